@@ -1,0 +1,5 @@
+from . import jobs as jobs
+from . import primitives as primitives
+from . import reference as reference
+from ._core import __version__ as __version__
+from .errors import InputError as InputError

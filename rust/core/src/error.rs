@@ -1,0 +1,23 @@
+/// Why a kernel gave no result.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// Something that the caller can mend. The text gives the cause, its values and the remedy.
+    #[error("{0}")]
+    Input(String),
+    /// The [`Stop`](crate::Stop) token ended the work.
+    #[error("stopped before the work was done")]
+    Stopped,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Returns [`Error::Input`] with a formatted message unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Input(format!($($message)+)));
+        }
+    };
+}

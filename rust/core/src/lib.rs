@@ -1,0 +1,9 @@
+//! The kernels of edutree: slices in, vectors or a typed error out.
+//!
+//! Parallel work runs on the caller's rayon pool, and no result depends on that pool's size.
+
+mod error;
+mod stop;
+
+pub use error::{Error, Result};
+pub use stop::Stop;
