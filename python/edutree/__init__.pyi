@@ -3,3 +3,5 @@ from . import primitives as primitives
 from . import reference as reference
 from ._core import __version__ as __version__
 from .errors import InputError as InputError
+from .storage import load as load
+from .storage import save as save

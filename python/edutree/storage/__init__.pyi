@@ -1,0 +1,3 @@
+from . import atomic as atomic
+from .model_file import load as load
+from .model_file import save as save

@@ -1,0 +1,24 @@
+"""The only classes that a model file may hold."""
+
+from pkgutil import resolve_name
+
+# The name in the file, which never changes -> where the class is today. Imported on first use.
+CLASSES: dict[str, str] = {
+    "Column": "edutree.encoding:Column",
+    "Schema": "edutree.encoding:Schema",
+    "Encoder": "edutree.encoding:Encoder",
+}
+
+
+def class_named(name: str) -> type:
+    """The class that a model file calls `name`."""
+    found: type = resolve_name(CLASSES[name])
+    return found
+
+
+def name_of(cls: type) -> str | None:
+    """What a model file calls `cls`, or None if it may not hold one."""
+    for name, place in CLASSES.items():
+        if place.endswith(f":{cls.__name__}") and class_named(name) is cls:
+            return name
+    return None
