@@ -1,0 +1,1 @@
+"""Scores with their intervals, the models by name, and their comparison."""

@@ -1,0 +1,142 @@
+"""The one list of models by name. Nothing is imported until a model is made."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Literal, TypeAlias
+
+from edutree.errors import InputError
+
+Task: TypeAlias = Literal["classes", "numbers"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where to find a model for each task, and how to set it up."""
+
+    summary: str
+    classes: str | None = None
+    numbers: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    storable: bool = True
+    """False for the other libraries' models, which can be compared but not saved."""
+    needs_history: bool = False
+
+
+def _pair(summary: str, stem: str) -> Model:
+    return Model(summary, f"{stem}Classifier", f"{stem}Regressor")
+
+
+def _network(summary: str, **parameters: Any) -> Model:
+    return Model(summary, None, "edutree:MFNNRegressor", parameters, needs_history=True)
+
+
+def _stock(summary: str, name: str, *, classes: bool = True, numbers: bool = True) -> Model:
+    return Model(
+        summary,
+        "edutree.evaluation.stock:StockClassifier" if classes else None,
+        "edutree.evaluation.stock:StockRegressor" if numbers else None,
+        {"name": name},
+        storable=False,
+    )
+
+
+_BASELINES = "edutree.evaluation.baselines:"
+MODELS: Mapping[str, Model] = {
+    "cascade": _pair("edutree's default cascade", "edutree:Cascade"),
+    "random-forest": _pair("edutree's random forest", "edutree:RandomForest"),
+    "completely-random-forest": _pair(
+        "edutree's completely random forest", "edutree:CompletelyRandomForest"
+    ),
+    "deep-forest": Model("deep forest", "edutree:DeepForestClassifier"),
+    "light-xdf": Model("LIGHT-XDF", "edutree:LightXDFClassifier"),
+    "ada-mdf": Model("ADA-MDF", "edutree:AdaMDFClassifier"),
+    "lightgbm-cascade": Model(
+        "LIGHT-XDF with LightGBM alone",
+        "edutree:LightXDFClassifier",
+        parameters={"members": ["lightgbm"] * 4},
+    ),
+    "id3": Model("ID3 decision tree", "edutree:ID3Classifier"),
+    "mfnn": _network("MFNN: an LSTM over the exams, joined with the background"),
+    "mfnn-attention": _network("MFNN with attention over the exams", attention=True),
+    "mlp": _network("MFNN with a dense layer in place of the LSTM", network="mlp"),
+    "rnn": _network("MFNN with a plain RNN in place of the LSTM", network="rnn"),
+    "bilstm": _network("MFNN with a bidirectional LSTM", network="bilstm"),
+    "most-common": Model(
+        "the most common outcome, for everyone",
+        "sklearn.dummy:DummyClassifier",
+        _BASELINES + "MostCommonRegressor",
+        storable=False,
+    ),
+    "mean": Model("the mean, for everyone", None, "sklearn.dummy:DummyRegressor", storable=False),
+    "last-exam": Model(
+        "same as the last exam",
+        numbers=_BASELINES + "LastExamRegressor",
+        storable=False,
+        needs_history=True,
+    ),
+    "logistic": _stock("logistic regression", "linear", numbers=False),
+    "ridge": _stock("ridge regression, its penalty tuned", "linear", classes=False),
+    "naive-bayes": _stock("Gaussian naive Bayes", "naive-bayes"),
+    "knn": _stock("five nearest neighbours", "knn"),
+    "svm": _stock("support vector machine", "svm"),
+    "decision-tree": _stock("scikit-learn's decision tree", "decision-tree"),
+    "sklearn-random-forest": _stock("scikit-learn's random forest", "random-forest"),
+    "gradient-boosting": _stock("scikit-learn's classic gradient boosting", "gradient-boosting"),
+    "lightgbm": _stock("LightGBM", "lightgbm"),
+    "xgboost": _stock("XGBoost", "xgboost"),
+}
+PLAIN_BASELINE: Mapping[Task, str] = {"classes": "most-common", "numbers": "mean"}
+
+
+def model_names(task: Task | None = None, *, storable: bool = False) -> list[str]:
+    """The names that suit `task`; with `storable`, only those that `save` can store."""
+    return [
+        name
+        for name, model in MODELS.items()
+        if (task is None or getattr(model, task)) and (model.storable or not storable)
+    ]
+
+
+def make_model(
+    name: str,
+    task: Task,
+    *,
+    history: Sequence[Sequence[Any]] | None = None,
+    random_state: int | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    **parameters: Any,
+) -> Any:
+    """An unfitted estimator that takes a frame as it is.
+
+    `history`, `random_state`, `n_jobs` and `verbose` go to the models that have a use for them.
+    Any other parameter must be one of the model's own.
+    """
+    model = _find(name, task)
+    if model.needs_history and not history:
+        raise InputError(
+            f"The model {name!r} needs to know the exams: give each one's score columns, oldest "
+            "first, as in --history m1,e1 --history m2,e2 (in Python, history=[[...], [...]])."
+        )
+    maker = resolve_name(getattr(model, task))
+    estimator = maker(**model.parameters, **({"history": history} if model.needs_history else {}))
+    own = estimator.get_params(deep=False)
+    if unknown := [key for key in parameters if key not in own]:
+        raise InputError(
+            f"The model {name!r} has no setting {unknown[0]!r}; leave it out or choose another."
+        )
+    shared = {"random_state": random_state, "n_jobs": n_jobs, "verbose": verbose}
+    return estimator.set_params(**{key: shared[key] for key in shared if key in own}, **parameters)
+
+
+def _find(name: str, task: Task) -> Model:
+    choices = f"For {task}, choose from {', '.join(model_names(task))}."
+    if name not in MODELS:
+        closest = difflib.get_close_matches(name, MODELS, n=1)
+        hint = f" The closest is {closest[0]!r}." if closest else ""
+        raise InputError(f"There is no model {name!r}.{hint} {choices}")
+    if not getattr(MODELS[name], task):
+        raise InputError(f"The model {name!r} does not predict {task}. {choices}")
+    return MODELS[name]
