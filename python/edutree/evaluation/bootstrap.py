@@ -38,7 +38,7 @@ class Bootstrap:
 
     def total(self, values: NDArray[Any]) -> Floats:
         """The sum of `values` in each draw."""
-        return self._times @ np.bincount(self._units, values, self._n_units)
+        return np.asarray(self._times @ np.bincount(self._units, values, self._n_units))
 
     def mean(self, values: NDArray[Any]) -> Floats:
         return self.total(values) / self.rows
@@ -46,7 +46,7 @@ class Bootstrap:
     def counts(self, codes: Codes, n_codes: int, weights: NDArray[Any] | None = None) -> Floats:
         """How often each code occurs in each draw: draws by codes."""
         cells = np.bincount(self._units * n_codes + codes, weights, self._n_units * n_codes)
-        return self._times @ cells.reshape(self._n_units, n_codes)
+        return np.asarray(self._times @ cells.reshape(self._n_units, n_codes))
 
     def class_rates(self, truth: Codes, predicted: Codes, n_classes: int) -> dict[str, Floats]:
         """Precision, recall and F1, as draws by classes; NaN where a draw lacks the class."""
@@ -68,7 +68,7 @@ class Bootstrap:
         beats = np.where(positive, below / n_negative, 1 - below / n_positive)
         sides = positive.astype(np.intp)
         means = _ratio(self.counts(sides, 2, beats), self.counts(sides, 2))
-        return np.clip(means.sum(axis=1) - beats[positive].mean(), 0, 1)
+        return np.asarray(np.clip(means.sum(axis=1) - beats[positive].mean(), 0, 1))
 
     def quadratic_kappa(self, truth: Codes, predicted: Codes) -> Floats:
         by_chance = self.mean(truth**2 + predicted**2) - 2 * self.mean(truth) * self.mean(predicted)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import norm
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from edutree.errors import InputError
@@ -195,9 +195,7 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
     """Wilson's 95% interval for a share, which stays honest near 0 and 1 and in small groups."""
     if not total:
         return np.nan, np.nan
-    z = norm.ppf((1 + LEVEL) / 2)
-    reach = z * np.sqrt(count * (total - count) / total + z**2 / 4)
-    low, high = np.clip((count + z**2 / 2 + np.array([-reach, reach])) / (total + z**2), 0, 1)
+    low, high = binomtest(int(count), int(total)).proportion_ci(LEVEL, method="wilson")
     return float(low), float(high)
 
 

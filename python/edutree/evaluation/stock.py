@@ -95,11 +95,11 @@ class StockClassifier(ClassifierMixin, _Stock):
     def predict(self, X: Any) -> NDArray[Any]:
         return np.asarray(self.classes_[self.pipeline_.predict(self._matrix(X))])
 
-    @available_if(lambda self: self.name != "svm")
+    @available_if(lambda self: self.name != "svm")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return np.asarray(self.pipeline_.predict_proba(self._matrix(X)), dtype=np.float64)
 
-    @available_if(lambda self: self.name == "svm")
+    @available_if(lambda self: self.name == "svm")  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         return np.asarray(self.pipeline_.decision_function(self._matrix(X)))
 
