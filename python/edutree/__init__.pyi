@@ -6,3 +6,4 @@ from .errors import InputError as InputError
 from .evaluation.metrics import hit_rate as hit_rate
 from .storage import load as load
 from .storage import save as save
+from .synthetic import make_students as make_students

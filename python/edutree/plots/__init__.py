@@ -1,0 +1,1 @@
+"""matplotlib figures: `style` holds the shared look, the other modules draw."""

@@ -1,0 +1,1 @@
+"""Offline HTML reports: `parts` holds the building blocks, the other modules one report each."""

@@ -1,0 +1,5 @@
+"""`python -m edutree`."""
+
+from edutree.cli import main
+
+main()

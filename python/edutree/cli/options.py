@@ -1,0 +1,99 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+File = Annotated[Path, Argument(metavar="FILE", help="A table: CSV, Excel or Parquet.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.edutree from `edutree fit`.")]
+OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
+OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results of an earlier run.")]
+
+Sheet = Annotated[
+    list[str] | None,
+    Option("--sheet", metavar="NAME", help="The sheet to read. Repeat it to stack several."),
+]
+AllSheets = Annotated[
+    bool, Option("--all-sheets", help="Stack every sheet, with its name in the column 'sheet'.")
+]
+Encoding = Annotated[
+    str | None, Option("--encoding", metavar="NAME", help="The text encoding, such as gbk.")
+]
+NoHeader = Annotated[bool, Option("--no-header", help="The first row is data, not column names.")]
+
+Target = Annotated[str, Option("--target", metavar="COLUMN", help="The column to predict.")]
+Id = Annotated[
+    str | None, Option("--id", metavar="COLUMN", help="The column that identifies a student.")
+]
+Task = Annotated[
+    str | None,
+    Option(
+        "--task", metavar="KIND", help="classification or regression; else told from the target."
+    ),
+]
+Drop = Annotated[list[str] | None, Option("--drop", metavar="C,C", help="Columns to leave out.")]
+Keep = Annotated[
+    list[str] | None,
+    Option("--keep", metavar="C,C", help="Columns to use though the checks would leave them out."),
+]
+Categorical = Annotated[
+    list[str] | None,
+    Option("--categorical", metavar="C,C", help="Columns whose numbers are codes, not amounts."),
+]
+Bands = Annotated[
+    str | None,
+    Option(
+        "--bands",
+        metavar="BANDS",
+        help="Cut a numeric target into named bands, each with its lowest mark: F:0,C:60,A:85.",
+    ),
+]
+Order = Annotated[
+    str | None,
+    Option("--order", metavar="A,B,C", help="The target's classes from lowest to highest."),
+]
+Cohort = Annotated[
+    str | None,
+    Option("--cohort", metavar="COLUMN", help="Train on earlier cohorts and test on the latest."),
+]
+Audit = Annotated[
+    list[str] | None,
+    Option("--audit", metavar="C,C", help="Columns to check fairness by; never predictors."),
+]
+Baseline = Annotated[
+    str | None,
+    Option(
+        "--baseline",
+        metavar="COLUMN",
+        help="The present formula's result, scored beside the model; never a predictor.",
+    ),
+]
+History = Annotated[
+    list[str] | None,
+    Option(
+        "--history",
+        metavar="C,C",
+        help="For mfnn: one exam's score columns. Repeat it for each exam, oldest first.",
+    ),
+]
+
+Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
+Threads = Annotated[
+    int | None, Option("--threads", metavar="N", help="Threads to use; by default every core.")
+]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster, which gets the data."),
+]
+
+
+def names(given: str | Iterable[str] | None, known: Collection[object] = ()) -> list[str]:
+    """Split comma-separated option values. One that is itself in `known` is left whole."""
+    found: list[str] = []
+    for text in [given] if isinstance(given, str) else given or []:
+        parts = [text] if text in known else text.replace("，", ",").split(",")
+        found += [part.strip() for part in parts if part.strip()]
+    return found

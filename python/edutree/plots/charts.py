@@ -1,0 +1,91 @@
+"""General charts. Each returns a matplotlib figure, and takes users' names as plain text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
+
+from edutree.plots.style import COLOURS, FULL, HALF, INK, MUTED, drawing, label
+
+
+def bars(
+    names: Sequence[Any],
+    values: ArrayLike,
+    axis_label: str,
+    *,
+    percent: bool = False,
+    width: float = FULL,
+) -> Figure:
+    """One horizontal bar for each name, the first at the top."""
+    with drawing(width, 0.7 + 0.25 * len(names)) as (figure, axes):
+        drawn = axes.barh(range(len(names)), values, height=0.68)
+        axes.bar_label(drawn, fmt="{:.0%}" if percent else "{:.3g}", padding=3, color=MUTED)
+        axes.set_yticks(range(len(names)), [label(name, int(width * 6)) for name in names])
+        axes.set(xlabel=axis_label, ylim=(len(names) - 0.4, -0.6), xmargin=0.1)
+        axes.tick_params(axis="y", length=0)
+        if percent:
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return figure
+
+
+def curves(
+    lines: Mapping[Any, tuple[ArrayLike, ArrayLike]],
+    x_label: str,
+    y_label: str,
+    *,
+    diagonal: str | None = None,
+    markers: bool = False,
+    width: float = HALF,
+) -> Figure:
+    """Named (x, y) lines. With `diagonal`, both axes are shares and y = x is drawn by that name."""
+    with drawing(width) as (figure, axes):
+        drawn = [
+            axes.plot(x, y, marker="o" if markers else "", markersize=4, clip_on=False)[0]
+            for x, y in lines.values()
+        ]
+        names = [label(name) for name in lines]
+        if diagonal is not None:
+            drawn += axes.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1.2)
+            names.append(diagonal)
+            _share_axes(axes)
+        elif all(np.asarray(x).dtype.kind in "iu" for x, _ in lines.values()):
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.grid()
+        if len(drawn) > 1:
+            axes.legend(drawn, names, loc="best" if diagonal is None else "lower right")
+    return figure
+
+
+def confusion(counts: ArrayLike, classes: Sequence[Any]) -> Figure:
+    """Students by real class (rows) and predicted class (columns), shaded by share of the row."""
+    table = np.asarray(counts)
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    size = len(classes)
+    names = [label(name, 14) for name in classes]
+    with drawing(*((HALF, 3.3) if size <= 8 else (FULL, 7))) as (figure, axes):
+        shades = LinearSegmentedColormap.from_list("share", ["#f6f9fb", COLOURS[0]])
+        axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1)
+        for row, column in np.argwhere(table):
+            colour = "white" if shares[row, column] > 0.6 else INK
+            text = f"{table[row, column]:,}"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
+        crowded = size * max(map(len, names)) > 36
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
+        axes.set_xticks(np.arange(size) + 0.5, names, **slant)
+        axes.set_yticks(np.arange(size) + 0.5, names)
+        axes.set(xlabel="Predicted", ylabel="Real", ylim=(size, 0))
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+    return figure
+
+
+def _share_axes(axes: Axes) -> None:
+    axes.set(xlim=(0, 1), ylim=(0, 1))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
