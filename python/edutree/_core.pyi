@@ -1,1 +1,44 @@
 __version__: str
+
+RULE_MEASURES: list[str]
+
+def entropy(labels: NDArray[np.int64], threads: int) -> float: ...
+def information_gain(
+    blocks: list[NDArray[np.int64]], labels: NDArray[np.int64], threads: int
+) -> NDArray[np.float64]: ...
+def seed_centroids(x: NDArray[np.floating[Any]], k: int, threads: int) -> list[int]: ...
+def number_items(baskets: Any) -> tuple[NDArray[np.int64], NDArray[np.int32], list[Any]]: ...
+def mine_itemsets(
+    baskets: tuple[NDArray[np.int64], NDArray[np.int32]] | tuple[NDArray[np.uint64], int],
+    names: NDArray[np.int32],
+    min_count: int,
+    max_len: int,
+    max_itemsets: int,
+    threads: int,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]: ...
+def find_rules(
+    items: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    counts: NDArray[np.int64],
+    n_baskets: float,
+    wanted: Any,
+    threads: int,
+) -> tuple[
+    tuple[NDArray[np.int32], NDArray[np.int32]],
+    tuple[NDArray[np.int32], NDArray[np.int32]],
+    NDArray[np.int64],
+    NDArray[np.float64],
+]: ...
+def grow_id3(
+    codes: NDArray[np.uint16],
+    n_codes: list[int],
+    ordered: list[bool],
+    labels: NDArray[np.uint32],
+    n_classes: int,
+    weights: NDArray[np.float64],
+    options: Any,
+    threads: int,
+) -> dict[str, NDArray[Any]]: ...
+def apply_id3(
+    tree: Any, codes: NDArray[np.uint16], n_codes: list[int], threads: int
+) -> NDArray[np.uint32]: ...

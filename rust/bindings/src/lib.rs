@@ -2,11 +2,21 @@
 
 use pyo3::prelude::*;
 
+mod apriori;
 mod arrays;
+mod baskets;
+mod entropy;
+mod id3;
 mod runtime;
+mod seeding;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    apriori::register(module)?;
+    baskets::register(module)?;
+    entropy::register(module)?;
+    id3::register(module)?;
+    seeding::register(module)?;
     Ok(())
 }

@@ -2,7 +2,11 @@
 //!
 //! Parallel work runs on the caller's rayon pool, and no result depends on that pool's size.
 
+pub mod apriori;
+pub mod entropy;
 mod error;
+pub mod id3;
+pub mod seeding;
 mod stop;
 
 pub use error::{Error, Result};

@@ -1,0 +1,128 @@
+//! Frequent itemsets and association rules.
+//!
+//! NumPy allocates the large results: it asks for huge pages, which are far quicker to fill.
+
+use edutree_core::apriori::rules::{self, Itemsets, MEASURES, Rules, Selection, Side};
+use edutree_core::apriori::{Baskets, Limits, Output, mine};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::arrays::slice;
+use crate::runtime::{run, to_python};
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+#[derive(FromPyObject)]
+enum Layout<'py> {
+    Rows(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i32>),
+    Columns(PyReadonlyArray1<'py, u64>, usize),
+}
+
+/// Returns the itemsets' items, offsets and counts.
+#[pyfunction]
+fn mine_itemsets<'py>(
+    baskets: Layout<'py>,
+    names: PyReadonlyArray1<'py, i32>,
+    min_count: u32,
+    max_len: usize,
+    max_itemsets: usize,
+    threads: usize,
+) -> PyResult<(Array<'py, i32>, Array<'py, i32>, Array<'py, i64>)> {
+    let baskets = match &baskets {
+        Layout::Rows(offsets, items) => {
+            Baskets::Rows { offsets: slice(offsets)?, items: slice(items)? }
+        }
+        Layout::Columns(words, n_baskets) => {
+            Baskets::Columns { words: slice(words)?, n_baskets: *n_baskets }
+        }
+    };
+    let (py, names) = (names.py(), slice(&names)?);
+    let limits = Limits { min_count, max_len, max_itemsets };
+    let found = run(py, threads, |stop| mine(&baskets, names, limits, stop))?;
+    let arrays =
+        (zeros(py, found.n_items), zeros(py, found.n_itemsets + 1), zeros(py, found.n_itemsets));
+    let (mut items, mut offsets, mut counts) =
+        (arrays.0.readwrite(), arrays.1.readwrite(), arrays.2.readwrite());
+    let output = Output {
+        items: items.as_slice_mut()?,
+        offsets: offsets.as_slice_mut()?,
+        counts: counts.as_slice_mut()?,
+    };
+    run(py, threads, |_| {
+        found.write(output);
+        Ok(())
+    })?;
+    Ok(arrays)
+}
+
+#[derive(FromPyObject)]
+struct Wanted {
+    min_confidence: f64,
+    consequent_items: Option<Vec<i32>>,
+    max_consequent_len: usize,
+    drop_redundant: bool,
+    max_rules: usize,
+}
+
+/// Items and offsets.
+type Lists<'py> = (Array<'py, i32>, Array<'py, i32>);
+
+/// Returns the antecedents, the consequents, the counts, and one of `RULE_MEASURES` after another.
+#[pyfunction]
+fn find_rules<'py>(
+    items: PyReadonlyArray1<'py, i32>,
+    offsets: PyReadonlyArray1<'py, i32>,
+    counts: PyReadonlyArray1<'py, i64>,
+    n_baskets: f64,
+    wanted: Wanted,
+    threads: usize,
+) -> PyResult<(Lists<'py>, Lists<'py>, Array<'py, i64>, Array<'py, f64>)> {
+    let py = items.py();
+    let itemsets =
+        Itemsets { items: slice(&items)?, offsets: slice(&offsets)?, counts: slice(&counts)? };
+    let selection = Selection {
+        min_confidence: wanted.min_confidence,
+        consequent_items: wanted.consequent_items.as_deref(),
+        max_consequent_len: wanted.max_consequent_len,
+        drop_redundant: wanted.drop_redundant,
+        max_rules: wanted.max_rules,
+    };
+    let rules = run(py, threads, |stop| rules::find(itemsets, &selection, stop))?;
+    let antecedents = side_lists(py, &rules, Side::Antecedent, threads)?;
+    let consequents = side_lists(py, &rules, Side::Consequent, threads)?;
+    let (counts, measures) = (zeros(py, rules.count()), zeros(py, rules.count() * MEASURES.len()));
+    let mut writable = (counts.readwrite(), measures.readwrite());
+    let places = (writable.0.as_slice_mut()?, writable.1.as_slice_mut()?);
+    run(py, threads, |_| {
+        rules.write_measures(n_baskets, places.0, places.1);
+        Ok(())
+    })?;
+    Ok((antecedents, consequents, counts, measures))
+}
+
+fn side_lists<'py>(
+    py: Python<'py>,
+    rules: &Rules,
+    side: Side,
+    threads: usize,
+) -> PyResult<Lists<'py>> {
+    let offsets = py.detach(|| rules.offsets(side)).map_err(to_python)?;
+    let items = zeros(py, offsets[rules.count()] as usize);
+    let mut writable = items.readwrite();
+    let places = writable.as_slice_mut()?;
+    run(py, threads, |_| {
+        rules.write_items(side, &offsets, places);
+        Ok(())
+    })?;
+    Ok((items, offsets.into_pyarray(py)))
+}
+
+fn zeros<T: numpy::Element>(py: Python<'_>, len: usize) -> Array<'_, T> {
+    PyArray1::zeros(py, len, false)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("RULE_MEASURES", MEASURES)?;
+    module.add_function(wrap_pyfunction!(mine_itemsets, module)?)?;
+    module.add_function(wrap_pyfunction!(find_rules, module)?)
+}

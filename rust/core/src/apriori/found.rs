@@ -1,0 +1,186 @@
+//! The itemsets that a search found, kept short, and their expansion to flat arrays.
+//!
+//! An item that is in every basket of an itemset is a *perfect extension* of it. The search does
+//! not count such items again: any choice of them joins the itemset at the same count.
+
+use rayon::prelude::*;
+
+use crate::{Result, ensure};
+
+/// Itemsets of one size, each with its count and its perfect extensions.
+#[derive(Default)]
+pub struct Batch {
+    pub size: usize,
+    items: Vec<i32>,
+    counts: Vec<u32>,
+    perfect: Vec<i32>,
+    perfect_ends: Vec<usize>,
+}
+
+impl Batch {
+    pub fn of_size(size: usize) -> Self {
+        Self { size, ..Self::default() }
+    }
+
+    pub fn push(&mut self, itemset: &[i32], count: u32, perfect: &[i32]) {
+        self.items.extend_from_slice(itemset);
+        self.counts.push(count);
+        self.perfect.extend_from_slice(perfect);
+        self.perfect_ends.push(self.perfect.len());
+    }
+
+    pub fn len(&self) -> usize {
+        self.counts.len()
+    }
+
+    pub fn itemset(&self, index: usize) -> &[i32] {
+        &self.items[index * self.size..][..self.size]
+    }
+
+    pub fn perfect(&self, index: usize) -> &[i32] {
+        let start = index.checked_sub(1).map_or(0, |before| self.perfect_ends[before]);
+        &self.perfect[start..self.perfect_ends[index]]
+    }
+
+    /// How many itemsets this batch expands to, by size.
+    fn totals(&self, max_len: usize) -> Vec<usize> {
+        let mut totals = vec![0; self.size + 1];
+        for index in 0..self.len() {
+            let choices = binomials(self.perfect(index).len()).take(max_len - self.size + 1);
+            for (size, count) in (self.size..).zip(choices) {
+                if size == totals.len() {
+                    totals.push(0);
+                }
+                totals[size] += count;
+            }
+        }
+        totals
+    }
+
+    /// Fills `regions`, which has a place for this batch's itemsets of each size.
+    fn expand(&self, mut regions: Vec<Region>) {
+        for index in 0..self.len() {
+            let (count, perfect) = (i64::from(self.counts[index]), self.perfect(index));
+            let own = regions[self.size].take(1, self.size, count);
+            own.copy_from_slice(self.itemset(index));
+            let mut shorter: &[i32] = own;
+            let choices = (1..).zip(binomials(perfect.len()).skip(1));
+            for ((chosen, total), region) in choices.zip(&mut regions[self.size + 1..]) {
+                let size = self.size + chosen;
+                let longer = region.take(total, size, count);
+                let mut places = longer.chunks_exact_mut(size);
+                // The choices that end in `perfect[last]` extend the first
+                // `C(last, chosen - 1)` choices of the size before.
+                let mut earlier = 1;
+                for (last, &item) in perfect.iter().enumerate().skip(chosen - 1) {
+                    for (source, place) in (0..earlier).zip(&mut places) {
+                        insert_sorted(&shorter[source * (size - 1)..][..size - 1], item, place);
+                    }
+                    earlier = earlier * (last + 1) / (last + 2 - chosen);
+                }
+                shorter = longer;
+            }
+        }
+    }
+}
+
+/// `C(n, 0)`, `C(n, 1)` ... `C(n, n)`. Once one overflows, it and the rest are `usize::MAX`.
+pub fn binomials(n: usize) -> impl Iterator<Item = usize> {
+    (0..=n).scan(1usize, move |ways, k| {
+        if k > 0 && *ways < usize::MAX {
+            *ways = ways.checked_mul(n + 1 - k).map_or(usize::MAX, |product| product / k);
+        }
+        Some(*ways)
+    })
+}
+
+/// Writes sorted `items` with `item` in its place to `out`, which is one longer, without a branch.
+pub fn insert_sorted(items: &[i32], mut item: i32, out: &mut [i32]) {
+    for (place, &next) in out.iter_mut().zip(items) {
+        *place = item.min(next);
+        item = item.max(next);
+    }
+    out[items.len()] = item;
+}
+
+/// Flat arrays for the itemsets, shortest first: itemset `i` is
+/// `items[offsets[i]..offsets[i + 1]]`, in rising order, and is in `counts[i]` baskets.
+pub struct Output<'a> {
+    pub items: &'a mut [i32],
+    pub offsets: &'a mut [i32],
+    pub counts: &'a mut [i64],
+}
+
+/// The part of the output that one batch has yet to fill with itemsets of one size.
+#[derive(Default)]
+struct Region<'a> {
+    items: &'a mut [i32],
+    ends: &'a mut [i32],
+    counts: &'a mut [i64],
+    start: usize,
+}
+
+impl<'a> Region<'a> {
+    fn split_off(&mut self, n: usize, size: usize) -> Self {
+        fn front<'a, T>(values: &mut &'a mut [T], n: usize) -> &'a mut [T] {
+            values.split_off_mut(..n).expect("the totals were counted beforehand")
+        }
+        // The empty itemset is not part of the result.
+        let n = if size == 0 { 0 } else { n };
+        let start = self.start;
+        self.start += n * size;
+        Self {
+            items: front(&mut self.items, n * size),
+            ends: front(&mut self.ends, n),
+            counts: front(&mut self.counts, n),
+            start,
+        }
+    }
+
+    /// Records the next `n` itemsets, and returns the place for their items.
+    fn take(&mut self, n: usize, size: usize, count: i64) -> &'a mut [i32] {
+        let part = self.split_off(n, size);
+        for (nth, (end, place)) in (1..).zip(part.ends.iter_mut().zip(part.counts)) {
+            (*end, *place) = ((part.start + nth * size) as i32, count);
+        }
+        part.items
+    }
+}
+
+/// The result of a search. The caller allocates the [`Output`], whose sizes are known here.
+pub struct Found {
+    batches: Vec<(Batch, Vec<usize>)>,
+    pub n_itemsets: usize,
+    pub n_items: usize,
+}
+
+impl Found {
+    pub(super) fn new(batches: Vec<Batch>, max_len: usize) -> Result<Self> {
+        let totals: Vec<_> = batches.par_iter().map(|batch| batch.totals(max_len)).collect();
+        let by_size = || totals.iter().flat_map(|totals| totals.iter().enumerate().skip(1));
+        let n_itemsets = by_size().map(|(_, total)| total).sum();
+        let n_items = by_size().map(|(size, total)| size * total).sum();
+        ensure!(
+            i32::try_from(n_items).is_ok(),
+            "The itemsets hold {n_items} items in all, more than one table can. \
+             Raise min_support or set max_len."
+        );
+        Ok(Self { batches: batches.into_iter().zip(totals).collect(), n_itemsets, n_items })
+    }
+
+    /// # Panics
+    /// If `output` has not the sizes given by `n_items` and `n_itemsets`.
+    pub fn write(&self, output: Output) {
+        output.offsets[0] = 0;
+        let ends = &mut output.offsets[1..];
+        let mut rest = Region { items: output.items, ends, counts: output.counts, start: 0 };
+        let mut regions: Vec<Vec<Region>> = self.batches.iter().map(|_| Vec::new()).collect();
+        for size in 0..self.batches.iter().map(|(_, totals)| totals.len()).max().unwrap_or(0) {
+            for ((_, totals), regions) in self.batches.iter().zip(&mut regions) {
+                regions.extend(totals.get(size).map(|&total| rest.split_off(total, size)));
+            }
+        }
+        let work = self.batches.par_iter().zip(regions).with_max_len(1);
+        work.for_each(|((batch, _), regions)| batch.expand(regions));
+    }
+}

@@ -1,0 +1,235 @@
+//! The level-wise search: two frequent itemsets that differ in their last item join into a
+//! candidate for the next level.
+//!
+//! A level stores no bitsets, which would take far more memory than the result. An itemset's
+//! *cover* (its baskets) is rebuilt from the prefix that it shares with the itemset before it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::Limits;
+use super::bitsets::{Bitsets, count_ones, count_within, intersect};
+use super::found::{Batch, binomials, insert_sorted};
+use crate::{Result, Stop, ensure};
+
+/// Word operations in one task: enough to hide its overhead, few enough to share out evenly.
+const TASK_WORDS: usize = 200_000;
+/// What a candidate costs besides its words.
+const CANDIDATE_WORDS: usize = 16;
+
+/// A frequent itemset and the items that can join it.
+#[derive(Default)]
+pub struct Family {
+    pub itemset: Vec<i32>,
+    pub count: u32,
+    pub perfect: Vec<i32>,
+    /// The count and column of each other item with which the itemset is still frequent.
+    pub extensions: Vec<(u32, u32)>,
+}
+
+/// Part of one level: families whose extensions are the frequent itemsets of the next size.
+struct Level {
+    batch: Batch,
+    /// For each family, the `depth` columns whose intersection is its cover.
+    paths: Vec<u32>,
+    depth: usize,
+    /// For each extension, its family, column and count.
+    families: Vec<u32>,
+    columns: Vec<u32>,
+    counts: Vec<u32>,
+    candidates: usize,
+}
+
+impl Level {
+    fn new(size: usize, depth: usize) -> Self {
+        let (paths, families, columns, counts) = Default::default();
+        Self { batch: Batch::of_size(size), paths, depth, families, columns, counts, candidates: 0 }
+    }
+
+    fn push(&mut self, family: &Family, path: &[u32]) {
+        for &(count, column) in &family.extensions {
+            self.families.push(self.batch.len() as u32);
+            self.columns.push(column);
+            self.counts.push(count);
+        }
+        self.candidates += family.extensions.len() * (family.extensions.len() + 3) / 2;
+        self.paths.extend_from_slice(path);
+        self.batch.push(&family.itemset, family.count, &family.perfect);
+    }
+
+    /// Runs of extensions, each about one task's work.
+    fn tasks(&self, width: usize) -> impl Iterator<Item = (&Self, Range<usize>)> {
+        let n = self.columns.len();
+        let tasks = self.candidates.saturating_mul(width + CANDIDATE_WORDS) / TASK_WORDS + 1;
+        let step = n.div_ceil(tasks).max(1);
+        (0..n).step_by(step).map(move |start| (self, start..n.min(start + step)))
+    }
+}
+
+/// The covers of the current itemset and of each of its prefixes.
+struct Covers<'a> {
+    bitsets: &'a Bitsets,
+    path: Vec<u32>,
+    words: Vec<u64>,
+}
+
+impl Covers<'_> {
+    fn move_to(&mut self, path: &[u32]) {
+        let shared = self.path.iter().zip(path).take_while(|(old, new)| old == new).count();
+        self.path.truncate(shared);
+        path[shared..].iter().for_each(|&column| self.descend(column));
+    }
+
+    fn descend(&mut self, column: u32) {
+        let (width, bits) = (self.bitsets.width, self.bitsets.column(column));
+        let (before, own) = self.words.split_at_mut(self.path.len() * width);
+        match before.rchunks_exact(width).next() {
+            Some(parent) => intersect(parent, bits, &mut own[..width]),
+            None => own[..width].copy_from_slice(bits),
+        }
+        self.path.push(column);
+    }
+
+    fn current(&self) -> &[u64] {
+        &self.words[(self.path.len() - 1) * self.bitsets.width..][..self.bitsets.width]
+    }
+}
+
+pub struct Search<'a> {
+    pub limits: Limits,
+    stop: &'a Stop,
+    total: AtomicUsize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(limits: Limits, stop: &'a Stop) -> Self {
+        Self { limits, stop, total: AtomicUsize::new(0) }
+    }
+
+    /// Every frequent itemset, from bitsets over all the baskets.
+    pub fn run_whole(&self, bitsets: &Bitsets, n_baskets: usize) -> Result<Vec<Batch>> {
+        let mut root = Family { count: n_baskets as u32, ..Family::default() };
+        for (column, &name) in (0..).zip(&bitsets.names) {
+            self.admit(&mut root, name, column, count_ones(bitsets.column(column)));
+        }
+        self.run(bitsets, &mut root)
+    }
+
+    /// Notes that `count` of the family's baskets hold this item too.
+    pub fn admit(&self, family: &mut Family, name: i32, column: u32, count: u32) {
+        if count >= self.limits.min_count {
+            if count == family.count {
+                family.perfect.push(name);
+            } else {
+                family.extensions.push((count, column));
+            }
+        }
+    }
+
+    /// `root` and every frequent itemset that extends it. `bitsets` spans the baskets of `root`.
+    pub fn run(&self, bitsets: &Bitsets, root: &mut Family) -> Result<Vec<Batch>> {
+        let mut first = Level::new(root.itemset.len(), 0);
+        self.spend(self.settle(root))?;
+        first.push(root, &[]);
+        let (mut level, mut found) = (vec![first], Vec::new());
+        while !level.is_empty() {
+            let tasks: Vec<_> = level.iter().flat_map(|part| part.tasks(bitsets.width)).collect();
+            let results: Vec<_> = (tasks.into_par_iter().with_max_len(1))
+                .map(|(part, extensions)| self.join(bitsets, part, extensions))
+                .collect::<Result<_>>()?;
+            found.extend(level.drain(..).map(|part| part.batch));
+            for (next, finished) in results {
+                level.push(next);
+                found.extend(finished);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Joins each of these extensions with the later ones of its family, and counts the
+    /// candidates. Returns the next level, and what was found on bitsets of their own.
+    fn join(
+        &self,
+        bitsets: &Bitsets,
+        level: &Level,
+        extensions: Range<usize>,
+    ) -> Result<(Level, Vec<Batch>)> {
+        let size = level.batch.size + 1;
+        let (mut next, mut finished) = (Level::new(size, level.depth + 1), Vec::new());
+        let words = vec![0; next.depth * bitsets.width];
+        let mut covers = Covers { bitsets, path: Vec::new(), words };
+        let mut family = Family { itemset: vec![0; size], ..Family::default() };
+        let (mut path, mut counts) = (vec![0; next.depth], Vec::new());
+        let (mut family_end, mut added) = (0, 0usize);
+        self.spend(0)?;
+        for extension in extensions {
+            let (parent, column) = (level.families[extension], level.columns[extension]);
+            if extension >= family_end {
+                let same = level.families[extension..].iter().take_while(|&&next| next == parent);
+                family_end = extension + same.count();
+            }
+            let (parent, name) = (parent as usize, bitsets.names[column as usize]);
+            insert_sorted(level.batch.itemset(parent), name, &mut family.itemset);
+            path[..level.depth]
+                .copy_from_slice(&level.paths[parent * level.depth..][..level.depth]);
+            path[level.depth] = column;
+            family.count = level.counts[extension];
+            family.perfect.clear();
+            family.extensions.clear();
+            if size < self.limits.max_len {
+                family.perfect.extend_from_slice(level.batch.perfect(parent));
+                let siblings = &level.columns[extension + 1..family_end];
+                if !siblings.is_empty() {
+                    covers.move_to(&path);
+                    count_within(bitsets, covers.current(), siblings, &mut counts);
+                    for (&sibling, &count) in siblings.iter().zip(&counts) {
+                        self.admit(&mut family, bitsets.names[sibling as usize], sibling, count);
+                    }
+                }
+            }
+            if size + 2 <= self.limits.max_len && gains_by_restricting(&family, bitsets.width) {
+                let columns = (0..).zip(&mut family.extensions);
+                let columns: Vec<_> =
+                    columns.map(|(new, (_, old))| std::mem::replace(old, new)).collect();
+                let own = bitsets.restrict(&columns, covers.current(), family.count as usize);
+                finished.extend(self.run(&own, &mut family)?);
+            } else {
+                added = added.saturating_add(self.settle(&mut family));
+                next.push(&family, &path);
+            }
+        }
+        self.spend(added)?;
+        Ok((next, finished))
+    }
+
+    /// Puts the rarest extension first, which makes for the fewest candidates, and returns how
+    /// many itemsets the family adds to the result besides its own.
+    fn settle(&self, family: &mut Family) -> usize {
+        family.extensions.sort_unstable();
+        let room = self.limits.max_len - family.itemset.len();
+        let choices = binomials(family.perfect.len()).skip(1).take(room);
+        choices.fold(family.extensions.len(), usize::saturating_add)
+    }
+
+    /// Adds to the number of itemsets found, and ends the search if it has to end.
+    pub fn spend(&self, itemsets: usize) -> Result<()> {
+        let limit = self.limits.max_itemsets.min(i32::MAX as usize);
+        let itemsets = itemsets.min(limit + 1);
+        ensure!(
+            self.total.fetch_add(itemsets, Ordering::Relaxed) + itemsets <= limit,
+            "There are more than {limit} frequent itemsets, which is the size limit \
+             (max_itemsets). Raise min_support (now {} baskets) or set a lower max_len.",
+            self.limits.min_count
+        );
+        self.stop.check()
+    }
+}
+
+/// Whether shorter bitsets would save the family's candidates more than packing them costs.
+fn gains_by_restricting(family: &Family, width: usize) -> bool {
+    let extensions = family.extensions.len();
+    let saved = width.saturating_sub(Bitsets::width_for(family.count as usize));
+    extensions * extensions * saved > (extensions + 4) * 12 * width + 4000
+}
