@@ -4,6 +4,8 @@ from . import reference as reference
 from ._core import __version__ as __version__
 from .errors import InputError as InputError
 from .evaluation.metrics import hit_rate as hit_rate
+from .mining.itemsets import apriori as apriori
+from .mining.rules import association_rules as association_rules
 from .storage import load as load
 from .storage import save as save
 from .synthetic import make_students as make_students

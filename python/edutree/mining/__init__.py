@@ -1,0 +1,1 @@
+"""Groups, outliers and rules: K-means, Apriori, the reduction and ID3."""

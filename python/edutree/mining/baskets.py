@@ -55,7 +55,9 @@ def _is_one_hot(values: pd.Series) -> bool:
         return pd.api.types.infer_dtype(values) in ("boolean", "empty")
     if values.dtype.kind not in "biuf":
         return False
-    numbers = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.dropna().to_numpy()
+    numbers = (
+        values.to_numpy() if isinstance(values.dtype, np.dtype) else values.dropna().to_numpy()
+    )
     return not ((numbers != 0) & (numbers != 1) & (numbers == numbers)).any()
 
 

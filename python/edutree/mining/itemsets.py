@@ -61,7 +61,9 @@ def apriori(
 def check_support(min_support: Any) -> None:
     """Refuse a support that is neither a share nor a count."""
     is_number = isinstance(min_support, Real) and not isinstance(min_support, bool)
-    if not (is_number and min_support > 0 and (isinstance(min_support, Integral) or min_support <= 1)):
+    if not (
+        is_number and min_support > 0 and (isinstance(min_support, Integral) or min_support <= 1)
+    ):
         raise InputError(
             f"min_support={min_support!r} is not allowed; give a share in (0, 1] as a float, "
             "or a whole count of at least 1 as an int."

@@ -67,7 +67,9 @@ def association_rules(
         items, offsets, counts, n_baskets, wanted, thread_count(n_jobs)
     )
     sides = list_column(*antecedents, labels), list_column(*consequents, labels)
-    return frame_of(_COLUMNS, [*sides, *measures.reshape(len(_core.RULE_MEASURES), -1), rule_counts])
+    return frame_of(
+        _COLUMNS, [*sides, *measures.reshape(len(_core.RULE_MEASURES), -1), rule_counts]
+    )
 
 
 def _read_lists(itemsets: Any) -> tuple[NDArray[np.int32], NDArray[np.int32], "pa.Array | None"]:
@@ -83,7 +85,11 @@ def _read_lists(itemsets: Any) -> tuple[NDArray[np.int32], NDArray[np.int32], "p
         # A column of Python sets or tuples comes from a user who converted ours.
         lists = pa.array(column if isinstance(column.dtype, pd.ArrowDtype) else map(list, column))
         lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
-        lists = lists if len(lists) or pa.types.is_list(lists.type) else pa.array([], pa.list_(pa.int32()))
+        lists = (
+            lists
+            if len(lists) or pa.types.is_list(lists.type)
+            else pa.array([], pa.list_(pa.int32()))
+        )
         values, offsets = lists.values, np.require(lists.offsets, np.int32, "CA")
         if values.type == pa.int32():
             return values.to_numpy(), offsets, None
