@@ -1,0 +1,24 @@
+"""What scikit-learn expects of an estimator that takes tables as they are."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from edutree.encoding.schema import Schema
+
+
+class TableEstimator(BaseEstimator):
+    """Base of the estimators that accept text, categories and gaps."""
+
+    def _note_columns(self, schema: Schema) -> None:
+        """Set `n_features_in_` and `feature_names_in_` while fitting."""
+        self.n_features_in_ = len(schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags

@@ -1,0 +1,139 @@
+"""One column of a user's table: its kind, and its values as numbers or category codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.errors import InputError
+
+Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
+
+GAP = -1
+UNSEEN = -2
+# Up to this many rows, plain Python beats the fixed cost of a pandas call.
+FEW_ROWS = 16
+_LARGEST = float(np.finfo(np.float32).max)
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "number"),
+    **dict.fromkeys(("timedelta", "timedelta64"), "number"),
+    **dict.fromkeys(("date", "datetime", "datetime64"), "date"),
+    "boolean": "boolean",
+}
+
+
+def category_text(value: object) -> str:
+    """The text by which a category is matched, so that 3, 3.0 and "3" are the same one."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column as it was at fitting.
+
+    `categories` run from the commonest down, or in their own order if `ordered`, and `counts`
+    gives the rows of each. `gaps` is the number of rows with no category.
+    """
+
+    name: str
+    kind: Kind = "number"
+    categories: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+    ordered: bool = False
+    gaps: int = 0
+
+    @classmethod
+    def of(cls, name: str, values: pd.Series) -> Self:
+        """Describe a column from its values."""
+        inferred = pd.api.types.infer_dtype(values, skipna=True)
+        if inferred == "complex":
+            raise InputError(f"Complex data not supported: make column {name!r} real numbers.")
+        if inferred in _KINDS:
+            return cls(name, _KINDS[inferred])
+        ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered)
+        codes, uniques = _factorize(values, sort=ordered)
+        tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
+        counts: dict[str, int] = {}
+        for text, count in zip(map(category_text, uniques), tally[1:], strict=True):
+            counts[text] = counts.get(text, 0) + count
+        # Ties go by text, so that the order of the rows changes nothing.
+        texts = list(counts) if ordered else sorted(sorted(counts), key=lambda t: -counts[t])
+        return cls(
+            name, "category", tuple(texts), tuple(map(counts.__getitem__, texts)), ordered, tally[0]
+        )
+
+    def read(self, values: "pd.Series | NDArray[Any]") -> NDArray[Any]:
+        """Positions in `categories` (or `GAP`, `UNSEEN`); for other kinds floats, NaN in gaps.
+
+        Dates are days since 1970, and durations are days.
+        """
+        if self.kind == "category":
+            return self._read_categories(values)
+        try:
+            return _days(values) if self.kind == "date" else _floats(values)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(
+                f"Column {self.name!r} held {self.kind}s when the model was fitted, but now "
+                f"holds something else ({error}); correct those cells or leave them empty."
+            ) from error
+
+    def _read_categories(self, values: "pd.Series | NDArray[Any]") -> NDArray[np.intp]:
+        position = self._positions.get
+        if len(values) <= FEW_ROWS:
+            return np.array(
+                [GAP if pd.isna(v) is True else position(category_text(v), UNSEEN) for v in values]
+            )
+        codes, uniques = _factorize(values)
+        positions = [position(category_text(value), UNSEEN) for value in uniques]
+        return np.array([*positions, GAP])[codes]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {text: position for position, text in enumerate(self.categories)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+def check_finite(name: str, values: NDArray[Any]) -> None:
+    """Refuse a column with infinities, or numbers that would be infinite in single precision."""
+    beyond = np.flatnonzero(np.abs(values) > _LARGEST)
+    if len(beyond):
+        raise InputError(
+            f"Column {name!r} holds infinity or a number beyond 3e38 ({values[beyond[0]]}); "
+            "replace such values with ordinary numbers or leave them empty."
+        )
+
+
+def _factorize(values: Any, sort: bool = False) -> tuple[NDArray[np.intp], list[Any]]:
+    try:
+        codes, uniques = pd.factorize(values, sort=sort)
+    except (TypeError, NotImplementedError) as error:
+        raise InputError(
+            f"Column {getattr(values, 'name', '')!r} holds lists or other compound values; "
+            "give one number, date or text a cell."
+        ) from error
+    return codes, uniques.tolist()
+
+
+def _floats(values: Any) -> NDArray[np.float64]:
+    if values.dtype.kind in "mM":
+        return np.asarray(pd.Series(values) / pd.Timedelta(days=1), dtype=np.float64)
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except TypeError:
+        # pandas' own gap marker and durations held as objects.
+        cells = [np.nan if pd.isna(value) else value for value in values]
+        day = pd.Timedelta(days=1)
+        return np.array([c / day if hasattr(c, "days") else c for c in cells], dtype=np.float64)
+
+
+def _days(values: Any) -> NDArray[np.float64]:
+    # Only ISO text is read: 01/02/2024 could be either of two days.
+    dates = pd.to_datetime(pd.Series(values), utc=True, format="ISO8601")
+    return _floats(dates - pd.Timestamp(0, unit="s", tz="UTC"))

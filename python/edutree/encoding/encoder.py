@@ -1,0 +1,146 @@
+"""A user's table as one matrix of numbers, with a map back to the user's columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.encoding.columns import GAP, Column, check_finite
+from edutree.encoding.frames import Table
+from edutree.encoding.schema import Schema
+
+MAX_ONE_HOT = 32
+_CELLS_AT_ONCE = 2**22
+_DAYS_A_YEAR = 365.2425
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Turns tables into float32 matrices, with NaN for a missing number.
+
+    A number or boolean is one feature. A date is two: the day, and the day of the year, which
+    still means the same next year. A category is one feature if it has two values; otherwise one
+    for each of its 32 commonest values, one for gaps, its frequency if it has further values, and
+    its rank if it is ordered.
+    """
+
+    schema: Schema
+
+    @classmethod
+    def of(cls, X: Any) -> Self:
+        """Learn the columns of `X`."""
+        schema = Schema.of(X)
+        return cls(replace(schema, columns=tuple(map(_forget_single_values, schema.columns))))
+
+    @cached_property
+    def sources(self) -> NDArray[np.intp]:
+        """For each feature, the position of the user's column that it comes from."""
+        return np.repeat(np.arange(len(self._widths)), self._widths)
+
+    @property
+    def discrete(self) -> NDArray[np.bool_]:
+        """For each feature, whether it stands for a category or a boolean."""
+        kinds = [column.kind in ("category", "boolean") for column in self.schema.columns]
+        return np.array(kinds)[self.sources]
+
+    def by_column(self, amounts: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+        """Add up an amount for each feature into shares for each of the user's columns."""
+        sums = np.bincount(self.sources, amounts, minlength=len(self.schema.columns))
+        return np.asarray(sums / (sums.sum() or 1.0), dtype=np.float64)
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """The matrix for `X`, in C or Fortran order. It may be `X` itself: do not write to it."""
+        return self._encode(self.schema.select(X))
+
+    def batches(self, X: Any, extra_width: int = 0) -> Iterator[NDArray[np.float32]]:
+        """As `transform`, in runs of rows, so that memory does not grow with the table.
+
+        `extra_width` is the number of features a row that the caller will add.
+        """
+        table = self.schema.select(X)
+        step = max(256, _CELLS_AT_ONCE // (len(self.sources) + extra_width))
+        if len(table) <= step:
+            yield self._encode(table)
+            return
+        rows = table if isinstance(table, np.ndarray) else table.iloc
+        for start in range(0, len(table), step):
+            yield self._encode(rows[start : start + step])
+
+    def _encode(self, table: Table) -> NDArray[np.float32]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self._all_numbers and _holds_plain_numbers(table):
+                matrix = np.require(table, np.float32, ["ALIGNED", "ENSUREARRAY"])
+                matrix = matrix if matrix.flags.forc else np.ascontiguousarray(matrix)
+            else:
+                matrix = self._encode_columns(table)
+        if np.isinf(matrix).any():
+            for source, values in zip(self.sources, matrix.T, strict=True):
+                check_finite(self.schema.columns[source].name, values)
+        return matrix
+
+    def _encode_columns(self, table: Table) -> NDArray[np.float32]:
+        features = np.empty((len(self.sources), len(table)), dtype=np.float32)
+        start = 0
+        arrays = self.schema.read_selected(table)
+        for values, lookup, width in zip(arrays, self._lookups, self._widths, strict=True):
+            if lookup is not None:
+                lookup.take(values, axis=1, out=features[start : start + width], mode="wrap")
+            else:
+                features[start] = values
+                if width == 2:
+                    features[start + 1] = values % _DAYS_A_YEAR
+            start += width
+        return features.T
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return all(column.kind in ("number", "boolean") for column in self.schema.columns)
+
+    @cached_property
+    def _lookups(self) -> list[NDArray[np.float32] | None]:
+        return [_lookup(c) if c.kind == "category" else None for c in self.schema.columns]
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [
+            1 + (column.kind == "date") if lookup is None else len(lookup)
+            for column, lookup in zip(self.schema.columns, self._lookups, strict=True)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"schema": self.schema}
+
+
+def _holds_plain_numbers(table: Table) -> bool:
+    if not isinstance(table, pd.DataFrame):
+        return True
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in set(table.dtypes))
+
+
+def _forget_single_values(column: Column) -> Column:
+    """Among many values, one seen once teaches nothing, and may be a student's name or ID."""
+    if len(column.categories) <= MAX_ONE_HOT or column.ordered:
+        return column
+    repeated = sum(count > 1 for count in column.counts)
+    return replace(column, categories=column.categories[:repeated], counts=column.counts[:repeated])
+
+
+def _lookup(column: Column) -> NDArray[np.float32]:
+    """Features by category code. The last two places are those of `UNSEEN` and `GAP`."""
+    size = len(column.categories)
+    codes = np.array([*range(size), np.nan, np.nan])
+    if size == 2:
+        return codes.astype(np.float32)[None]
+    commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]
+    features: list[NDArray[Any]] = [codes == code for code in commonest]
+    if column.gaps or not size:
+        features.append(np.arange(-len(codes), 0) == GAP)
+    if size > MAX_ONE_HOT:
+        features.append(np.array([*column.counts, 1, column.gaps]) / sum(column.counts))
+    if column.ordered:
+        features.append(codes)
+    return np.array(features, dtype=np.float32)

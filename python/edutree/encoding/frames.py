@@ -1,0 +1,53 @@
+"""Everything that users pass as X, as one of two things: a pandas frame or an array of numbers."""
+
+from typing import Any, TypeAlias
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from edutree.errors import InputError
+
+Table: TypeAlias = "pd.DataFrame | NDArray[Any]"
+
+
+def as_table(X: Any) -> Table:
+    """A pandas frame, or a 2-D array if `X` is an array of numbers. Never empty."""
+    table = X if isinstance(X, pd.DataFrame) else _convert(X)
+    for size, what in zip(table.shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise InputError(
+                f"X has 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required; "
+                "give a table with rows and columns."
+            )
+    return table
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A pandas frame of `X`, sharing its memory where that is possible."""
+    table = as_table(X)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
+
+
+def _convert(X: Any) -> Table:
+    if issparse(X):
+        raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
+    if not isinstance(X, np.ndarray | list | tuple):
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        if isinstance(frame, nw.DataFrame):
+            return frame.to_arrow().to_pandas(date_as_object=False)
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise InputError("The rows of X differ in length; give each the same columns.") from error
+    if array.ndim != 2:
+        raise InputError(
+            f"X has {array.ndim} dimension(s), where rows and columns are needed. Reshape your "
+            "data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    if array.dtype.kind in "biuf":
+        return np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else array
+    # NumPy turns a list that mixes numbers and text into all text.
+    return pd.DataFrame(X if isinstance(X, list | tuple) else array)

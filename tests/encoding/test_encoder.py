@@ -1,0 +1,111 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from edutree import InputError
+from edutree.encoding import Encoder, encode_classes, encode_numbers, row_weights
+
+CELLS = {
+    "mark": [1.5, None, 3.0, 4.0] * 10,
+    "campus": ["east", "west", None, "south"] * 10,
+    "boarder": [True, False, None, True] * 10,
+    "joined": [dt.date(2024, 9, 1), None, dt.date(2025, 9, 1), dt.date(1970, 1, 3)] * 10,
+    "late": [dt.timedelta(days=2), None, dt.timedelta(hours=12), dt.timedelta(0)] * 10,
+}
+
+
+def test_each_kind_of_column_becomes_numbers():
+    encoder = Encoder.of(pd.DataFrame(CELLS))
+    kinds = [column.kind for column in encoder.schema.columns]
+    assert kinds == ["number", "category", "boolean", "date", "number"]
+    matrix = encoder.transform(pd.DataFrame(CELLS))
+    assert_array_equal(matrix[3], [4, 0, 1, 0, 0, 1, 2, 2, 0])
+    assert_array_equal(encoder.sources, [0, 1, 1, 1, 1, 2, 3, 3, 4])
+
+
+@pytest.mark.parametrize("rows", [1, 2, 4, 40])
+@pytest.mark.parametrize(
+    "make",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda cells: pd.DataFrame(cells).convert_dtypes(),
+        lambda cells: pd.DataFrame(cells).convert_dtypes(dtype_backend="pyarrow"),
+        lambda cells: pd.DataFrame(cells, dtype=object),
+        lambda cells: [list(row) for row in zip(*cells.values(), strict=True)],
+    ],
+)
+def test_every_container_gives_the_same_matrix(make, rows):
+    expected = Encoder.of(pd.DataFrame(CELLS)).transform(pd.DataFrame(CELLS))[:rows]
+    assert_array_equal(Encoder.of(make(CELLS)).transform(make(CELLS)[:rows]), expected)
+
+
+def test_thousands_of_categories_stay_narrow_and_single_values_are_forgotten():
+    frame = pd.DataFrame({"school": [f"s{n % 3000}" for n in range(9000)] + ["only once"]})
+    encoder = Encoder.of(frame)
+    assert encoder.transform(frame).shape[1] == 33
+    assert "only once" not in encoder.schema.columns[0].categories
+
+
+def test_categories_match_by_value_and_unseen_ones_match_nothing():
+    encoder = Encoder.of(pd.DataFrame({"set": pd.Categorical([1, 2, 3])}))
+    new = pd.DataFrame({"set": [3.0, 9.0, np.nan]})
+    assert_array_equal(encoder.transform(new), [[0, 0, 1], [0, 0, 0], [0, 0, 0]])
+
+
+def test_an_ordered_category_also_gives_its_rank():
+    bands = pd.Categorical(["high", "low", "middle"], ["low", "middle", "high"], ordered=True)
+    frame = pd.DataFrame({"band": bands})
+    assert_array_equal(Encoder.of(frame).transform(frame)[:, -1], [2, 0, 1])
+
+
+def test_batches_join_up_to_the_whole():
+    frame = pd.concat([pd.DataFrame(CELLS)] * 20)
+    encoder = Encoder.of(frame)
+    batches = list(encoder.batches(frame, extra_width=10**6))
+    assert len(batches) == 4
+    assert_array_equal(np.concatenate(batches), encoder.transform(frame))
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        (pd.DataFrame({"a": [1]}), "lacks: 'b'"),
+        (pd.DataFrame({"a": [1], "b": [np.inf]}), "'b' holds infinity"),
+        (pd.DataFrame({"a": [1e300], "b": [1]}), "'a' holds infinity"),
+        (pd.DataFrame({"a": ["absent"], "b": [1]}), "'a' held numbers.*absent"),
+        (pd.DataFrame([[1, 2, 3]], columns=list("abb")), "named 'b'"),
+        (np.ones((2, 3)), "3 features.*expecting 2"),
+        ([[1, 2], [3]], "differ in length"),
+    ],
+)
+def test_bad_tables_are_refused_by_name(new, message):
+    with pytest.raises(InputError, match=message):
+        Encoder.of(pd.DataFrame({"a": [1, 2], "b": [3, 4]})).transform(new)
+
+
+@pytest.mark.parametrize(
+    ("encode", "y", "message"),
+    [
+        (encode_classes, ["a", "a"], "only one class"),
+        (encode_classes, ["a", np.nan], "missing"),
+        (encode_classes, [0.5, 1.0], "continuous"),
+        (encode_classes, ["a", 1], "mixes"),
+        (encode_numbers, ["a", "b"], "not all numbers"),
+        (encode_numbers, [1, np.inf], "infinity"),
+        (encode_numbers, [1, 2, 3], "each of the 2 rows"),
+    ],
+)
+def test_bad_outcomes_are_refused(encode, y, message):
+    with pytest.raises(InputError, match=message):
+        encode(y, 2)
+
+
+def test_balanced_weights_give_each_class_the_same_total():
+    classes, codes = encode_classes(list("aaab"), 4)
+    weights = row_weights([1, 1, 2, 1], 4, class_weight="balanced", classes=classes, codes=codes)
+    assert_array_equal(np.bincount(codes, weights), [2.5, 2.5])
