@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
 
@@ -22,35 +23,61 @@ struct Numbering<'py> {
 }
 
 impl<'py> Numbering<'py> {
-    #[inline]
-    fn number(&mut self, item: &Bound<'py, PyAny>) -> PyResult<i32> {
-        if item.is_exact_instance_of::<PyInt>()
-            && let Ok(value) = item.extract::<i64>()
-        {
-            let slot = match usize::try_from(value) {
-                Ok(place) if place < SMALL => {
-                    if place >= self.small.len() {
-                        self.small.resize(place + 1, UNSEEN);
-                    }
-                    &mut self.small[place]
-                }
-                _ => self.large.entry(value).or_insert(UNSEEN),
-            };
-            if *slot == UNSEEN {
-                *slot = look_up(&self.numbers, item)?;
-            }
-            return Ok(*slot);
+    /// The number of a whole number or text that was seen before. This runs no Python code.
+    #[inline(always)]
+    fn recall(&self, item: &Bound<'py, PyAny>) -> Option<i32> {
+        match Plain::of(item)? {
+            Plain::Small(place) => self.small.get(place).copied().filter(|&n| n != UNSEEN),
+            Plain::Large(value) => self.large.get(&value).copied(),
+            Plain::Text(text) => self.texts.get(text).copied(),
         }
-        let Some(text) = item.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok())
-        else {
-            return look_up(&self.numbers, item);
-        };
-        if let Some(&number) = self.texts.get(text) {
-            return Ok(number);
-        }
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, item: &Bound<'py, PyAny>) -> PyResult<i32> {
         let number = look_up(&self.numbers, item)?;
-        self.texts.insert(text.into(), number);
+        match Plain::of(item) {
+            Some(Plain::Small(place)) => {
+                self.small.resize(self.small.len().max(place + 1), UNSEEN);
+                self.small[place] = number;
+            }
+            Some(Plain::Large(value)) => drop(self.large.insert(value, number)),
+            Some(Plain::Text(text)) => drop(self.texts.insert(text.into(), number)),
+            None => {}
+        }
         Ok(number)
+    }
+
+    fn read_list(&mut self, list: &Bound<'py, PyList>, items: &mut Vec<i32>) -> PyResult<()> {
+        for position in 0..list.len() {
+            // Counting a reference to each item, as the safe iterator does, doubles the time.
+            // SAFETY: `PyList_GetItem` checks the position. The list keeps the item alive while
+            // we hold the GIL and run no Python code, and `learn` gets a reference of its own.
+            let item = unsafe {
+                let item = ffi::PyList_GetItem(list.as_ptr(), position as ffi::Py_ssize_t);
+                Borrowed::from_ptr_or_err(list.py(), item)?
+            };
+            items.push(self.recall(&item).map_or_else(|| self.learn(&item.to_owned()), Ok)?);
+        }
+        Ok(())
+    }
+}
+
+enum Plain<'a> {
+    Small(usize),
+    Large(i64),
+    Text(&'a str),
+}
+
+impl<'a> Plain<'a> {
+    #[inline(always)]
+    fn of(item: &'a Bound<'_, PyAny>) -> Option<Self> {
+        if item.is_exact_instance_of::<PyInt>() {
+            let value: i64 = item.extract().ok()?;
+            let place = usize::try_from(value).ok().filter(|&place| place < SMALL);
+            return Some(place.map_or(Self::Large(value), Self::Small));
+        }
+        item.cast_exact::<PyString>().ok()?.to_str().ok().map(Self::Text)
     }
 }
 
@@ -101,16 +128,15 @@ fn read_basket<'py>(
     items: &mut Vec<i32>,
 ) -> PyResult<()> {
     if let Ok(list) = basket.cast_exact::<PyList>() {
-        for item in list {
-            items.push(numbering.number(&item)?);
-        }
+        numbering.read_list(list, items)?;
     } else if basket.is_instance_of::<PyString>() || basket.is_instance_of::<PyBytes>() {
         return Err(PyTypeError::new_err("it is one text, which needs splitting"));
     } else if basket.is_instance_of::<PyDict>() {
         return Err(PyTypeError::new_err("it is a dict; records belong in a DataFrame"));
     } else if !basket.is_none() {
         for item in basket.try_iter()? {
-            items.push(numbering.number(&item?)?);
+            let item = item?;
+            items.push(numbering.recall(&item).map_or_else(|| numbering.learn(&item), Ok)?);
         }
     }
     Ok(())
