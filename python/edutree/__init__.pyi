@@ -9,3 +9,5 @@ from .mining.rules import association_rules as association_rules
 from .storage import load as load
 from .storage import save as save
 from .synthetic import make_students as make_students
+from .tables import read_table as read_table
+from .tables import write_table as write_table

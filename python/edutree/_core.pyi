@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,13 @@ def grow_id3(
 def apply_id3(
     tree: Any, codes: NDArray[np.uint16], n_codes: list[int], threads: int
 ) -> NDArray[np.uint32]: ...
+def is_utf8(text: NDArray[np.uint8], threads: int) -> bool: ...
+def split_delimited(
+    text: NDArray[np.uint8],
+    separator: int,
+    decimal: int,
+    allocate: Callable[[int], list[NDArray[np.float64] | None]],
+    threads: int,
+) -> tuple[
+    NDArray[np.uint32], list[tuple[NDArray[np.int64], NDArray[np.uint8]] | None], int | None
+]: ...

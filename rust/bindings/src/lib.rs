@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod apriori;
 mod arrays;
 mod baskets;
+mod delimited;
 mod entropy;
 mod id3;
 mod runtime;
@@ -18,5 +19,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     entropy::register(module)?;
     id3::register(module)?;
     seeding::register(module)?;
+    delimited::register(module)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Parallel work runs on the caller's rayon pool, and no result depends on that pool's size.
 
 pub mod apriori;
+pub mod delimited;
 pub mod entropy;
 mod error;
 pub mod id3;

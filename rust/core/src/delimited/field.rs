@@ -1,0 +1,81 @@
+//! Finding one field, with or without quotation marks.
+
+/// A field without its quotation marks and padding.
+pub struct Field<'a> {
+    pub text: &'a [u8],
+    /// Whether `text` was in quotation marks, so that it may hold doubled ones and line ends.
+    pub quoted: bool,
+    /// Where the separator, the line end or the end of the text is.
+    pub end: usize,
+}
+
+#[inline(always)]
+pub fn is_end(byte: u8, separator: u8) -> bool {
+    (byte == separator) | (byte == b'\n') | (byte == b'\r')
+}
+
+/// The first place from `at` on that is not padding.
+#[inline(always)]
+pub fn skip_padding(text: &[u8], mut at: usize, separator: u8) -> usize {
+    while text.get(at).is_some_and(|&byte| byte == b' ' || (byte == b'\t' && separator != b'\t')) {
+        at += 1;
+    }
+    at
+}
+
+/// The field that starts at `at`, or `None` if its quotation mark does not close.
+#[inline(always)]
+pub fn field_at(text: &[u8], at: usize, separator: u8) -> Option<Field<'_>> {
+    if text.get(at) == Some(&b'"') {
+        let close = closing_quote(text, at + 1)?;
+        let inside = &text[at + 1..close];
+        let end =
+            if separator == b' ' { close + 1 } else { skip_padding(text, close + 1, separator) };
+        if text.get(end).is_none_or(|&byte| is_end(byte, separator)) {
+            return Some(Field { text: trim(inside), quoted: true, end });
+        }
+        // `"Bo" Smith` is text as it stands, but across lines the marks belong to two fields.
+        if inside.iter().any(|&byte| is_end(byte, b'\n')) {
+            return None;
+        }
+    }
+    let end = unquoted_end(text, at, separator);
+    Some(Field { text: trim(&text[at..end]), quoted: false, end })
+}
+
+#[inline(always)]
+fn unquoted_end(text: &[u8], mut at: usize, separator: u8) -> usize {
+    const LOW: u128 = u128::MAX / 255;
+    while let Some(chunk) = text[at..].first_chunk() {
+        // The lowest bit left marks the first byte that is equal; borrows only spoil later ones.
+        let equal = |byte: u8| {
+            let word = u128::from_le_bytes(*chunk) ^ (LOW * u128::from(byte));
+            word.wrapping_sub(LOW) & !word & (LOW << 7)
+        };
+        let found = equal(separator) | equal(b'\n') | equal(b'\r');
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += chunk.len();
+    }
+    at + text[at..].iter().take_while(|&&byte| !is_end(byte, separator)).count()
+}
+
+fn closing_quote(text: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += text[at..].iter().position(|&byte| byte == b'"')?;
+        if text.get(at + 1) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+/// Drops spaces and control characters, such as the NULs of fixed-width exports, at either end.
+#[inline(always)]
+fn trim(mut text: &[u8]) -> &[u8] {
+    while let [0..=b' ', rest @ ..] | [rest @ .., 0..=b' '] = text {
+        text = rest;
+    }
+    text
+}
