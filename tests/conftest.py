@@ -1,7 +1,31 @@
+import inspect
+import multiprocessing
 import os
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
+
+JAX_WORKER = pytest.StashKey[ProcessPoolExecutor]()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "jax: trains MFNN; its fixtures must be picklable")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Run the tests marked `jax` in one spawned process: other tests fork, and JAX forbids that."""
+    if not pyfuncitem.get_closest_marker("jax"):
+        return None
+    config = pyfuncitem.config
+    if JAX_WORKER not in config.stash:
+        config.stash[JAX_WORKER] = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        config.add_cleanup(config.stash[JAX_WORKER].shutdown)
+    names = inspect.signature(pyfuncitem.obj).parameters
+    arguments = {name: pyfuncitem.funcargs[name] for name in names}
+    config.stash[JAX_WORKER].submit(pyfuncitem.obj, **arguments).result()
+    return True
 
 
 def _folder(setting):

@@ -3,9 +3,13 @@ from . import primitives as primitives
 from . import reference as reference
 from ._core import __version__ as __version__
 from .errors import InputError as InputError
+from .evaluation.compare import compare as compare
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import hit_rate as hit_rate
 from .mining.itemsets import apriori as apriori
 from .mining.rules import association_rules as association_rules
+from .neural.mfnn import MFNNRegressor as MFNNRegressor
+from .neural.wide import long_to_wide as long_to_wide
 from .storage import load as load
 from .storage import save as save
 from .synthetic import make_students as make_students

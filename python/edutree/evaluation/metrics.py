@@ -34,6 +34,14 @@ _RATES = ("precision", "recall", "f1")
 _LEAST_PROBABILITY = 1e-15
 
 
+def score_names(classes: bool, ordered: bool = False) -> list[str]:
+    """The scores that suit an outcome."""
+    if not classes:
+        return ["rmse", "mae", "r2", "hit_rate"]
+    plain = ["accuracy", "macro_precision", "macro_recall", "macro_f1", "auc", "log_loss"]
+    return [*plain, "quadratic_kappa", "two_grades_off"] if ordered else plain
+
+
 def class_scores(
     y_true: ArrayLike,
     y_pred: ArrayLike,

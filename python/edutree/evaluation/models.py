@@ -99,6 +99,13 @@ def model_names(task: Task | None = None, *, storable: bool = False) -> list[str
     ]
 
 
+def usual_models(task: Task, has_history: bool) -> list[str]:
+    """What is compared when no models are named."""
+    linear = "logistic" if task == "classes" else "ridge"
+    exams = ["mfnn", "last-exam"] if task == "numbers" and has_history else []
+    return ["cascade", "random-forest", "lightgbm", "xgboost", linear, *exams, PLAIN_BASELINE[task]]
+
+
 def make_model(
     name: str,
     task: Task,

@@ -1,0 +1,1 @@
+"""MFNN, which forecasts a score from exam history and background. Only fitting needs JAX."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.encoding.columns import check_finite
 from edutree.errors import InputError
 
 
@@ -18,7 +19,7 @@ def exam_columns(history: Any) -> list[list[Any]]:
             f"history={history!r} names no exams; list each exam's score columns, oldest first, "
             "such as [['maths_1', 'english_1'], ['maths_2', 'english_2']]."
         )
-    exams = [list(exam) if _is_list(exam) else [exam] for exam in exams]
+    exams = list(map(as_list, exams))
     for number, exam in enumerate(exams, 1):
         if not exam or len(exam) != len(exams[0]):
             raise InputError(
@@ -37,7 +38,7 @@ def exam_columns(history: Any) -> list[list[Any]]:
 def read_scores(frame: pd.DataFrame, history: Any) -> NDArray[np.float64]:
     """Students by exams by subjects, with NaN for a missed paper."""
     exams = exam_columns(history)
-    columns = [_scores(frame, name) for exam in exams for name in exam]
+    columns = [score_column(frame, name) for exam in exams for name in exam]
     return np.column_stack(columns).reshape(len(frame), len(exams), len(exams[0]))
 
 
@@ -46,23 +47,30 @@ def require_column(frame: pd.DataFrame, name: Any, role: str) -> None:
         closest = difflib.get_close_matches(str(name), list(map(str, frame.columns)), n=1)
         hint = f"The closest is {closest[0]!r}; check" if closest else "Check"
         raise InputError(f"The table has no {role} column {name!r}. {hint} the name.")
+    if frame[name].ndim > 1:
+        raise InputError(f"More than one column is named {name!r}; rename or drop one.")
 
 
-def _scores(frame: pd.DataFrame, name: Any) -> NDArray[np.float64]:
+def score_column(frame: pd.DataFrame, name: Any) -> NDArray[np.float64]:
+    """One column of scores as floats."""
     require_column(frame, name, "score")
     column = frame[name]
-    if column.dtype.kind not in "iuf":
-        cells = column.astype(object)
+    if column.dtype.kind not in "biuf":
+        cells = column.astype(str).where(column.notna())
         column = pd.to_numeric(cells, errors="coerce")
         if len(text := cells[column.isna() & cells.notna()]):
             raise InputError(
-                f"The score column {name!r} holds {text.iloc[0]!r}, which is not a number; "
-                "leave the cell empty for a missed exam."
+                f"The score column {name!r} is not numeric: it holds {text.iloc[0]!r}. "
+                "Give numbers, and leave the cell empty for a missed exam."
             )
     scores = np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
-    if np.isinf(scores).any():
-        raise InputError(f"The score column {name!r} holds an infinite value; correct or empty it.")
+    check_finite(name, scores)
     return scores
+
+
+def as_list(names: Any) -> list[Any]:
+    """Several column names, or a lone one, as a list."""
+    return list(names) if _is_list(names) else [names]
 
 
 def _is_list(value: Any) -> bool:

@@ -7,6 +7,9 @@ CLASSES: dict[str, str] = {
     "Column": "edutree.encoding:Column",
     "Schema": "edutree.encoding:Schema",
     "Encoder": "edutree.encoding:Encoder",
+    "MFNNRegressor": "edutree.neural.mfnn:MFNNRegressor",
+    "MFNNFeatures": "edutree.neural.features:Features",
+    "MFNNScale": "edutree.neural.features:Scale",
 }
 
 

@@ -1,0 +1,165 @@
+"""The result of a comparison: tables, intervals, and which leads are more than noise."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t as student_t
+
+from edutree.errors import InputError
+from edutree.evaluation.metrics import LEVEL, LOWER_IS_BETTER, TITLES
+from edutree.evaluation.trial import Trial
+from edutree.runtime import check_choice
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_RANGES = {
+    **dict.fromkeys(("log_loss", "rmse", "mae"), (0, np.inf)),
+    "r2": (-np.inf, 1),
+    "quadratic_kappa": (-1, 1),
+}
+
+
+class Comparison:
+    """Models scored on the same splits.
+
+    Attributes
+    ----------
+    score : str
+        The score that ranks the models: by default RMSE, log loss, or macro F1 where a model has
+        no probabilities.
+    summary : DataFrame
+        A row a model, the best first: each score's mean over the splits, and the median times.
+    scores : DataFrame
+        The same for every split, indexed by model and split.
+    failures : dict
+        The error of each model that failed on any split. Such a model is in no table.
+    """
+
+    def __init__(self, trials: Mapping[str, Sequence[Trial]], score: str | None = None) -> None:
+        errors = {name: [run.error for run in runs if run.error] for name, runs in trials.items()}
+        self.failures = {name: found[0] for name, found in errors.items() if found}
+        self._trials = {name: runs for name, runs in trials.items() if name not in self.failures}
+        if not self._trials:
+            causes = "".join(f"\n  {name}: {error}" for name, error in self.failures.items())
+            raise InputError(f"Every model failed; mend the first cause.{causes}")
+        scores, seconds = self._stack("scores"), self._stack("seconds")
+        scores = scores[[name for name in TITLES if name in scores]]
+        usual = (name for name in ("rmse", "log_loss", "macro_f1") if name in scores)
+        self.score = score or next(name for name in usual if scores[name].notna().all())
+        check_choice("score", self.score, scores.columns)
+        self.scores = scores.join(seconds)
+        summary = scores.groupby("model", sort=False).mean().join(seconds.groupby("model").median())
+        self.summary = summary.loc[_best_first(summary[self.score])]
+        self.n_splits = len(scores) // len(summary)
+
+    @property
+    def best(self) -> str:
+        """The name of the model with the best mean `score`."""
+        return str(self.summary.index[0])
+
+    def intervals(self, score: str | None = None) -> pd.DataFrame:
+        """Each model's mean `value` of a score, with its 95% interval from `low` to `high`."""
+        score = self._checked(score)
+        table = self._estimate(self.summary[score], self._replicates(score))
+        return table.drop(columns="p_value").clip(*_RANGES.get(score, (0, 1)))
+
+    def leads(self, score: str | None = None, *, of: str | None = None) -> pd.DataFrame:
+        """How far one model, by default the best, is ahead of each other one.
+
+        `lead` is positive where it is ahead, with its 95% interval from `low` to `high`. `p_value`
+        is from a paired test, raised by Holm's method for the number of models, and
+        `more_than_noise` says that it is under 0.05.
+        """
+        score = self._checked(score)
+        means, replicates = self.summary[score].dropna(), self._replicates(score)
+        leader = self._known(of or _best_first(self.summary[score])[0])
+        others = [name for name in _best_first(means) if name != leader]
+        sign = -1 if score in LOWER_IS_BETTER else 1
+        gaps = sign * replicates[others].rsub(replicates[leader], axis=0)
+        table = self._estimate(sign * (self.summary[score][leader] - means[others]), gaps)
+        ascending = table["p_value"].sort_values()
+        table["p_value"] = (ascending * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
+        table["more_than_noise"] = table["p_value"] < 1 - LEVEL
+        return table.rename(columns={"value": "lead"})
+
+    def per_class(self, model: str | None = None) -> pd.DataFrame:
+        """A model's test rows, precision, recall, F1 and AUC by class, as means over the splits."""
+        return self._parts(model, "per_class").mean()
+
+    def confusion(self, model: str | None = None) -> pd.DataFrame:
+        """A model's counts of real (rows) and predicted classes, summed over the splits."""
+        return self._parts(model, "confusion").sum()
+
+    def roc(self, model: str | None = None) -> pd.DataFrame:
+        """A model's mean ROC curves: each class's recall, indexed by the false-alarm rate."""
+        return self._parts(model, "roc").mean()
+
+    def plot(self, score: str | None = None) -> "Figure":
+        """Each model's mean, interval and single splits."""
+        from edutree.plots.comparison import intervals
+
+        score = self._checked(score)
+        table = self.intervals(score).dropna(subset="value")
+        direction = "lower" if score in LOWER_IS_BETTER else "higher"
+        return intervals(
+            table.loc[_best_first(table["value"])],
+            self.scores[score].unstack("model"),
+            f"{TITLES[score]} ({direction} is better)",
+        )
+
+    def __repr__(self) -> str:
+        shown = self.summary.drop(columns="fit_cpu_seconds")
+        failures = [f"{name} failed: {error}" for name, error in self.failures.items()]
+        return "\n".join([shown.to_string(float_format="{:.3f}".format, na_rep=""), *failures])
+
+    def _stack(self, part: str) -> pd.DataFrame:
+        tables = {
+            name: pd.DataFrame([getattr(run, part) for run in runs])
+            for name, runs in self._trials.items()
+        }
+        return pd.concat(tables, names=["model", "split"])
+
+    def _replicates(self, score: str) -> pd.DataFrame:
+        """A column a model, and a row a split; for a single split, a row a jackknife sample."""
+        if self.n_splits > 1:
+            return self.scores[score].unstack("model")
+        samples = {name: pd.DataFrame(runs[0].jackknife) for name, runs in self._trials.items()}
+        return pd.DataFrame({n: s.reindex(columns=[score])[score] for n, s in samples.items()})
+
+    def _estimate(self, values: pd.Series, replicates: pd.DataFrame) -> pd.DataFrame:
+        replicates = replicates[values.index]
+        count = replicates.count().where(lambda count: count > 1)
+        if self.n_splits > 1:
+            # Splits share rows, so more of them cannot remove all doubt (Nadeau and Bengio, 2003).
+            share = np.mean([run.test_share for run in self._trials[self.best]])
+            factor = 1 / count + share / (1 - share)
+        else:
+            factor = (count - 1) ** 2 / count
+        error = np.sqrt(replicates.var() * factor).astype(float)
+        reach = error * student_t.ppf((1 + LEVEL) / 2, count - 1)
+        p_value = 2 * student_t.sf(values.abs() / error.clip(lower=1e-12), count - 1)
+        columns = {"low": values - reach, "high": values + reach, "p_value": p_value}
+        return values.to_frame("value").assign(**columns)
+
+    def _parts(self, model: str | None, part: str) -> Any:
+        name = self._known(model or self.best)
+        tables = [getattr(run, part) for run in self._trials[name]]
+        if tables[0] is None:
+            needs = "class probabilities" if part == "roc" else "classes"
+            raise InputError(f"{part} needs a model that predicts {needs}, and {name!r} does not.")
+        return pd.concat(tables).groupby(level=0, sort=False)
+
+    def _checked(self, score: str | None) -> str:
+        check_choice("score", score or self.score, self.summary.columns.intersection(TITLES))
+        return score or self.score
+
+    def _known(self, model: str) -> str:
+        check_choice("model", model, self._trials)
+        return model
+
+
+def _best_first(means: pd.Series) -> pd.Index:
+    return means.sort_values(ascending=means.name in LOWER_IS_BETTER, kind="stable").index
