@@ -1,0 +1,49 @@
+"""Names, numbers and lists as they are put in a sentence."""
+
+import difflib
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from edutree.errors import InputError
+
+
+def listed(values: Iterable[Any], limit: int = 8, *, quoted: bool = True) -> str:
+    """The values as "'a', 'b' and 'c'", cut short after `limit`."""
+    texts = [repr(str(value)) if quoted else str(value) for value in values]
+    if len(texts) > limit:
+        texts = [*texts[:limit], f"{len(texts) - limit:,} more"]
+    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A number to a few significant digits, with its whole part in full."""
+    return f"{value:.0f}" if abs(value) >= 10**digits - 0.5 else f"{value + 0.0:.{digits}g}"
+
+
+def closest(name: str, choices: Iterable[Any]) -> str:
+    """A sentence that offers the most similar choice, or nothing if none is near."""
+    by_folded = {str(choice).casefold(): str(choice) for choice in choices}
+    found = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    return f" The closest is {by_folded[found[0]]!r}." if found else ""
+
+
+def find_column(name: Any, columns: Collection[str], option: str) -> str:
+    """The column that the user gave to `option`, or an error that lists those there are."""
+    if str(name) not in columns:
+        raise InputError(
+            f"The table has no column {str(name)!r}, given for {option}."
+            f"{closest(str(name), columns)} Choose from {listed(columns, 40)}."
+        )
+    return str(name)
+
+
+def as_list(given: Any) -> list[Any]:
+    """None, one value or several, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
