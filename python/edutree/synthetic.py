@@ -17,7 +17,7 @@ ENGAGEMENT = ["attendance", "missed_assignments", "study_hours"]
 _CODED_NEED = {
     "origin": (3, 0.5),
     "home": (3, 0.4),
-    "home_kind": (4, 0.3),
+    "building": (4, 0.3),
     "appliances": (4, 0.2),
     "vehicle": (2, 0.3),
     "loan": (1, 0.5),

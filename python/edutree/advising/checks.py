@@ -39,9 +39,7 @@ class ColumnChecks:
     identifiers: dict[str, IdKind]
 
 
-def check_columns(
-    X: pd.DataFrame, targets: list[pd.Series], keep: Collection[str]
-) -> ColumnChecks:
+def check_columns(X: pd.DataFrame, targets: list[pd.Series], keep: Collection[str]) -> ColumnChecks:
     """Check each column against the target, which comes in each of its forms (mark and band).
 
     Columns in `keep` are never left out.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
@@ -66,6 +67,11 @@ class Prepared:
     uses: dict[str, str]
     findings: list[Finding]
 
+    @cached_property
+    def truth(self) -> NDArray[Any]:
+        """The target as numbers, or as positions among its classes."""
+        return self.target.positions(self.y) if self.target.classes else np.asarray(self.y)
+
 
 def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
     """Check a table, and sort its columns by what they are for."""
@@ -117,6 +123,7 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
 def named_frame(data: Any) -> pd.DataFrame:
     """A pandas frame whose columns have different names, all text."""
     frame = as_frame(data).rename(columns=str)
+    frame.attrs = {}
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"More than one column is named {repeated!r}; rename or drop one.")
@@ -160,5 +167,7 @@ def _rows_with_target(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, l
 
 def _likeliest_id(table: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
     # A row number that starts again on each sheet does not tell students apart.
-    usable = [n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or table[n].is_unique]
+    usable = [
+        n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or table[n].is_unique
+    ]
     return min(usable, key=lambda n: (-identifiers[n], -table[n].nunique()), default=None)

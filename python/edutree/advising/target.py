@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from edutree.advising.findings import Finding
 from edutree.advising.privacy import SMALLEST_GROUP
@@ -40,6 +41,10 @@ class Target:
     ordered: bool = False
     bands: dict[str, float] | None = None
     scale: tuple[float, float] | None = None
+
+    def positions(self, labels: Any) -> NDArray[np.intp]:
+        """Where each label stands among the classes."""
+        return np.asarray(pd.Index(self.classes).get_indexer(np.asarray(labels)), dtype=np.intp)
 
     def describe(self) -> str:
         """The task and the classes or the range, in words."""
@@ -186,7 +191,9 @@ def _lowest_marks(bands: Bands) -> dict[str, float]:
 
 
 def _split_bands(text: str) -> list[tuple[str, Any]]:
-    parts = [part.rpartition(":") for part in text.translate(str.maketrans("，：", ",:")).split(",")]
+    parts = [
+        part.rpartition(":") for part in text.translate(str.maketrans("，：", ",:")).split(",")
+    ]
     return [(name.strip(), mark) for name, _, mark in parts]
 
 

@@ -12,17 +12,23 @@ OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for 
 OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results of an earlier run.")]
 
+_READING = "for a file that does not show it"
 Sheet = Annotated[
     list[str] | None,
-    Option("--sheet", metavar="NAME", help="The sheet to read. Repeat it to stack several."),
-]
-AllSheets = Annotated[
-    bool, Option("--all-sheets", help="Stack every sheet, with its name in the column 'sheet'.")
+    Option("--sheet", metavar="NAME", help="The sheet to read. Repeat it, or say all, to stack."),
 ]
 Encoding = Annotated[
     str | None, Option("--encoding", metavar="NAME", help="The text encoding, such as gbk.")
 ]
-NoHeader = Annotated[bool, Option("--no-header", help="The first row is data, not column names.")]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether a row names the columns.")
+]
+Decimal = Annotated[
+    str | None, Option("--decimal", metavar="MARK", help=f"The decimal mark, {_READING}.")
+]
+DayFirst = Annotated[
+    bool | None, Option("--day-first/--month-first", help=f"The order in dates, {_READING}.")
+]
 
 Target = Annotated[str, Option("--target", metavar="COLUMN", help="The column to predict.")]
 Id = Annotated[
@@ -59,6 +65,10 @@ Cohort = Annotated[
     str | None,
     Option("--cohort", metavar="COLUMN", help="Train on earlier cohorts and test on the latest."),
 ]
+Latest = Annotated[
+    str | None,
+    Option("--latest", metavar="VALUE", help="The latest cohort, if its name does not show that."),
+]
 Audit = Annotated[
     list[str] | None,
     Option("--audit", metavar="C,C", help="Columns to check fairness by; never predictors."),
@@ -78,6 +88,14 @@ History = Annotated[
         metavar="C,C",
         help="For mfnn: one exam's score columns. Repeat it for each exam, oldest first.",
     ),
+]
+
+Top = Annotated[
+    str, Option("--top", metavar="N", help="The list's length: a share such as 10%, or a number.")
+]
+Include = Annotated[
+    list[str] | None,
+    Option("--include", metavar="C,C", help="Columns to copy to the result, such as the name."),
 ]
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]

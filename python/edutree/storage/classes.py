@@ -4,6 +4,12 @@ from pkgutil import resolve_name
 
 # The name in the file, which never changes -> where the class is today. Imported on first use.
 CLASSES: dict[str, str] = {
+    "Study": "edutree.advising.study:Study",
+    "Target": "edutree.advising.target:Target",
+    "ColumnSummary": "edutree.advising.summaries:ColumnSummary",
+    "Uncertainty": "edutree.advising.uncertainty:Uncertainty",
+    "Assessment": "edutree.advising.assessment:Assessment",
+    "Finding": "edutree.advising.findings:Finding",
     "Column": "edutree.encoding:Column",
     "Schema": "edutree.encoding:Schema",
     "Encoder": "edutree.encoding:Encoder",

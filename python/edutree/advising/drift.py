@@ -1,0 +1,144 @@
+"""How a new table differs from the one that a model learnt from, and whose rows to doubt."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.advising.findings import Finding
+from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.summaries import QUANTILES, ColumnSummary, Floats
+from edutree.advising.wording import counted, listed, number
+from edutree.encoding import UNSEEN, category_text
+
+TOO_LITTLE_DATA = "too little data to judge"
+# The share of students that must have moved, beyond chance, for a column to count as shifted.
+_SHIFT = 0.2
+# The model has learnt what a gap means in a column where this share of cells was empty.
+_USUAL_GAPS = 0.1
+
+
+def check_new(
+    summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame
+) -> tuple[list[Finding], NDArray[np.object_]]:
+    """The findings, and for each row a caution, which is empty if there is no reason for one."""
+    findings = []
+    cautions = np.full(len(frame), "", dtype=object)
+    for summary, column in zip(summaries, values, strict=True):
+        rescaled = _changed_scale(summary, column)
+        far_out = _far_out(summary, column)
+        finding = rescaled or _out_of_range(summary, far_out) or _shifted(summary, column)
+        unseen = _unseen(summary, frame[summary.name], column == UNSEEN)
+        findings += filter(None, [finding, unseen, _more_gaps(summary, column)])
+        doubted = ~np.isnan(column) if rescaled else far_out
+        cautions[doubted] = f"{summary.name} is outside what the model has seen"
+    thin = _too_little_data(summaries, values)
+    cautions[thin] = TOO_LITTLE_DATA
+    if thin.any():
+        text = f"Marked {counted(int(thin.sum()), 'student')} as having {TOO_LITTLE_DATA}."
+        findings.append(Finding("too_little_data", text))
+    return findings, cautions
+
+
+def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> NDArray[np.bool_]:
+    """Rows that lack most of the columns, or most of what the model relies on."""
+    gaps = np.isnan(values)
+    lacking, relied_on = np.zeros((2, values.shape[1]))
+    for summary, empty in zip(summaries, gaps, strict=True):
+        lacking += empty * max(1 - 2 * summary.gaps, 0)
+        relied_on += empty * summary.importance * (summary.gaps < _USUAL_GAPS)
+    usually_filled = sum(max(1 - 2 * summary.gaps, 0) for summary in summaries)
+    return np.asarray((lacking > usually_filled / 2) | (relied_on > 0.5))
+
+
+def _far_out(summary: ColumnSummary, column: Floats) -> NDArray[np.bool_]:
+    if summary.column.kind != "number":
+        return np.zeros(len(column), dtype=bool)
+    low, high = summary.quantiles[0], summary.quantiles[-1]
+    reach = max(high - low, 1 if low % 1 == high % 1 == 0 else 0)
+    return (column < low - reach) | (column > high + reach)
+
+
+def _changed_scale(summary: ColumnSummary, column: Floats) -> Finding | None:
+    known = column[~np.isnan(column)]
+    if summary.column.kind != "number" or len(known) < 5:
+        return None
+    low, high = summary.quantiles[0], summary.quantiles[-1]
+    outside = np.mean((known < low) | (known > high)) >= 0.5
+    before = max(abs(summary.quantiles[2]), abs(summary.quantiles[-3]))
+    now = np.quantile(np.abs(known), 0.9)
+    # A scale that has shrunk, as from percentages to shares, may lie inside the old one.
+    shrunk = len(known) >= SMALLEST_GROUP and 0 < 3 * np.abs(known).max() < before
+    if not (outside or shrunk or now > 2 * max(abs(low), abs(high))):
+        return None
+    text = (
+        f"{summary.name!r} seems to be on a changed scale: it ran from {number(low)} to "
+        f"{number(high)}, and now runs from {number(known.min())} to {number(known.max())}. "
+        "Convert it, or the predictions are wrong."
+    )
+    return Finding("scale", text, (summary.name,), warning=True)
+
+
+def _out_of_range(summary: ColumnSummary, far_out: NDArray[np.bool_]) -> Finding | None:
+    if not far_out.any():
+        return None
+    text = (
+        f"{summary.name!r} has {counted(int(far_out.sum()), 'value')} far outside its earlier "
+        f"range, {number(summary.quantiles[0])} to {number(summary.quantiles[-1])}; the first is "
+        f"in data row {far_out.argmax() + 1}. Look for a slip in typing, or a changed scale."
+    )
+    return Finding("range", text, (summary.name,), warning=True)
+
+
+def _shifted(summary: ColumnSummary, column: Floats) -> Finding | None:
+    known = np.sort(column[~np.isnan(column)])
+    # Dates move on every year.
+    if summary.column.kind == "date" or len(known) < SMALLEST_GROUP:
+        return None
+    if summary.quantiles:
+        below = np.searchsorted(known, summary.quantiles, "left") / len(known)
+        up_to = np.searchsorted(known, summary.quantiles, "right") / len(known)
+        moved = np.maximum(below - QUANTILES, QUANTILES - up_to).max()
+        change = (
+            f"its mean is now {number(known.mean(), 3)}, and was about "
+            f"{number(np.trapezoid(summary.quantiles[1:-1]) / (len(QUANTILES) - 3), 3)}"
+        )
+    elif summary.column.counts and len(seen := known[known >= 0].astype(np.intp)):
+        before = np.array(summary.column.counts) / sum(summary.column.counts)
+        now = np.bincount(seen, minlength=len(before)) / len(seen)
+        most = int(np.abs(now - before).argmax())
+        moved = abs(now - before)[most]
+        change = f"{summary.text(most)!r} is now {now[most]:.0%}, and was {before[most]:.0%}"
+    else:
+        return None
+    if not moved > _SHIFT + 1.5 / np.sqrt(len(known)):
+        return None
+    text = (
+        f"{summary.name!r} has shifted: {change}. See that the column still means the same; if "
+        "the students have changed, fit again when their outcomes are known."
+    )
+    return Finding("shift", text, (summary.name,), warning=True)
+
+
+def _unseen(summary: ColumnSummary, cells: pd.Series, unseen: NDArray[np.bool_]) -> Finding | None:
+    if not unseen.any():
+        return None
+    new = map(category_text, cells[unseen].astype(object).value_counts().index)
+    text = (
+        f"{summary.name!r} has categories unseen in training, in "
+        f"{counted(int(unseen.sum()), 'row')}: {listed(new, 5)}. The model knows nothing of them; "
+        "if they are new spellings, change them back."
+    )
+    return Finding("unseen", text, (summary.name,), warning=bool(unseen.mean() >= 0.05))
+
+
+def _more_gaps(summary: ColumnSummary, column: Floats) -> Finding | None:
+    now = np.isnan(column).mean()
+    if now - summary.gaps <= _SHIFT + 1.5 / np.sqrt(len(column)):
+        return None
+    text = (
+        f"{summary.name!r} is empty in {now:.0%} of rows, and was in {summary.gaps:.0%}. "
+        "Fill it in, or fit a model without it."
+    )
+    return Finding("gaps", text, (summary.name,), warning=True)
