@@ -1,0 +1,1 @@
+"""The papers' experiments. Run `python -m benches.experiments --help`."""

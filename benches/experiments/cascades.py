@@ -1,0 +1,125 @@
+"""LIGHT-XDF and ADA-MDF, each against its paper's comparison models."""
+
+import pandas as pd
+
+from benches.datasets import covenant, table
+from benches.experiments.runner import by_table, clear_leads, markdown
+from edutree import make_students, synthetic
+from edutree.evaluation.baselines import FormulaClassifier
+from edutree.evaluation.metrics import LOWER_IS_BETTER, TITLES
+from edutree.evaluation.models import make_model
+from edutree.plots import charts
+from edutree.plots.style import to_svg
+
+# Our copy's three largest departments.
+DEPARTMENTS = {
+    "covenant-electrical": "Elect & Elect",
+    "covenant-computer": "Computer",
+    "covenant-information": "Info & Comm",
+}
+LIGHT_XDF_TABLES = [*DEPARTMENTS, "wine-red", "wine-white", "dry-bean", "adult", "bank"]
+LIGHT_XDF_MODELS = [
+    "light-xdf",
+    "lightgbm-cascade",
+    "deep-forest",
+    "ada-mdf",
+    "random-forest",
+    "lightgbm",
+    "xgboost",
+    "svm",
+    "knn",
+    "naive-bayes",
+    "cascade",
+]
+ADA_MDF_TABLES = ["synthetic-need", "dropout", "xAPI"]
+ADA_MDF_MODELS = [
+    "ada-mdf",
+    "deep-forest",
+    "random-forest",
+    "lightgbm",
+    "xgboost",
+    "gradient-boosting",
+    "cascade",
+]
+ORDERS = {
+    "synthetic-need": ["low", "middle", "high"],
+    "dropout": ["Dropout", "Enrolled", "Graduate"],
+    "xAPI": ["L", "M", "H"],
+}
+
+
+def light_xdf(runner, tables):
+    makers = {name: _maker(name) for name in LIGHT_XDF_MODELS}
+    results = {name: runner.compare(name, makers, *_table(name), "classes", 0.3) for name in tables}
+    for score in ("accuracy", "macro_recall", "macro_f1", "auc"):
+        yield _scores(results, score)
+    yield markdown("CPU seconds a fit", by_table(results, "fit_cpu_seconds"), 2)
+    title = "Where LIGHT-XDF's accuracy differs by more than noise"
+    yield markdown(title, clear_leads(results, "accuracy", "light-xdf"))
+
+
+def ada_mdf(runner, tables):
+    results = {}
+    for name in tables:
+        X, y = _table(name)
+        makers = {model: _maker(model) for model in ADA_MDF_MODELS}
+        if name == "synthetic-need":
+            makers["points formula"] = lambda seed, threads: PointsFormula("points")
+        results[name] = runner.compare(name, makers, X, y, "classes", 0.2, order=ORDERS.get(name))
+    for score in ("macro_f1", "accuracy", "auc"):
+        yield _scores(results, score)
+    yield markdown("CPU seconds a fit", by_table(results, "fit_cpu_seconds"), 2)
+    title = "Where ADA-MDF's macro F1 differs by more than noise"
+    yield markdown(title, clear_leads(results, "macro_f1", "ada-mdf"))
+    for name, result in results.items():
+        yield from _by_class(runner, name, result)
+
+
+class PointsFormula(FormulaClassifier):
+    """Stands in for a university's formula: the sum of the indicators, each scaled to [0, 1]."""
+
+    def fit(self, X, y):
+        self.highest_ = X.max().clip(lower=1)
+        return super().fit(self._points(X), y)
+
+    def predict(self, X):
+        return super().predict(self._points(X))
+
+    def predict_proba(self, X):
+        return super().predict_proba(self._points(X))
+
+    def _points(self, X):
+        return (X / self.highest_).sum(axis=1).to_frame(self.column)
+
+
+def _by_class(runner, name, result):
+    models = result.scores.index.unique("model")
+    rates = {m: result.per_class(m)[["precision", "recall", "f1"]].stack() for m in models}
+    wide = pd.DataFrame(rates).T
+    wide = wide.set_axis([f"{label} {rate}" for label, rate in wide.columns], axis=1)
+    yield markdown(f"{name}: each class", wide, best=max)
+    if "ada-mdf" in models:
+        title = f"{name}: ADA-MDF's real (rows) and predicted classes, over all runs"
+        yield markdown(title, result.confusion("ada-mdf"))
+        lines = {label: (roc.index, roc) for label, roc in result.roc("ada-mdf").items()}
+        figure = charts.curves(lines, "False alarms", "Recall", diagonal="chance")
+        (runner.folder / f"ada-mdf-roc-{name}.svg").write_text(to_svg(figure), encoding="utf-8")
+
+
+def _scores(results, score):
+    best = min if score in LOWER_IS_BETTER else max
+    return markdown(TITLES[score], by_table(results, score), best=best)
+
+
+def _maker(name):
+    return lambda seed, threads: make_model(name, "classes", random_state=seed, n_jobs=threads)
+
+
+def _table(name):
+    if name == "synthetic-need":
+        students = make_students(3700)
+        return students[synthetic.NEED_INDICATORS], students["need_grade"]
+    if name in DEPARTMENTS:
+        rows = covenant()[covenant()["department"] == DEPARTMENTS[name]]
+        return rows[["entry", "year_1", "year_2"]], rows["degree"]
+    return table(name)

@@ -1,0 +1,90 @@
+"""Runs an experiment's fits, keeps each result on disk, and writes tables as Markdown."""
+
+import pickle
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import joblib
+import pandas as pd
+
+from edutree import Comparison
+from edutree.evaluation.compare import read_outcome
+from edutree.evaluation.holdouts import repeated_splits
+from edutree.evaluation.trial import run_trial
+from edutree.storage.atomic import writing
+
+
+@dataclass(frozen=True)
+class Runner:
+    folder: Path
+    runs: int
+    threads: int | None
+    only: list[str] | None
+    max_rows: int | None
+
+    def compare(self, name, makers, X, y, task, test_size, *, groups=None, **scoring):
+        """`makers` gives, by label, a function from a seed and a thread count to a model."""
+        if self.max_rows and len(X) > self.max_rows:
+            rows = X.reset_index().sample(self.max_rows, random_state=0).index
+            X, y = X.iloc[rows], y.iloc[rows]
+            groups = None if groups is None else groups[rows]
+        outcome, codes = read_outcome(y, len(X), task, groups, **scoring)
+        splits = repeated_splits(len(X), self.runs, test_size, 0, classes=codes, groups=groups)
+        trials = {}
+        for label, make in makers.items():
+            if not self.only or label in self.only:
+                trials[label] = [
+                    self._trial(name, label, make(seed, self.threads), X, outcome, split)
+                    for seed, split in enumerate(splits)
+                ]
+        return Comparison(trials)
+
+    def _trial(self, name, label, model, X, outcome, split):
+        """A fit is not repeated unless its table, split or the model's parameters changed."""
+        key = joblib.hash((name, type(model).__name__, repr(model.get_params()), split))
+        path = self.folder / "fits" / f"{key}.pickle"
+        kept = pickle.loads(path.read_bytes()) if path.exists() else None
+        if kept and (self.runs > 1 or kept.jackknife is not None):
+            return kept
+        trial = run_trial(model, X, outcome, split, jackknife=self.runs == 1)
+        result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
+        print(f"{name}, {label}: {result}", file=sys.stderr)
+        if not trial.error:
+            with writing(path) as draft:
+                draft.write_bytes(pickle.dumps(trial))
+        return trial
+
+
+def by_table(results, score):
+    """Models by tables."""
+    means = {name: result.summary[score] for name, result in results.items()}
+    first = next(iter(results.values()))
+    return pd.DataFrame(means).reindex(first.scores.index.unique("model"))
+
+
+def markdown(title, table, digits=3, best=None):
+    """A titled table. `best`, max or min, picks the cells of each column that are set in bold."""
+
+    def cells(column):
+        if not pd.api.types.is_float_dtype(column):
+            return column.astype(str)
+        text = column.map(f"{{:.{digits}f}}".format).where(column.notna(), "")
+        top = f"{best(column.dropna()):.{digits}f}" if best else None
+        return text.where(text != top, "**" + text + "**")
+
+    rows = [["", *map(str, table.columns)], ["---", *["---:"] * table.shape[1]]]
+    rows += [[str(name), *row] for name, row in table.apply(cells).iterrows()]
+    lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
+    return "\n".join([f"### {title}", "", *lines, ""])
+
+
+def clear_leads(results, score, model):
+    """For each table, the models that `model` clearly beats, and those that clearly beat it."""
+    rows = {}
+    for name, result in results.items():
+        if model in result.summary.index:
+            clear = result.leads(score, of=model).query("more_than_noise")["lead"]
+            sides = clear[clear > 0].index, clear[clear < 0].index
+            rows[name] = [", ".join(side) or "none" for side in sides]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["ahead of", "behind"])
