@@ -6,7 +6,10 @@ from .errors import InputError as InputError
 from .evaluation.compare import compare as compare
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import hit_rate as hit_rate
+from .mining.id3 import ID3Classifier as ID3Classifier
 from .mining.itemsets import apriori as apriori
+from .mining.kmeans import ImprovedKMeans as ImprovedKMeans
+from .mining.reducer import AssociationReducer as AssociationReducer
 from .mining.rules import association_rules as association_rules
 from .neural.mfnn import MFNNRegressor as MFNNRegressor
 from .neural.wide import long_to_wide as long_to_wide

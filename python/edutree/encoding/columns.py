@@ -56,7 +56,7 @@ class Column:
         if inferred in _KINDS:
             return cls(name, _KINDS[inferred])
         ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered)
-        codes, uniques = _factorize(values, sort=ordered)
+        codes, uniques = factorize(values, sort=ordered)
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
         for text, count in zip(map(category_text, uniques), tally[1:], strict=True):
@@ -88,7 +88,7 @@ class Column:
             return np.array(
                 [GAP if pd.isna(v) is True else position(category_text(v), UNSEEN) for v in values]
             )
-        codes, uniques = _factorize(values)
+        codes, uniques = factorize(values)
         positions = [position(category_text(value), UNSEEN) for value in uniques]
         return np.array([*positions, GAP])[codes]
 
@@ -110,7 +110,7 @@ def check_finite(name: str, values: NDArray[Any]) -> None:
         )
 
 
-def _factorize(values: Any, sort: bool = False) -> tuple[NDArray[np.intp], list[Any]]:
+def factorize(values: Any, sort: bool = False) -> tuple[NDArray[np.intp], list[Any]]:
     try:
         codes, uniques = pd.factorize(values, sort=sort)
     except (TypeError, NotImplementedError) as error:

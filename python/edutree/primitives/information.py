@@ -21,7 +21,7 @@ def information_gain(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np
     table = X if hasattr(X, "columns") else _as_array(X)
     if len(table.shape) != 2 or table.shape[0] != len(labels):
         raise InputError(
-            f"X has shape {table.shape} for {len(labels)} labels; give a table with one row a label."
+            f"X has shape {table.shape} for {len(labels)} labels; give a table with a row each."
         )
     if not isinstance(table, np.ndarray):
         by_name = (column for _, column in table.items()) if hasattr(table, "items") else None

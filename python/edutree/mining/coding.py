@@ -1,0 +1,177 @@
+"""A table as small whole codes, one for each category or range, and those codes in words."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.encoding import Column, Encoder, Schema, as_frame, as_table
+from edutree.errors import InputError
+from edutree.mining.ranges import readable_cuts
+
+# Codes have 16 bits, and two of them are kept for unknown values and gaps.
+_MOST_CATEGORIES = 2**16 - 3
+_MOST_VALUES_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The codes of each column. The last is the gap.
+
+    Before it come a category's values and one code for any other value, or the ranges between a
+    number's `cuts`.
+    """
+
+    schema: Schema
+    cuts: tuple[NDArray[np.float64], ...]
+
+    @classmethod
+    def learn(
+        cls, X: Any, n_ranges: int, categorical: Any = None
+    ) -> tuple[Self, NDArray[np.uint16]]:
+        """The coding of `X`, and its codes. Columns in `categorical` are not cut into ranges."""
+        table = as_table(X)
+        schema = Encoder.of(
+            table if categorical is None else _as_categories(table, categorical)
+        ).schema
+        columns = (replace(c, categories=c.categories[:_MOST_CATEGORIES]) for c in schema.columns)
+        schema = replace(schema, columns=tuple(columns))
+        arrays = schema.read(table)
+        cuts = (
+            np.empty(0)
+            if c.kind == "category"
+            else readable_cuts(v, n_ranges, whole=c.kind == "date")
+            for c, v in zip(schema.columns, arrays, strict=True)
+        )
+        coding = cls(schema, tuple(cuts))
+        return coding, coding._encode(arrays)
+
+    @property
+    def ordered(self) -> list[bool]:
+        return [column.kind != "category" for column in self.schema.columns]
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many codes each column has."""
+        pairs = zip(self.schema.columns, self.cuts, strict=True)
+        return [len(column.categories) + len(cuts) + 2 for column, cuts in pairs]
+
+    def encode(self, X: Any) -> NDArray[np.uint16]:
+        """The codes of `X`, a row for each of its columns."""
+        return self._encode(self.schema.read(X))
+
+    def _encode(self, arrays: Sequence[NDArray[Any]]) -> NDArray[np.uint16]:
+        codes = np.empty((len(arrays), len(arrays[0])), dtype=np.uint16)
+        columns = zip(codes, arrays, self.cuts, self.sizes, self.ordered, strict=True)
+        for row, values, cuts, size, ordered in columns:
+            if ordered:
+                # NaN sorts after infinity, and so gets the last code.
+                row[:] = np.searchsorted(np.append(cuts, np.inf), values, side="right")
+            else:
+                # UNSEEN and GAP are -2 and -1, and so get the last two codes.
+                np.arange(size, dtype=np.uint16).take(values, out=row, mode="wrap")
+        return codes
+
+    def condition(self, position: int, codes: Collection[int]) -> "Condition":
+        """The condition that the column at `position` has one of `codes`."""
+        column, cuts = self.schema.columns[position], self.cuts[position]
+        gap = len(column.categories) + len(cuts) + 1
+        known, missing = sorted(set(codes) - {gap}), gap in codes
+        if not known:
+            return Condition(column, values=(), missing=True)
+        if column.kind != "category":
+            low = float(cuts[known[0] - 1]) if known[0] else -np.inf
+            high = float(cuts[known[-1]]) if known[-1] < len(cuts) else np.inf
+            return Condition(column, low=low, high=high, missing=missing)
+        negated = known[-1] == len(column.categories)
+        named = np.setdiff1d(np.arange(gap - 1), known).tolist() if negated else known
+        values = tuple(sorted(column.categories[code] for code in named))
+        return Condition(column, values=values, negated=negated, missing=missing)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one column: `low <= value < high`, or that it is one of `values`.
+
+    `negated` turns the latter into "none of", and `missing` says whether a gap passes.
+    """
+
+    column: Column
+    low: float = -np.inf
+    high: float = np.inf
+    values: tuple[str, ...] | None = None
+    negated: bool = False
+    missing: bool = False
+
+    def holds(self, cells: Any) -> NDArray[np.bool_]:
+        """Whether each cell of the column passes."""
+        cells = pd.Series(cells)
+        if self.values is None:
+            numbers = self.column.read(cells)
+            passes = (self.low <= numbers) & (numbers < self.high)
+        else:
+            passes = (Column("", "category", self.values).read(cells) >= 0) != self.negated
+        return np.where(cells.isna(), self.missing, passes)
+
+    def __str__(self) -> str:
+        if self.values == () and not self.negated:
+            return f"{self.column.name} is missing"
+        test = self._range_text() if self.values is None else self._values_text(self.values)
+        return f"{self.column.name} {test}{' or missing' if self.missing else ''}"
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+    def _values_text(self, values: Sequence[str]) -> str:
+        if len(values) == 1:
+            return f"{'≠' if self.negated else '='} {values[0]}"
+        if not values:
+            return "is given"
+        if len(values) > _MOST_VALUES_NAMED + 1:
+            values = [*values[:_MOST_VALUES_NAMED], f"{len(values) - _MOST_VALUES_NAMED:,} others"]
+        return f"is {'not ' if self.negated else ''}{', '.join(values[:-1])} or {values[-1]}"
+
+    def _range_text(self) -> str:
+        has_low, has_high = np.isfinite([self.low, self.high])
+        if not has_low and not has_high:
+            return "is given"
+        if self.column.kind == "boolean":
+            return f"= {bool(has_low)}"
+        if has_low and has_high:
+            return f"from {self._spell(self.low)} to under {self._spell(self.high)}"
+        return f"≥ {self._spell(self.low)}" if has_low else f"< {self._spell(self.high)}"
+
+    def _spell(self, cut: float) -> str:
+        if self.column.kind == "date":
+            return str(np.datetime64(int(cut), "D"))
+        return str(cut).removesuffix(".0")
+
+
+def find_columns(schema_names: Sequence[str], wanted: Any, parameter: str) -> list[int]:
+    """The positions of the columns that a parameter gives by name or by position."""
+    positions = []
+    for column in wanted if pd.api.types.is_list_like(wanted) else [wanted]:
+        if isinstance(column, int | np.integer) and 0 <= column < len(schema_names):
+            positions.append(int(column))
+        elif str(column) in schema_names:
+            positions.append(schema_names.index(str(column)))
+        else:
+            raise InputError(
+                f"{parameter} names {column!r}, which is not a column; choose from "
+                f"{', '.join(map(repr, schema_names[:20]))}."
+            )
+    return positions
+
+
+def _as_categories(table: Any, categorical: Any) -> pd.DataFrame:
+    frame = as_frame(table).copy(deep=False)
+    names = list(map(str, frame.columns))
+    everything = isinstance(categorical, str) and categorical == "all"
+    for position in (
+        range(len(names)) if everything else find_columns(names, categorical, "categorical")
+    ):
+        frame.isetitem(position, frame.iloc[:, position].astype("category"))
+    return frame

@@ -1,0 +1,201 @@
+"""K-means with the published seeding, and with outliers set aside."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.metrics import silhouette_score
+from sklearn.utils.validation import check_is_fitted
+
+from edutree.encoding import TableEstimator, row_weights
+from edutree.errors import InputError
+from edutree.mining.lloyd import Floats, Lloyd, Points, Solution, nearest
+from edutree.mining.outliers import Fences, smallest_group
+from edutree.mining.space import Space
+from edutree.primitives import seed_centroids
+from edutree.runtime import (
+    RandomState,
+    check_choice,
+    check_number,
+    check_whole,
+    draw_seed,
+    thread_count,
+)
+
+# Starts are compared on a sample of this many rows; the best is then run on all of them.
+_SAMPLE = 10_000
+_SILHOUETTE_SAMPLE = 1_500
+
+
+class ImprovedKMeans(
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, TableEstimator
+):
+    """K-means that finds the isolated rows first, so that they do not become groups.
+
+    Parameters
+    ----------
+    n_clusters
+        The number of groups, or "auto" for that with the best silhouette, up to `max_clusters`.
+    init
+        "safe" sets outliers aside, and keeps the published seeding's solution unless one of
+        `n_init` k-means++ starts beats it. "published" runs that seeding alone, on all rows.
+        "k-means++" is "safe" without it.
+    max_outlier_share
+        At most this share of the rows is flagged.
+    scale
+        Whether to measure each number in its standard deviations. "auto" does so unless every
+        column is a number.
+    max_iter, tol
+        As in scikit-learn's `KMeans`.
+
+    Attributes
+    ----------
+    labels_
+        The nearest group of every row, outliers included. Group 0 is the largest.
+    outliers_, outlier_scores_
+        A mask, and each row's distance from the nearest group, in units of where that group
+        ends. Rows that score above `outlier_threshold_`, which is at least 1, are flagged.
+    n_clusters_
+        The number of groups, which is lower than asked if there are fewer distinct rows.
+    cluster_centers_, inertia_, n_iter_
+        As in `KMeans`, for the rows that were not set aside, in the units of `embed`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = 4,
+        *,
+        init: str = "safe",
+        n_init: int = 20,
+        max_clusters: int = 10,
+        max_outlier_share: float = 0.05,
+        scale: bool | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_clusters = max_clusters
+        self.max_outlier_share = max_outlier_share
+        self.scale = scale
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the outliers and the groups."""
+        lloyd = self._check_parameters()
+        space, rows = Space.learn(X, None if self.scale == "auto" else bool(self.scale))
+        weights = row_weights(sample_weight, len(rows))
+        counts = np.full(len(rows), True) if weights is None else weights > 0
+        everything = Points(rows, weights)
+        k = self._choose_k(everything.where(counts), lloyd)
+        sample_size = max(_SAMPLE, 100 * k)
+
+        fences = Fences.around(everything.where(counts).sample(sample_size, lloyd.rng), k, lloyd)
+        scores = fences.scores(rows)
+        threshold = _threshold(scores, self.max_outlier_share)
+        kept = everything.where(counts & (scores <= threshold))
+        if self.init == "published" or kept.distinct(k) < k:
+            kept = everything.where(counts)
+        solution = self._cluster(kept, k, sample_size, lloyd)
+
+        self._note_columns(space.schema)
+        self.space_, self.fences_ = space, fences
+        self.cluster_centers_ = _largest_first(solution)
+        self.n_clusters_ = len(self.cluster_centers_)
+        self.inertia_, self.n_iter_ = float(solution.inertia), solution.n_iter
+        self.labels_ = nearest(rows, self.cluster_centers_)[0]
+        self.outlier_scores_, self.outlier_threshold_ = scores, threshold
+        self.outliers_ = scores > threshold
+        return self
+
+    def embed(self, X: Any) -> Floats:
+        """The rows as the points that are grouped: scaled, gaps filled and categories one-hot."""
+        check_is_fitted(self)
+        return self.space_.points(X)
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """Each row's nearest group."""
+        return nearest(self.embed(X), self.cluster_centers_)[0]
+
+    def transform(self, X: Any) -> Floats:
+        """Each row's distance from each centre."""
+        return np.asarray(cdist(self.embed(X), self.cluster_centers_))
+
+    def score_outliers(self, X: Any) -> Floats:
+        """As `outlier_scores_`, for new rows."""
+        points = self.embed(X)
+        return self.fences_.scores(points)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the sum of the squared distances from the nearest centres."""
+        squares = nearest(self.embed(X), self.cluster_centers_)[1] ** 2
+        weights = row_weights(sample_weight, len(squares))
+        return -float(squares.sum() if weights is None else squares @ weights)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
+
+    def _check_parameters(self) -> Lloyd:
+        check_choice("init", self.init, ("safe", "published", "k-means++"))
+        check_choice("scale", self.scale, ("auto", True, False))
+        check_whole("n_init", self.n_init, 1)
+        check_whole("max_clusters", self.max_clusters, 2)
+        check_number("max_outlier_share", self.max_outlier_share, 0, 0.5)
+        return Lloyd(
+            check_whole("max_iter", self.max_iter, 1),
+            check_number("tol", self.tol, 0),
+            thread_count(self.n_jobs),
+            np.random.default_rng(draw_seed(self.random_state)),
+        )
+
+    def _choose_k(self, points: Points, lloyd: Lloyd) -> int:
+        if self.n_clusters != "auto":
+            k = check_whole("n_clusters", self.n_clusters, 1)
+            if k > len(points):
+                raise InputError(
+                    f"n_clusters={k} exceeds the rows (n_samples={len(points)}); ask for fewer."
+                )
+            return k
+        points = points.sample(_SILHOUETTE_SAMPLE, lloyd.rng)
+        scores = Fences.around(points, min(self.max_clusters, 4), lloyd).scores(points.rows)
+        points = points.where(scores <= _threshold(scores, self.max_outlier_share))
+        distances = cdist(points.rows, points.rows)
+        silhouettes = {1: -1.0}
+        for k in range(2, min(points.distinct(self.max_clusters), len(points) // 2) + 1):
+            labels = lloyd.best_of(points, k, 4).labels
+            if np.bincount(labels, minlength=k).min() >= smallest_group(len(points)):
+                silhouettes[k] = silhouette_score(distances, labels, metric="precomputed")
+        return max(silhouettes, key=silhouettes.__getitem__)
+
+    def _cluster(self, points: Points, k: int, sample_size: int, lloyd: Lloyd) -> Solution:
+        def seeded(points: Points) -> Floats:
+            return points.rows[seed_centroids(points.rows, k, n_jobs=lloyd.threads)]
+
+        if self.init == "published":
+            return lloyd.run(points, seeded(points))
+        sample = points.sample(sample_size, lloyd.rng)
+        sample = sample if sample.distinct(k) == k else points
+        best = lloyd.best_of(
+            sample, k, self.n_init, [seeded(sample)] if self.init == "safe" else []
+        )
+        return best if sample is points else lloyd.run(points, best.centres)
+
+
+def _threshold(scores: Floats, max_share: float) -> float:
+    """1, or more if that would flag too many rows."""
+    rank = len(scores) - 1 - int(max_share * len(scores))
+    return max(1.0, float(np.partition(scores, rank)[rank]))
+
+
+def _largest_first(solution: Solution) -> Floats:
+    groups, first_rows, sizes = np.unique(solution.labels, return_index=True, return_counts=True)
+    return solution.centres[groups[np.lexsort((first_rows, -sizes))]]

@@ -1,0 +1,55 @@
+"""Finding isolated rows before they can capture a centre."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from edutree.mining.lloyd import Floats, Lloyd, Points, nearest
+
+_ROUNDS, _STARTS = 4, 2
+
+
+@dataclass(frozen=True)
+class Fences:
+    """Rough groups, each with the distance from its centre beyond which a row is isolated."""
+
+    centres: Floats
+    radii: Floats
+
+    @classmethod
+    def around(cls, points: Points, k: int, lloyd: Lloyd) -> Self:
+        """Fence about `k` groups. A handful of rows on their own is not a group."""
+        core, centres = points, points.rows.mean(axis=0, keepdims=True)
+        for _ in range(_ROUNDS):
+            solution = lloyd.best_of(core, k, _STARTS)
+            sizes = np.bincount(solution.labels, minlength=len(solution.centres))
+            is_group = sizes >= smallest_group(len(points))
+            if not is_group.any():
+                break
+            centres, core = solution.centres[is_group], core.where(is_group[solution.labels])
+            if is_group.all() or len(core) < 0.9 * len(points):
+                break
+        labels, distances = nearest(points.rows, centres)
+        # Where most rows sit on their centres, the rest are measured against the table's spread.
+        overall = _far_out(distances)
+        spread = float(np.linalg.norm(points.rows.std(axis=0)))
+        overall = overall if overall > 1e-9 * spread else spread / 10 or 1.0
+        own = [_far_out(distances[labels == group]) for group in range(len(centres))]
+        return cls(centres, np.maximum(own, overall))
+
+    def scores(self, rows: Floats) -> Floats:
+        """Each row's distance from the nearest group, as a multiple of that group's radius."""
+        labels, distances = nearest(rows, self.centres)
+        return distances / self.radii[labels]
+
+
+def smallest_group(n_rows: int) -> float:
+    """The fewest rows that count as a group: 2% of a table, but from 2 to 10."""
+    return min(10, max(2, n_rows / 50))
+
+
+def _far_out(distances: Floats) -> float:
+    """Tukey's outer fence."""
+    lower, upper = np.quantile(distances, [0.25, 0.75]) if len(distances) else (0, 0)
+    return float(upper + 3 * (upper - lower))

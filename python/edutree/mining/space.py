@@ -1,0 +1,97 @@
+"""A table of mixed columns as points between which distances make sense."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.encoding import GAP, Column, Encoder, Schema, as_table
+from edutree.encoding.columns import check_finite
+from edutree.encoding.encoder import MAX_ONE_HOT
+
+# Two rows that differ in one category are then a distance of 1 apart.
+_ONE_HOT = 0.5**0.5
+
+
+@dataclass(frozen=True)
+class Space:
+    """A number, date or ordered category is one axis, on which a gap lies at the column's mean.
+
+    Any other category has an axis for each of its commonest values and one for gaps. With
+    `scaled`, the unit of an axis is its standard deviation, so that one of those counts as much
+    as a different category. A column of two values is a category in all but name: its unit is
+    their difference, or a rare flag would outweigh everything else.
+    """
+
+    schema: Schema
+    means: NDArray[np.float64]
+    units: NDArray[np.float64]
+    scaled: bool
+
+    @classmethod
+    def learn(cls, X: Any, scale: bool | None) -> tuple[Self, NDArray[np.float64]]:
+        """The space of `X`, and its points. With None, it is scaled unless all are numbers."""
+        table = as_table(X)
+        schema = Encoder.of(table).schema
+        all_numbers = all(column.kind == "number" for column in schema.columns)
+        scaled = not all_numbers if scale is None else scale
+        width = len(schema.columns)
+        if all_numbers and not scaled:
+            points = _as_matrix(schema, table)
+            if np.isfinite(means := points.mean(axis=0)).all():
+                return cls(schema, means, np.ones(width), scaled), points
+        arrays = schema.read(table)
+        means, units = np.zeros(width), np.ones(width)
+        for position, (column, values) in enumerate(zip(schema.columns, arrays, strict=True)):
+            known = values[values >= 0] if column.ordered else values[~np.isnan(values)]
+            if len(known) and not _is_nominal(column):
+                means[position], units[position] = known.mean(), _unit(known) if scaled else 1
+        space = cls(schema, means, units, scaled)
+        return space, space._place(arrays)
+
+    @property
+    def sources(self) -> NDArray[np.intp]:
+        """For each axis, the position of its column."""
+        widths = [len(_axes(c)) if _is_nominal(c) else 1 for c in self.schema.columns]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    def points(self, X: Any) -> NDArray[np.float64]:
+        """A point for each row of `X`."""
+        return self._place(self.schema.read(X))
+
+    def _place(self, arrays: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
+        axes = []
+        columns = zip(self.schema.columns, arrays, self.means, self.units, strict=True)
+        for column, values, mean, unit in columns:
+            if _is_nominal(column):
+                axes += [(values == code) * _ONE_HOT for code in _axes(column)]
+            else:
+                filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
+                axes.append((filled - mean) / unit if self.scaled else filled)
+        return np.ascontiguousarray(np.array(axes, dtype=np.float64).T)
+
+
+def _is_nominal(column: Column) -> bool:
+    return column.kind == "category" and not column.ordered
+
+
+def _axes(column: Column) -> list[int]:
+    values = list(range(min(len(column.categories), MAX_ONE_HOT)))
+    return [*values, GAP] if column.gaps or not values else values
+
+
+def _unit(values: NDArray[Any]) -> float:
+    low, high = values.min(), values.max()
+    two_valued = ((values == low) | (values == high)).all()
+    return float(high - low if two_valued else values.std()) or 1.0
+
+
+def _as_matrix(schema: Schema, table: Any) -> NDArray[np.float64]:
+    """A table of numbers, without a copy if it is such a matrix already."""
+    if not isinstance(table, np.ndarray):
+        return np.ascontiguousarray(np.array(schema.read(table)).T)
+    matrix = np.require(table, np.float64, "CAE")
+    check_finite("X", np.array([np.fmin.reduce(matrix, None), np.fmax.reduce(matrix, None)]))
+    return matrix
