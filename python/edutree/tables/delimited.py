@@ -110,7 +110,7 @@ class _Body:
 
         def allocate(lines: int) -> list[NDArray[np.float64] | None]:
             limits.check_shape(lines, len(names))
-            numbers.extend(np.empty(lines) if wanted else None for wanted in numeric)
+            numbers.extend(_staggered(lines, n) if is_one else None for n, is_one in enumerate(numeric))
             return numbers
 
         fields, texts, unclosed = _core.split_delimited(
@@ -127,6 +127,12 @@ class _Body:
                     Cells(name, np.full(len(fields), np.nan) if values is None else values, None)
                 )
         return columns, fields
+
+
+def _staggered(size: int, place: int) -> NDArray[np.float64]:
+    """Large arrays all start on a page, where the cells of one row would evict each other."""
+    offset = 8 * (place % 64)
+    return np.empty(offset + size)[offset:]
 
 
 def _as_arrow(offsets: NDArray[np.int64], content: NDArray[np.uint8]) -> Texts:

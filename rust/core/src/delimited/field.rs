@@ -1,5 +1,7 @@
 //! Finding one field, with or without quotation marks.
 
+use super::ends::{Ends, is_end};
+
 /// A field without its quotation marks and padding.
 pub struct Field<'a> {
     pub text: &'a [u8],
@@ -7,11 +9,6 @@ pub struct Field<'a> {
     pub quoted: bool,
     /// Where the separator, the line end or the end of the text is.
     pub end: usize,
-}
-
-#[inline(always)]
-pub fn is_end(byte: u8, separator: u8) -> bool {
-    (byte == separator) | (byte == b'\n') | (byte == b'\r')
 }
 
 /// The first place from `at` on that is not padding.
@@ -39,26 +36,8 @@ pub fn field_at(text: &[u8], at: usize, separator: u8) -> Option<Field<'_>> {
             return None;
         }
     }
-    let end = unquoted_end(text, at, separator);
+    let end = Ends::starting_at(at, text, separator).pop();
     Some(Field { text: trim(&text[at..end]), quoted: false, end })
-}
-
-#[inline(always)]
-fn unquoted_end(text: &[u8], mut at: usize, separator: u8) -> usize {
-    const LOW: u128 = u128::MAX / 255;
-    while let Some(chunk) = text[at..].first_chunk() {
-        // The lowest bit left marks the first byte that is equal; borrows only spoil later ones.
-        let equal = |byte: u8| {
-            let word = u128::from_le_bytes(*chunk) ^ (LOW * u128::from(byte));
-            word.wrapping_sub(LOW) & !word & (LOW << 7)
-        };
-        let found = equal(separator) | equal(b'\n') | equal(b'\r');
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += chunk.len();
-    }
-    at + text[at..].iter().take_while(|&&byte| !is_end(byte, separator)).count()
 }
 
 fn closing_quote(text: &[u8], mut at: usize) -> Option<usize> {

@@ -1,7 +1,10 @@
 //! Reading the records of one block.
 
+use multiversion::multiversion;
+
 use super::blocks::line_ends;
-use super::field::{Field, field_at, is_end, skip_padding};
+use super::ends::{Ends, is_end};
+use super::field::{Field, field_at, skip_padding};
 use super::{Dialect, number};
 use crate::{Result, Stop};
 
@@ -15,14 +18,13 @@ pub struct TextRun {
 }
 
 impl TextRun {
-    #[inline(always)]
-    fn push(&mut self, line: usize, field: &Field<'_>) {
+    #[inline(never)]
+    fn push(&mut self, line: usize, text: &[u8], quoted: bool) {
         while self.starts.len() <= line {
             self.starts.push(self.bytes.len() as u32);
         }
-        let mut rest = field.text;
-        while let Some(quote) = field.quoted.then(|| rest.iter().position(|&b| b == b'"')).flatten()
-        {
+        let mut rest = text;
+        while let Some(quote) = quoted.then(|| rest.iter().position(|&b| b == b'"')).flatten() {
             self.bytes.extend_from_slice(&rest[..=quote]);
             rest = &rest[quote + 2..];
         }
@@ -41,19 +43,18 @@ impl<'a> BlockColumn<'a> {
         Self { numbers: numbers.unwrap_or_default(), text: TextRun::default() }
     }
 
+    /// `onward` is the text from the start of the field to the end of the block.
     #[inline(always)]
-    fn store(&mut self, line: usize, field: &Field<'_>, decimal: u8) {
+    fn store(&mut self, line: usize, field: &Field<'_>, onward: &[u8], decimal: u8) {
         if let Some(slot) = self.numbers.get_mut(line) {
-            *slot = f64::NAN;
-            if let Some((value, length)) = number::prefix(field.text, decimal)
-                && length == field.text.len()
-            {
-                *slot = value;
+            let value = number::parse(onward, field.text.len(), decimal);
+            *slot = value.unwrap_or(f64::NAN);
+            if value.is_some() {
                 return;
             }
         }
         if !field.text.is_empty() {
-            self.text.push(line, field);
+            self.text.push(line, field.text, field.quoted);
         }
     }
 
@@ -71,9 +72,15 @@ pub struct Lines<'a> {
     pub columns: Vec<BlockColumn<'a>>,
 }
 
+/// Reads every record, and returns the line of the first whose quotation mark does not close.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt"))]
+pub fn read(lines: &mut Lines<'_>, stop: &Stop) -> Result<Option<usize>> {
+    lines.read_all(stop)
+}
+
 impl Lines<'_> {
-    /// Reads every record, and returns the line of the first whose quotation mark does not close.
-    pub fn read(&mut self, stop: &Stop) -> Result<Option<usize>> {
+    #[inline(always)]
+    fn read_all(&mut self, stop: &Stop) -> Result<Option<usize>> {
         let (mut at, mut line) = (0, 0);
         while line < self.fields.len() {
             if line % LINES_PER_POLL == 0 {
@@ -95,40 +102,44 @@ impl Lines<'_> {
     }
 
     /// Returns where the record ends and whether it has a quoted field.
+    #[inline(always)]
     fn read_record(&mut self, mut at: usize, line: usize) -> Option<(usize, bool)> {
         let (text, Dialect { separator, decimal }) = (self.text, self.dialect);
-        // Where the two are the same, a number with decimals has to be in quotation marks.
-        let bare_numbers = separator != decimal;
+        let mut ends = Ends::starting_at(at, text, separator);
         let (mut fields, mut quoted) = (0, false);
         loop {
-            at = skip_padding(text, at, separator);
-            at = 'field: {
-                if let Some(column) = self.columns.get_mut(fields)
-                    && let Some(slot) = column.numbers.get_mut(line)
-                    && bare_numbers
-                    && let Some((value, length)) = number::prefix(&text[at..], decimal)
-                    && text.get(at + length).is_some_and(|&byte| is_end(byte, separator))
-                {
-                    *slot = value;
-                    break 'field at + length;
+            let mut end = ends.pop();
+            // Most fields have neither quotation marks nor padding.
+            if let Some(column) = self.columns.get_mut(fields)
+                && let [b'#'..=u8::MAX, ..] = text[at..end]
+                && text[end - 1] > b' '
+            {
+                let bare = Field { text: &text[at..end], quoted: false, end };
+                column.store(line, &bare, &text[at..], decimal);
+            } else {
+                let field = field_at(text, skip_padding(text, at, separator), separator)?;
+                if field.end != end {
+                    end = field.end;
+                    ends = Ends::starting_at(end + 1, text, separator);
                 }
-                let field = field_at(text, at, separator)?;
                 quoted |= field.quoted;
                 if let Some(column) = self.columns.get_mut(fields) {
-                    column.store(line, &field, decimal);
+                    let start = field.text.as_ptr().addr() - text.as_ptr().addr();
+                    column.store(line, &field, &text[start..], decimal);
                 }
-                field.end
-            };
-            fields += 1;
+            }
+            (at, fields) = (end, fields + 1);
             if text.get(at) != Some(&separator) {
                 break;
             }
             at += 1;
-            if separator == b' ' {
+            if separator == b' '
+                && text
+                    .get(skip_padding(text, at, separator))
+                    .is_none_or(|&byte| is_end(byte, b'\n'))
+            {
                 at = skip_padding(text, at, separator);
-                if text.get(at).is_none_or(|&byte| is_end(byte, separator)) {
-                    break;
-                }
+                break;
             }
         }
         self.columns.iter_mut().skip(fields).for_each(|column| column.clear(line..line + 1));

@@ -4,6 +4,7 @@
 //! What the cells mean (headers, markers, dates) is for the caller to decide.
 
 mod blocks;
+mod ends;
 mod field;
 mod lines;
 mod number;
@@ -86,7 +87,7 @@ fn split_parts(
         })
         .collect();
     let faults: Vec<_> =
-        work.par_iter_mut().map(|lines| lines.read(stop)).collect::<Result<_>>()?;
+        work.par_iter_mut().map(|part| lines::read(part, stop)).collect::<Result<_>>()?;
 
     let mut first_line = 0;
     for (part, fault) in parts.iter().zip(faults) {

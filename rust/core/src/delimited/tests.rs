@@ -38,17 +38,24 @@ fn numbers_equal_those_of_the_standard_library() {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     for _ in 0..200_000 {
         let mut digits = |most: u32| rng.next_u64() % 10u64.pow(1 + rng.next_u32() % most);
-        let (whole, fraction, form) = (digits(9), digits(12), digits(1));
+        let (whole, fraction, form) = (digits(9), digits(19), digits(1));
         let text = match form {
             0 => format!("{whole}"),
             1 => format!("-{whole}.{fraction}e-7"),
             2 => format!("-{whole}.0{fraction}"),
+            3 => format!("0.00000{fraction}"),
+            // Just below and just above the middle between two floats.
+            4 => format!("{}.{:012}", (1 << 23) + whole % 1000, 931 + fraction % 2),
+            5 => format!("{whole}.{fraction}x{}", fraction % 100),
             _ => format!("{whole}.{fraction}"),
         };
-        let expected = Some((text.parse().unwrap(), text.len()));
-        assert_eq!(number::prefix(format!("{text};12345678").as_bytes(), b'.'), expected);
-        let commas = format!("{};12345678", text.replace('.', ","));
-        assert_eq!(number::prefix(commas.as_bytes(), b','), expected);
+        for after in ["", &"1".repeat(40), &".x".repeat(20)] {
+            for mark in [".", ","] {
+                let line = text.replace('.', mark) + after;
+                let found = number::parse(line.as_bytes(), text.len(), mark.as_bytes()[0]);
+                assert_eq!(found, text.parse().ok(), "{text}");
+            }
+        }
     }
 }
 
