@@ -2,13 +2,13 @@
 //!
 //! NumPy allocates the large results: it asks for huge pages, which are far quicker to fill.
 
-use edutree_core::apriori::rules::{self, Itemsets, MEASURES, Rules, Selection, Side};
+use edutree_core::apriori::rules::{self, Itemsets, MEASURES, Selection, Side};
 use edutree_core::apriori::{Baskets, Limits, Output, mine};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::slice;
-use crate::runtime::{run, to_python};
+use crate::runtime::run;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -87,34 +87,30 @@ fn find_rules<'py>(
         drop_redundant: wanted.drop_redundant,
         max_rules: wanted.max_rules,
     };
-    let rules = run(py, threads, |stop| rules::find(itemsets, &selection, stop))?;
-    let antecedents = side_lists(py, &rules, Side::Antecedent, threads)?;
-    let consequents = side_lists(py, &rules, Side::Consequent, threads)?;
-    let (counts, measures) = (zeros(py, rules.count()), zeros(py, rules.count() * MEASURES.len()));
-    let mut writable = (counts.readwrite(), measures.readwrite());
-    let places = (writable.0.as_slice_mut()?, writable.1.as_slice_mut()?);
+    let (rules, [if_offsets, then_offsets]) = run(py, threads, |stop| {
+        let rules = rules::find(itemsets, &selection, stop)?;
+        let offsets = [rules.offsets(Side::Antecedent)?, rules.offsets(Side::Consequent)?];
+        Ok((rules, offsets))
+    })?;
+    let n = rules.count();
+    let [ifs, thens] = [&if_offsets, &then_offsets].map(|ends| zeros(py, ends[n] as usize));
+    let (counts, measures) = (zeros(py, n), zeros(py, n * MEASURES.len()));
+    let mut writable =
+        (ifs.readwrite(), thens.readwrite(), counts.readwrite(), measures.readwrite());
+    let (if_places, then_places) = (writable.0.as_slice_mut()?, writable.1.as_slice_mut()?);
+    let (count_places, measure_places) = (writable.2.as_slice_mut()?, writable.3.as_slice_mut()?);
     run(py, threads, |_| {
-        rules.write_measures(n_baskets, places.0, places.1);
+        rules.write_items(Side::Antecedent, &if_offsets, if_places);
+        rules.write_items(Side::Consequent, &then_offsets, then_places);
+        rules.write_measures(n_baskets, count_places, measure_places);
         Ok(())
     })?;
-    Ok((antecedents, consequents, counts, measures))
-}
-
-fn side_lists<'py>(
-    py: Python<'py>,
-    rules: &Rules,
-    side: Side,
-    threads: usize,
-) -> PyResult<Lists<'py>> {
-    let offsets = py.detach(|| rules.offsets(side)).map_err(to_python)?;
-    let items = zeros(py, offsets[rules.count()] as usize);
-    let mut writable = items.readwrite();
-    let places = writable.as_slice_mut()?;
-    run(py, threads, |_| {
-        rules.write_items(side, &offsets, places);
-        Ok(())
-    })?;
-    Ok((items, offsets.into_pyarray(py)))
+    Ok((
+        (ifs, if_offsets.into_pyarray(py)),
+        (thens, then_offsets.into_pyarray(py)),
+        counts,
+        measures,
+    ))
 }
 
 fn zeros<T: numpy::Element>(py: Python<'_>, len: usize) -> Array<'_, T> {

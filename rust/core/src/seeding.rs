@@ -7,6 +7,8 @@ use crate::{Result, Stop, ensure};
 
 /// Rows in one task. Fixed, so that sums do not depend on the number of threads.
 const CHUNK: usize = 4096;
+/// Rows whose mean is the pivot.
+const PIVOT_ROWS: usize = 1024;
 /// Room for rounding in the triangle inequality.
 const SLACK: f64 = 1.0 + 1e-9;
 
@@ -29,97 +31,165 @@ pub fn seed_centroids<T: Number>(
     stop: &Stop,
 ) -> Result<Vec<usize>> {
     ensure!(!x.is_empty() && x.len().is_multiple_of(width), "X needs at least one row and column.");
-    let row = |number: usize| &x[number * width..][..width];
-    let chunk_sums: Vec<_> = x.par_chunks(CHUNK * width).map(|x| column_sums(x, width)).collect();
-    let mean = divided(column_sums(&chunk_sums.concat(), width), x.len() / width);
-    let chunks: Vec<_> = x.par_chunks(CHUNK * width).map(|x| Radii::new(x, &mean)).collect();
+    let rows = Rows::survey(x, width);
     ensure!(
-        chunks.iter().all(|chunk| chunk.finite),
+        rows.chunks.iter().all(|chunk| chunk.finite),
         "X holds a gap, an infinity or a number too large to square; fill or drop those rows."
     );
-
-    let nearest =
-        chunks.iter().enumerate().map(|(nth, c)| (c.nearest.0, nth * CHUNK + c.nearest.1));
-    let mut centres = Vec::from_iter(nearest.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1));
+    let sums: Vec<_> = rows.chunks.iter().flat_map(|chunk| &chunk.sums).copied().collect();
+    let mean = divided(column_sums(sums.chunks_exact(width), width), x.len() / width);
+    let mut centres = Vec::new();
     while centres.len() < k {
         stop.check()?;
-        let chosen: Vec<T> = centres.iter().flat_map(|&centre| row(centre)).copied().collect();
-        let origin = match centres.len() {
-            1 => mean.clone(),
-            n => divided(column_sums(&chosen, width), n),
+        let chosen: Vec<_> = centres.iter().map(|&centre| rows.get(centre)).collect();
+        let origin = match chosen.len() {
+            0 | 1 => mean.clone(),
+            n => divided(column_sums(chosen.iter().copied(), width), n),
         };
-        let shift = squared_distance(&origin, &mean).sqrt();
-        let challenge = |best: Option<(f64, usize)>, number: usize| {
-            let distance = squared_distance(row(number), &origin);
-            let wins = best.is_none_or(|best| farther((distance, number), best) != best);
-            let is_new = || chosen.chunks_exact(width).all(|centre| centre != row(number));
-            if wins && is_new() { Some((distance, number)) } else { best }
-        };
-        // A row is at most `shift` farther from the origin than from the mean. With a good
-        // first guess, that rules out most rows without reading them.
-        let outermost = chunks.iter().enumerate().map(|(nth, chunk)| nth * CHUNK + chunk.outermost);
-        let guess = outermost.fold(None, challenge);
-        let bound = guess.map_or(0.0, |guess| (guess.0.sqrt() / SLACK - shift * SLACK).max(0.0));
-        let winners = chunks.par_iter().enumerate().filter_map(|(nth, chunk)| {
-            let radii = (nth * CHUNK..).zip(&chunk.squared);
-            radii
-                .filter(|(_, squared)| **squared >= bound * bound)
-                .map(|row| row.0)
-                .fold(guess, challenge)
-        });
-        match winners.reduce_with(farther) {
-            Some((_, number)) => centres.push(number),
+        let sign = if chosen.is_empty() { -1.0 } else { 1.0 };
+        match (Contest { rows: &rows, origin, sign, chosen }).winner() {
+            Some(number) => centres.push(number),
             None => break,
         }
     }
-    centres.truncate(k);
     Ok(centres)
 }
 
-/// Of two `(distance, row)`, the farther, or else the lower row.
-fn farther(a: (f64, usize), b: (f64, usize)) -> (f64, usize) {
-    if a.0 > b.0 || (a.0 == b.0 && a.1 < b.1) { a } else { b }
+/// The table, with each row's distance from a pivot near the mean. Reading the table is the whole
+/// cost, and by the triangle inequality these distances spare most rows a second reading.
+struct Rows<'a, T> {
+    x: &'a [T],
+    pivot: Vec<f64>,
+    chunks: Vec<Chunk>,
 }
 
-/// The distances of a chunk's rows from the mean.
-struct Radii {
-    squared: Vec<f64>,
-    nearest: (f64, usize),
-    outermost: usize,
-    finite: bool,
-}
+impl<'a, T: Number> Rows<'a, T> {
+    fn survey(x: &'a [T], width: usize) -> Self {
+        let sample = x.chunks_exact(width).step_by(x.len() / width / PIVOT_ROWS + 1);
+        let pivot = divided(column_sums(sample.clone(), width), sample.len());
+        let chunks = x.par_chunks(CHUNK * width).map(|x| survey_chunk(x, &pivot)).collect();
+        Self { x, pivot, chunks }
+    }
 
-impl Radii {
-    fn new<T: Number>(x: &[T], mean: &[f64]) -> Self {
-        let squared: Vec<_> =
-            x.chunks_exact(mean.len()).map(|row| squared_distance(row, mean)).collect();
-        let (mut nearest, mut outermost, mut finite) = ((f64::INFINITY, 0), (0.0, 0), true);
-        for (number, &distance) in squared.iter().enumerate() {
-            // Another origin can be twice as far away, which must not overflow either.
-            finite &= distance < f64::MAX / 8.0;
-            if distance < nearest.0 {
-                nearest = (distance, number);
-            }
-            if distance > outermost.0 {
-                outermost = (distance, number);
-            }
-        }
-        Self { squared, nearest, outermost: outermost.1, finite }
+    fn get(&self, number: usize) -> &'a [T] {
+        &self.x[number * self.pivot.len()..][..self.pivot.len()]
     }
 }
 
-/// Adds left to right, so that ties fall as they do in the textbook version.
-fn squared_distance<T: Number>(row: &[T], point: &[f64]) -> f64 {
+struct Chunk {
+    sums: Vec<f64>,
+    /// Each row's squared distance from the pivot.
+    squares: Vec<f64>,
+    /// The rows nearest to the pivot and farthest from it.
+    extremes: [usize; 2],
+    finite: bool,
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn survey_chunk<T: Number>(x: &[T], pivot: &[f64]) -> Chunk {
+    let (mut sums, mut squares) = (vec![0.0; pivot.len()], vec![0.0; x.len() / pivot.len()]);
+    let (mut least, mut most, mut extremes, mut finite) = (f64::INFINITY, 0.0, [0, 0], true);
+    for (number, (row, square)) in x.chunks_exact(pivot.len()).zip(&mut squares).enumerate() {
+        add_row(&mut sums, row);
+        *square = rough_square(row, pivot);
+        // Another origin can be twice as far away, which must not overflow either.
+        finite &= *square < f64::MAX / 8.0;
+        if *square < least {
+            (least, extremes[0]) = (*square, number);
+        }
+        if *square > most {
+            (most, extremes[1]) = (*square, number);
+        }
+    }
+    Chunk { sums, squares, extremes, finite }
+}
+
+/// A row's squared distance times the contest's sign, and its number.
+type Entry = (f64, usize);
+const NO_ENTRY: Entry = (f64::NEG_INFINITY, usize::MAX);
+
+fn better(a: Entry, b: Entry) -> Entry {
+    if a.0 > b.0 || (a.0 == b.0 && a.1 < b.1) { a } else { b }
+}
+
+/// The search for the row farthest from `origin`, or with a `sign` of -1 the nearest.
+struct Contest<'a, T> {
+    rows: &'a Rows<'a, T>,
+    origin: Vec<f64>,
+    sign: f64,
+    chosen: Vec<&'a [T]>,
+}
+
+impl<T: Number> Contest<'_, T> {
+    fn winner(&self) -> Option<usize> {
+        let chunks = &self.rows.chunks;
+        let likely = chunks.iter().enumerate();
+        let likely: Vec<_> =
+            likely.flat_map(|(nth, c)| c.extremes.map(|row| nth * CHUNK + row)).collect();
+        let guess = challenge(self, NO_ENTRY, &likely);
+        let shift = exact_square(&self.origin, &self.rows.pivot).sqrt() * SLACK;
+        let winners = chunks.par_iter().enumerate().fold(
+            || (guess, vec![0; CHUNK]),
+            |(best, mut numbers), (nth, chunk)| {
+                let reach = (best.0 * self.sign).max(0.0).sqrt();
+                let (low, high) = match self.sign > 0.0 {
+                    true => ((reach / SLACK - shift).max(0.0).powi(2), f64::INFINITY),
+                    false => (0.0, (reach * SLACK + shift).powi(2)),
+                };
+                let mut n = 0;
+                for (number, square) in (nth * CHUNK..).zip(&chunk.squares) {
+                    numbers[n] = number;
+                    n += usize::from((low <= *square) & (*square <= high));
+                }
+                (challenge(self, best, &numbers[..n]), numbers)
+            },
+        );
+        let best = winners.map(|(best, _)| best).reduce(|| guess, better);
+        (best != NO_ENTRY).then_some(best.1)
+    }
+}
+
+/// The best of `best` and these rows.
+#[multiversion(targets("x86_64+avx2"))]
+fn challenge<T: Number>(contest: &Contest<T>, mut best: Entry, numbers: &[usize]) -> Entry {
+    let favour = contest.sign * SLACK.powf(contest.sign);
+    for &number in numbers {
+        let row = contest.rows.get(number);
+        if rough_square(row, &contest.origin) * favour >= best.0 && !contest.chosen.contains(&row) {
+            best = better((exact_square(row, &contest.origin) * contest.sign, number), best);
+        }
+    }
+    best
+}
+
+/// The squared distance, added left to right so that ties fall as in the textbook version.
+fn exact_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
     let gaps = row.iter().zip(point).map(|(&value, centre)| value.into() - centre);
     gaps.map(|gap| gap * gap).sum()
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn column_sums<T: Number>(x: &[T], width: usize) -> Vec<f64> {
-    let mut sums = vec![0.0; width];
-    for row in x.chunks_exact(width) {
-        sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value.into());
+/// The same but for rounding, added in vector lanes.
+#[inline(always)]
+fn rough_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
+    let ((blocks, rest), (centres, centres_rest)) = (row.as_chunks::<4>(), point.as_chunks::<4>());
+    let mut lanes = [0.0; 4];
+    for (block, centre) in blocks.iter().zip(centres) {
+        for lane in 0..4 {
+            let gap = block[lane].into() - centre[lane];
+            lanes[lane] += gap * gap;
+        }
     }
+    (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + exact_square(rest, centres_rest)
+}
+
+#[inline(always)]
+fn add_row<T: Number>(sums: &mut [f64], row: &[T]) {
+    sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value.into());
+}
+
+fn column_sums<'a, T: Number + 'a>(rows: impl Iterator<Item = &'a [T]>, width: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; width];
+    rows.for_each(|row| add_row(&mut sums, row));
     sums
 }
 
