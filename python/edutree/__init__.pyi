@@ -2,6 +2,8 @@ from . import jobs as jobs
 from . import primitives as primitives
 from . import reference as reference
 from ._core import __version__ as __version__
+from .advising.findings import DataWarning as DataWarning
+from .advising.study import Study as Study
 from .errors import InputError as InputError
 from .evaluation.compare import compare as compare
 from .evaluation.comparison import Comparison as Comparison

@@ -23,7 +23,7 @@ def check_new(
     summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame
 ) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
-    findings = []
+    findings: list[Finding] = []
     cautions = np.full(len(frame), "", dtype=object)
     for summary, column in zip(summaries, values, strict=True):
         rescaled = _changed_scale(summary, column)
@@ -122,7 +122,7 @@ def _shifted(summary: ColumnSummary, column: Floats) -> Finding | None:
 
 
 def _unseen(summary: ColumnSummary, cells: pd.Series, unseen: NDArray[np.bool_]) -> Finding | None:
-    if not unseen.any():
+    if summary.column.kind != "category" or not unseen.any():
         return None
     new = map(category_text, cells[unseen].astype(object).value_counts().index)
     text = (

@@ -112,7 +112,9 @@ class Study:
             students, np.setdiff1d(np.flatnonzero(cautions == TOO_LITTLE_DATA), rows)
         )
         copied = [*([] if per is None else [per]), *as_list(include)]
-        return students.labelled(results, rows, self.id_column, copied, findings)
+        contacts = students.labelled(results, rows, self.id_column, copied, findings)
+        contacts.attrs["outcome"] = wanted.label
+        return contacts
 
     def _predictions(self, forecast: Forecast) -> dict[str, Any]:
         if self.target.scale:

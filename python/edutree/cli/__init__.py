@@ -5,17 +5,25 @@ Each module imports only typer and `cli` at its top, and the rest inside its fun
 """
 
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from edutree.advising.findings import DataWarning
 from edutree.cli.terminal import say
 from edutree.errors import InputError
 
 # Each name is a module of this package, holding a function of the same name.
-COMMANDS: list[str] = []
+COMMANDS = [
+    "demo",
+    "check",
+    "fit",
+    "predict",
+    "flag",
+]
 
 app = typer.Typer(
     add_completion=False,
@@ -49,7 +57,10 @@ def _edutree(
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command and exit: with status 2 and one message if the user can mend the cause."""
     try:
-        app(args, prog_name="edutree")
+        with warnings.catch_warnings():
+            # The commands print these themselves.
+            warnings.simplefilter("ignore", DataWarning)
+            app(args, prog_name="edutree")
     except (InputError, OSError) as error:
         say(f"Error: {error}", error=True)
         sys.exit(2)

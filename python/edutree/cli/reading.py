@@ -62,6 +62,14 @@ class Source:
         return frame
 
 
+def load_study(path: Path) -> "Study":
+    """The study in a model file."""
+    from edutree.jobs.predicting import as_study
+    from edutree.storage import load
+
+    return as_study(load(path))
+
+
 def column_lists(frame: "pd.DataFrame", **options: Sequence[str] | None) -> dict[str, Any]:
     """Split each of several C,C options, to pass on by name."""
     return {option: names(given, frame.columns) for option, given in options.items()}

@@ -29,6 +29,7 @@ def bars(
         axes.set(xlabel=axis_label, ylim=(len(names) - 0.4, -0.6), xmargin=0.1)
         axes.tick_params(axis="y", length=0)
         if percent:
+            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure
 
@@ -62,8 +63,11 @@ def curves(
     return figure
 
 
-def confusion(counts: ArrayLike, classes: Sequence[Any]) -> Figure:
-    """Students by real class (rows) and predicted class (columns), shaded by share of the row."""
+def confusion(counts: ArrayLike, classes: Sequence[Any], rows: Sequence[Any] = ()) -> Figure:
+    """Students by real class (rows) and predicted class (columns), shaded by share of the row.
+
+    `rows` names the real classes, if `counts` has only some of them.
+    """
     table = np.asarray(counts)
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     size = len(classes)
@@ -78,10 +82,24 @@ def confusion(counts: ArrayLike, classes: Sequence[Any]) -> Figure:
         crowded = size * max(map(len, names)) > 36
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
         axes.set_xticks(np.arange(size) + 0.5, names, **slant)
-        axes.set_yticks(np.arange(size) + 0.5, names)
-        axes.set(xlabel="Predicted", ylabel="Real", ylim=(size, 0))
+        axes.set_yticks(np.arange(len(table)) + 0.5, [label(name, 14) for name in rows] or names)
+        axes.set(xlabel="Predicted", ylabel="Real", ylim=(len(table), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
+    return figure
+
+
+def predicted_against_real(predicted: ArrayLike, real: ArrayLike, spread: ArrayLike) -> Figure:
+    """Mean real scores, with a bar of `spread` each way, against mean predicted ones."""
+    with drawing() as (figure, axes):
+        axes.errorbar(predicted, real, spread, fmt="o", markersize=4, elinewidth=1)
+        ends = (
+            min(axes.get_xlim()[0], axes.get_ylim()[0]),
+            max(axes.get_xlim()[1], axes.get_ylim()[1]),
+        )
+        axes.plot(ends, ends, color=MUTED, linestyle=":", linewidth=1.2)
+        axes.set(xlabel="Predicted", ylabel="Real", xlim=ends, ylim=ends)
+        axes.grid()
     return figure
 
 

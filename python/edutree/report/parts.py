@@ -20,12 +20,13 @@ from edutree.plots.style import HALF, to_svg
 
 @dataclass(frozen=True)
 class Bullets:
-    """A list of sentences. `warning` sets it off from the page."""
+    """A list of sentences. `warning` sets it off from the page; `half` fits it beside a figure."""
 
     kind: ClassVar[str] = "bullets"
     items: Sequence[str]
     title: str = ""
     warning: bool = False
+    half: bool = False
 
 
 @dataclass(frozen=True)

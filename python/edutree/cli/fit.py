@@ -1,0 +1,115 @@
+"""`edutree fit`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from edutree.cli import options
+from edutree.cli.outputs import check_outputs
+from edutree.cli.reading import Source, column_lists
+from edutree.cli.terminal import say, say_list, say_table, say_written
+
+if TYPE_CHECKING:
+    from edutree.advising.study import Study
+
+_MODELS = (
+    "cascade, deep-forest, light-xdf, ada-mdf, random-forest, id3, mfnn and others; a name that "
+    "is not known lists them all."
+)
+
+
+def fit(
+    file: options.File,
+    target: options.Target,
+    out: options.OutFolder,
+    model: Annotated[str, Option("--model", metavar="NAME", help=_MODELS)] = "cascade",
+    id: options.Id = None,
+    task: options.Task = None,
+    bands: options.Bands = None,
+    order: options.Order = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    categorical: options.Categorical = None,
+    cohort: options.Cohort = None,
+    latest: options.Latest = None,
+    audit: options.Audit = None,
+    baseline: options.Baseline = None,
+    history: options.History = None,
+    max_columns: Annotated[
+        int | None,
+        Option(
+            "--max-columns", metavar="N", help="Use only the N best columns, and show the cost."
+        ),
+    ] = None,
+    outcome: Annotated[
+        str | None,
+        Option("--outcome", metavar="VALUE", help="The outcome whose list the report judges."),
+    ] = None,
+    top: options.Top = "10%",
+    confidence: Annotated[
+        float,
+        Option("--confidence", metavar="SHARE", help="For intervals and the review mark."),
+    ] = 0.9,
+    tolerance: Annotated[
+        float | None,
+        Option("--tolerance", metavar="POINTS", help="How near a score must be to count as a hit."),
+    ] = None,
+    time_limit: Annotated[
+        float | None, Option("--time-limit", metavar="SECONDS", help="For all the fitting.")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Learn from past students; write the model and its report."""
+    from edutree.jobs import fitting
+
+    check_outputs([out / name for name in fitting.FILES], inputs=[file], overwrite=overwrite)
+    source = Source(file, sheet, encoding, header, decimal, day_first)
+    frame = source.read(id=id, categorical=categorical, drop=drop)
+    study = fitting.fit(
+        frame,
+        target,
+        model=model,
+        id=id,
+        task=task,
+        bands=bands,
+        order=options.names(order),
+        cohort=cohort,
+        latest=latest,
+        baseline=baseline,
+        history=[options.names(exam, frame.columns) for exam in history or []],
+        max_columns=max_columns,
+        outcome=outcome,
+        top=top,
+        confidence=confidence,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        scheduler=scheduler,
+        random_state=seed,
+        n_jobs=threads,
+        verbose=sys.stderr.isatty(),
+        **column_lists(frame, drop=drop, keep=keep, categorical=categorical, audit=audit),
+    )
+    written = fitting.write_fit(study, out, source=file.name)
+    say_study(study)
+    say_written(*written)
+
+
+def say_study(study: "Study") -> None:
+    """Print what the report opens with, and the scores."""
+    from edutree.report import verdict
+    from edutree.report.score_table import score_table
+
+    say(f"Predicting {study.target.name!r} as {study.target.describe()}.\n")
+    say_list("Notes", [finding.text for finding in study.findings if not finding.warning])
+    say_table(score_table(study))
+    say_list("In short", [*verdict.summary(study), verdict.how_tested(study)])
+    say_list("Where not to trust it", verdict.doubts(study))

@@ -1,0 +1,50 @@
+"""`edutree flag`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from edutree.cli import options
+from edutree.cli.outputs import check_outputs
+from edutree.cli.reading import Source, load_study, say_findings
+from edutree.cli.terminal import say, say_written
+
+_OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'below 60'."
+
+
+def flag(
+    model: options.ModelFile,
+    file: options.File,
+    outcome: Annotated[str, Option("--outcome", metavar="VALUE", help=_OUTCOME)],
+    out: options.OutFile,
+    top: options.Top = "10%",
+    per: Annotated[
+        str | None,
+        Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
+    ] = None,
+    include: options.Include = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """List the students most likely to have an outcome, with reasons."""
+    from edutree.jobs import predicting
+    from edutree.tables import check_suffix
+
+    check_outputs([out], inputs=[model, file], overwrite=overwrite)
+    check_suffix(out)
+    study = load_study(model)
+    frame = Source(file, sheet, encoding, header, decimal, day_first).read_for(study)
+    copied = options.names(include, frame.columns)
+    contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied)
+    predicting.write_contacts(contacts, out)
+    say_findings(contacts.attrs["findings"])
+    chances = contacts["probability"]
+    say(
+        f"Listed {len(contacts):,} of {len(frame):,} students for {contacts.attrs['outcome']}, "
+        f"with probabilities from {chances.min():.0%} to {chances.max():.0%}."
+    )
+    say_written(out)

@@ -1,0 +1,76 @@
+"""`predict` and `flag`: a fitted study on new students."""
+
+from typing import Any
+
+import pandas as pd
+
+from edutree.advising.findings import warn
+from edutree.advising.preparation import Names
+from edutree.advising.ranking import Top
+from edutree.advising.study import Study
+from edutree.errors import InputError
+from edutree.storage.atomic import PathLike
+from edutree.tables import write_table
+
+
+def predict(study: Study, data: Any, *, include: Names = None) -> pd.DataFrame:
+    """`Study.predict`, with a `DataWarning` for each worrying change in the data."""
+    predictions = as_study(study).predict(data, include=include)
+    warn(predictions.attrs["findings"])
+    return predictions
+
+
+def flag(
+    study: Study,
+    data: Any,
+    outcome: Any,
+    *,
+    top: Top = "10%",
+    per: str | None = None,
+    include: Names = None,
+) -> pd.DataFrame:
+    """`Study.flag`, with a `DataWarning` for each worrying change in the data."""
+    contacts = as_study(study).flag(data, outcome, top=top, per=per, include=include)
+    warn(contacts.attrs["findings"])
+    return contacts
+
+
+def write_predictions(study: Study, predictions: pd.DataFrame, path: PathLike) -> None:
+    """Write the result of `predict`. A workbook also gets a sheet of notes."""
+    level = f"{study.uncertainty.level:.0%}"
+    if study.target.classes:
+        formats = {f"p_{label}": "0%" for label in study.target.classes}
+        meaning = (
+            f"The plausible classes hold the real one for at least {level} of students. Where "
+            "there are several, review is TRUE: a person should decide."
+        )
+    else:
+        formats = dict.fromkeys(["prediction", "low", "high"], "0.00")
+        meaning = f"The real score lies from low to high for about {level} of students."
+    notes = [f"Predictions of {study.target.name}.", meaning, *_remarks(predictions)]
+    write_table(predictions, path, sheet="Predictions", formats=formats, notes=notes)
+
+
+def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
+    """Write the result of `flag`. A workbook also gets a sheet of notes."""
+    notes = [
+        f"The students most likely to have {contacts.attrs['outcome']}, by a model's estimate.",
+        "The reasons are the values that most raise that estimate. They are not causes: use them "
+        "to open a conversation. Students who are not listed may need help too.",
+        *_remarks(contacts),
+    ]
+    write_table(contacts, path, sheet="Contacts", formats={"probability": "0%"}, notes=notes)
+
+
+def _remarks(results: pd.DataFrame) -> list[str]:
+    return [finding.text for finding in results.attrs["findings"]]
+
+
+def as_study(model: object) -> Study:
+    """`model`, if it is a `Study` and not a bare estimator."""
+    if not isinstance(model, Study):
+        raise InputError(
+            f"The model is a {type(model).__name__}, where a Study is needed, which also knows "
+            "the columns and the model's errors. Make one with `edutree fit` or edutree.jobs.fit."
+        )
+    return model

@@ -1,0 +1,45 @@
+"""A study's scores beside its rivals', for the report and the terminal."""
+
+from typing import Any
+
+import pandas as pd
+
+from edutree.advising.study import Study
+from edutree.advising.wording import number
+from edutree.evaluation.metrics import TITLES
+from edutree.report.verdict import RIVALS
+
+_SHARES = {"accuracy", "two_grades_off", "hit_rate"}
+_IN_UNITS = {"rmse", "mae"}
+
+
+def score_table(study: Study) -> pd.DataFrame:
+    """A row for each score, as text."""
+    assessment, scores = study.assessment, study.scores
+    names = {"baseline": "baseline", **RIVALS, "all_columns": "all columns"}
+    names["random_split"] = "random split"
+    titles = dict(TITLES)
+    if assessment.tolerance is not None:
+        titles["hit_rate"] += f" (within {number(assessment.tolerance)})"
+    table = {
+        "Score": [titles[name] for name in scores.index],
+        "Model": [shown(name, value) for name, value in scores["value"].items()],
+        "95% interval": [
+            "–" if pd.isna(low) else f"{shown(name, low)} to {shown(name, high)}"
+            for name, _, low, high in scores.itertuples()
+        ],
+    }
+    for key, name in names.items():
+        if key in assessment.scores:
+            values = assessment.scores[key]["value"]
+            table[name.capitalize()] = [shown(score, value) for score, value in values.items()]
+    return pd.DataFrame(table)
+
+
+def shown(score: str, value: Any) -> str:
+    """A score's value as it is usually written."""
+    if pd.isna(value):
+        return "–"
+    if score in _IN_UNITS:
+        return number(value)
+    return f"{value:.1%}" if score in _SHARES else f"{value:z.3f}"
