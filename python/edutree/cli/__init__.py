@@ -23,6 +23,7 @@ COMMANDS = [
     "fit",
     "predict",
     "flag",
+    "compare",
 ]
 
 app = typer.Typer(

@@ -51,10 +51,7 @@ def fit(
         float,
         Option("--confidence", metavar="SHARE", help="For intervals and the review mark."),
     ] = 0.9,
-    tolerance: Annotated[
-        float | None,
-        Option("--tolerance", metavar="POINTS", help="How near a score must be to count as a hit."),
-    ] = None,
+    tolerance: options.Tolerance = None,
     time_limit: Annotated[
         float | None, Option("--time-limit", metavar="SECONDS", help="For all the fitting.")
     ] = None,

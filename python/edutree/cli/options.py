@@ -89,6 +89,10 @@ History = Annotated[
         help="For mfnn: one exam's score columns. Repeat it for each exam, oldest first.",
     ),
 ]
+Tolerance = Annotated[
+    float | None,
+    Option("--tolerance", metavar="POINTS", help="How near a score must be to count as a hit."),
+]
 
 Top = Annotated[
     str, Option("--top", metavar="N", help="The list's length: a share such as 10%, or a number.")

@@ -8,14 +8,16 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import is_classifier, is_regressor
 
-from edutree.encoding import as_table, encode_classes, encode_numbers
+from edutree.encoding import as_frame, as_table, encode_classes, encode_numbers
 from edutree.errors import InputError
+from edutree.evaluation.baselines import FormulaClassifier, FormulaRegressor
 from edutree.evaluation.bootstrap import Codes
 from edutree.evaluation.comparison import Comparison
-from edutree.evaluation.holdouts import Split, repeated_splits
+from edutree.evaluation.holdouts import repeated_splits
 from edutree.evaluation.metrics import hit_rate, score_names, usual_tolerance
 from edutree.evaluation.models import MODELS, Task, make_model, usual_models
 from edutree.evaluation.trial import Outcome, Trial, run_trial
+from edutree.neural.history import require_column
 from edutree.runtime import (
     RandomState,
     check_choice,
@@ -25,10 +27,11 @@ from edutree.runtime import (
     progress_bar,
     thread_count,
 )
-from edutree.splits import group_codes
+from edutree.splits import Split, group_codes
 
 Models: TypeAlias = Mapping[str, Any] | Iterable[Any] | None
 
+FORMULA = "formula"
 _MOST_NUMBERED_CLASSES = 10
 _ROWS_FOR_FEWER_SPLITS = 5000
 
@@ -40,10 +43,11 @@ def compare(
     *,
     task: Task | None = None,
     n_splits: int | None = None,
-    test_size: float = 0.2,
+    test_size: float | None = None,
     splits: Iterable[Split] | None = None,
     groups: Any = None,
     order: Sequence[Any] | None = None,
+    baseline: Any = None,
     history: Sequence[Sequence[Any]] | None = None,
     tolerance: float | None = None,
     cutoffs: Sequence[float] | None = None,
@@ -64,14 +68,17 @@ def compare(
         and get `X` as it is. A dict gives each a label. None is a usual set for the task.
     task : {"classes", "numbers"}, default=None
         By default told from the models, or else from `y`.
-    n_splits, test_size : default=None and 0.2
-        By default ten splits, or five from 5,000 rows. Classes are kept in proportion.
+    n_splits, test_size : default=None
+        By default ten splits (five from 5,000 rows), each testing 0.2 of every class.
     splits : pairs of training and test row numbers, default=None
         Your own splits, in place of random ones.
     groups : array, default=None
         Rows with the same value stay on one side, also inside a model whose `fit` takes `groups`.
     order : list, default=None
         The classes from lowest to highest, if `y` is not already an ordered categorical.
+    baseline : column of X, default=None
+        The result of the school's present formula. It is scored as the model "formula", and kept
+        out of the others.
     history : list of lists of columns, default=None
         The exams, for the named models that read them.
     tolerance, cutoffs : default=None
@@ -82,7 +89,7 @@ def compare(
         For the splits, and for the models given by name.
     """
     table = as_table(X)
-    given = _labelled(models)
+    given = labelled(models)
     check_choice("task", task, (None, "classes", "numbers"))
     task = task or ("classes" if order is not None else _likely_task(given.values(), y))
     groups = None if groups is None else group_codes(groups, len(table))
@@ -94,16 +101,17 @@ def compare(
         label: make_model(model, task, history=history, random_state=seed, n_jobs=n_jobs)
         if isinstance(model, str)
         else model
-        for label, model in (given or _labelled(usual_models(task, bool(history)))).items()
+        for label, model in (given or labelled(usual_models(task, bool(history)))).items()
     }
+    entries = _entries(estimators, table, baseline, task)
     if splits is None:
         usual = 10 if len(table) < _ROWS_FOR_FEWER_SPLITS else 5
         count = check_whole("n_splits", usual if n_splits is None else n_splits, 1, 1000)
-        share = check_number("test_size", test_size, 0.01, 0.5)
+        share = check_number("test_size", 0.2 if test_size is None else test_size, 0.01, 0.5)
         shared = repeated_splits(len(table), count, share, seed, classes=codes, groups=groups)
     else:
         shared = _checked_splits(splits, len(table))
-    return Comparison(_run_all(estimators, table, outcome, shared, verbose), score)
+    return Comparison(_run_all(entries, outcome, shared, verbose), score)
 
 
 def read_outcome(
@@ -137,15 +145,30 @@ def read_outcome(
     return Outcome(values, groups, classes, ordered=order is not None), codes
 
 
+def _entries(
+    estimators: dict[str, Any], X: Any, baseline: Any, task: Task
+) -> dict[str, tuple[Any, Any]]:
+    """Each model, and the columns that it may see."""
+    if baseline is None:
+        return {label: (model, X) for label, model in estimators.items()}
+    frame = as_frame(X)
+    require_column(frame, baseline, "baseline")
+    if FORMULA in estimators:
+        raise InputError(f"The label {FORMULA!r} is taken by the baseline; rename that model.")
+    formula = (FormulaClassifier if task == "classes" else FormulaRegressor)(baseline)
+    others = _entries(estimators, frame.drop(columns=[baseline]), None, task)
+    return others | {FORMULA: (formula, frame[[baseline]])}
+
+
 def _run_all(
-    estimators: dict[str, Any], X: Any, outcome: Outcome, splits: list[Split], verbose: int
+    entries: dict[str, tuple[Any, Any]], outcome: Outcome, splits: list[Split], verbose: int
 ) -> dict[str, list[Trial]]:
-    pairs = [(label, split) for label in estimators for split in splits]
+    pairs = [(label, split) for label in entries for split in splits]
     calls = (
-        delayed(run_trial)(estimators[label], X, outcome, split, len(splits) == 1)
+        delayed(run_trial)(*entries[label], outcome, split, len(splits) == 1)
         for label, split in pairs
     )
-    trials: dict[str, list[Trial]] = {label: [] for label in estimators}
+    trials: dict[str, list[Trial]] = {label: [] for label in entries}
     with progress_bar(verbose, len(pairs)) as advance:
         for (label, _), trial in zip(pairs, Parallel(return_as="generator")(calls), strict=True):
             trials[label].append(trial)
@@ -153,30 +176,31 @@ def _run_all(
     return trials
 
 
-def _labelled(models: Models) -> dict[str, Any]:
+def labelled(models: Models) -> dict[str, Any]:
+    """The models by label, in whichever form they were given."""
     if models is None:
         return {}
     if isinstance(models, Mapping):
-        labelled = {str(label): model for label, model in models.items()}
+        found = {str(label): model for label, model in models.items()}
     else:
-        labelled = {}
+        found = {}
         for model in [models] if isinstance(models, str) or hasattr(models, "fit") else models:
             if isinstance(model, tuple):
                 stem, model = model
             else:
                 stem = model if isinstance(model, str) else type(model).__name__
-            labels = (f"{stem} {number}" for number in range(2, len(labelled) + 2))
-            free = next(label for label in (stem, *labels) if label not in labelled)
-            labelled[free] = model
-    if not labelled:
+            labels = (f"{stem} {number}" for number in range(2, len(found) + 2))
+            free = next(label for label in (stem, *labels) if label not in found)
+            found[free] = model
+    if not found:
         raise InputError("models is empty; name at least one, or give None for the usual ones.")
-    for label, model in labelled.items():
+    for label, model in found.items():
         if isinstance(model, type) or not (isinstance(model, str) or hasattr(model, "fit")):
             raise InputError(
                 f"The model {label!r} is {model!r}; give a name, such as 'cascade', or an "
                 "estimator, such as CascadeClassifier()."
             )
-    return labelled
+    return found
 
 
 def _likely_task(models: Iterable[Any], y: Any) -> Task:

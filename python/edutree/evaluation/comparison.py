@@ -54,6 +54,7 @@ class Comparison:
         summary = scores.groupby("model", sort=False).mean().join(seconds.groupby("model").median())
         self.summary = summary.loc[_best_first(summary[self.score])]
         self.n_splits = len(scores) // len(summary)
+        self.test_share = float(np.mean([run.test_share for run in self._trials[self.best]]))
 
     @property
     def best(self) -> str:
@@ -134,8 +135,7 @@ class Comparison:
         count = replicates.count().where(lambda count: count > 1)
         if self.n_splits > 1:
             # Splits share rows, so more of them cannot remove all doubt (Nadeau and Bengio, 2003).
-            share = np.mean([run.test_share for run in self._trials[self.best]])
-            factor = 1 / count + share / (1 - share)
+            factor = 1 / count + self.test_share / (1 - self.test_share)
         else:
             factor = (count - 1) ** 2 / count
         error = np.sqrt(replicates.var() * factor).astype(float)

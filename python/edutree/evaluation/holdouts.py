@@ -1,15 +1,13 @@
 """The repeated splits that every model of a comparison shares."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from edutree.errors import InputError
 from edutree.evaluation.bootstrap import Codes
-from edutree.splits import group_codes
-
-Split: TypeAlias = tuple[Codes, Codes]
+from edutree.splits import Split, group_codes
 
 
 def repeated_splits(

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -23,7 +24,7 @@ class BandedNaiveBayes(RegressorMixin, BaseEstimator):
         edges = np.quantile(y, np.linspace(0, 1, 21)[1:-1])
         bands = np.unique(np.digitize(y, edges), return_inverse=True)[1]
         self.means_ = np.bincount(bands, y) / np.bincount(bands)
-        self.bayes_ = GaussianNB().fit(X, bands)
+        self.bayes_ = GaussianNB(**_SETTINGS["GaussianNB"]).fit(X, bands)
         return self
 
     def predict(self, X: NDArray[Any]) -> NDArray[Any]:
@@ -48,6 +49,8 @@ _REGRESSORS |= {
     "svm": "sklearn.svm:SVR",
 }
 _SETTINGS: dict[str, dict[str, Any]] = {
+    # Otherwise a category that a class never had in training rules that class out.
+    "GaussianNB": {"var_smoothing": 0.03},
     "LogisticRegression": {"max_iter": 1000},
     "RidgeCV": {"alphas": np.logspace(-3, 5, 33)},
     "LGBMClassifier": {"verbose": -1},
@@ -72,13 +75,17 @@ class _Stock(BaseEstimator):
             model.set_params(random_state=draw_seed(self.random_state))
         if self.name in _THREADED:
             model.set_params(n_jobs=thread_count(self.n_jobs))
+        self.encoder_ = Encoder.of(X)
+        # Standardising a rare category's 0 and 1 would make it outweigh every number.
+        scaling = (StandardScaler(), ~self.encoder_.discrete)
         filling = [
+            make_column_transformer(scaling, remainder="passthrough"),
             SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
-            StandardScaler(),
         ]
         steps = [] if self.name in _TAKE_GAPS else filling
-        self.encoder_ = Encoder.of(X)
-        self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(self._matrix(X), y)
+        # Scaling a column with no values divides by zero; the imputer then fills it.
+        with np.errstate(invalid="ignore"):
+            self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(self._matrix(X), y)
         return self
 
     def _matrix(self, X: Any) -> NDArray[np.float64]:

@@ -15,8 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from edutree.evaluation import metrics
 from edutree.evaluation.bootstrap import Codes, Floats
-from edutree.evaluation.holdouts import Split
-from edutree.splits import fold_numbers
+from edutree.splits import Split, fold_numbers
 
 FALSE_ALARM_RATES = np.linspace(0, 1, 201)
 _JACKKNIFE_PARTS = 20

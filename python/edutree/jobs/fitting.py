@@ -7,21 +7,20 @@ from typing import Any, Unpack
 
 from edutree.advising.findings import warn
 from edutree.advising.learner import Learner
-from edutree.advising.preparation import Prepared, Roles, named_frame, prepare
+from edutree.advising.preparation import Prepared, Roles
 from edutree.advising.ranking import Top, list_length
 from edutree.advising.study import Study
 from edutree.advising.training import train
-from edutree.advising.wording import as_list, closest
+from edutree.advising.wording import closest
 from edutree.errors import InputError
-from edutree.evaluation.models import MODELS, make_model, model_names
+from edutree.evaluation.models import make_model, model_names
 from edutree.jobs.cluster import on_cluster
-from edutree.neural.history import exam_columns, read_scores
+from edutree.jobs.preparing import prepare_to_learn
 from edutree.report.figures_file import figures
 from edutree.runtime import RandomState, check_number, check_whole, draw_seed
 from edutree.storage import atomic, save
 
 FILES = ("model.edutree", "report.html", "metrics.json")
-_FEWEST_ROWS = 10
 
 
 def fit(
@@ -76,20 +75,7 @@ def fit(
     for option, value in {"--tolerance": tolerance, "--time-limit": time_limit}.items():
         if value is not None:
             check_number(option, value, 0)
-    if latest is not None and roles.get("cohort") is None:
-        raise InputError("--latest names a cohort; also give its column with --cohort.")
-    exams = exam_columns(history) if history else []
-    roles["keep"] = [*as_list(roles.get("keep")), *(name for exam in exams for name in exam)]
-    if isinstance(model, str) and model in MODELS and not MODELS[model].classes:
-        roles["task"] = roles.get("task") or "numbers"
-    if exams:
-        read_scores(named_frame(data), exams)
-    prepared = prepare(data, target, **roles)
-    if len(prepared.X) < _FEWEST_ROWS:
-        raise InputError(
-            f"Only {len(prepared.X)} rows have a value in {target!r}; a model needs at least "
-            f"{_FEWEST_ROWS} to learn from and be tested on, and a few hundred to be of use."
-        )
+    prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles)
     warn(prepared.findings)
 
     seed = draw_seed(random_state)

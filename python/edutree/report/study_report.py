@@ -1,9 +1,13 @@
 """The report of `edutree fit`."""
 
+from collections.abc import Iterable, Mapping
+
 import pandas as pd
 
+from edutree.advising.findings import Finding
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.study import Study
+from edutree.advising.target import Target
 from edutree.advising.wording import counted, listed, number
 from edutree.evaluation.models import MODELS
 from edutree.plots import charts
@@ -14,8 +18,8 @@ from edutree.report.parts import Block, Bullets, Picture, Section, Table, Tiles,
 from edutree.report.score_table import score_table, shown
 
 _MOST_BARS = 15
-_MOST_CLASSES_DRAWN = 26
-_MEANINGS = {
+MOST_CLASSES_DRAWN = 26
+MEANINGS = {
     "accuracy": "Accuracy is the share predicted right; macro scores count each class alike.",
     "auc": "AUC is the chance that a student in a class is ranked above one outside it; guessing "
     "gives 0.5.",
@@ -41,7 +45,7 @@ def study_report(study: Study, source: str = "") -> str:
         audit_section(study),
         _importances(study),
         _model(study),
-        _data(study),
+        data_section(study.uses, study.findings, study.target),
     ]
     return render(f"Predicting {study.target.name}", " · ".join(filter(None, facts)), sections)
 
@@ -72,7 +76,7 @@ def _tiles(study: Study) -> Tiles:
 
 def _scores(study: Study) -> Section:
     table = score_table(study)
-    meanings = " ".join(text for name, text in _MEANINGS.items() if name in study.scores.index)
+    meanings = " ".join(text for name, text in MEANINGS.items() if name in study.scores.index)
     scores = Table(table, caption=meanings, formats=dict.fromkeys(table.columns[1:], "{}"))
     details = _class_details(study) if study.target.classes else _number_details(study)
     return Section("Scores on unseen students", [verdict.how_tested(study), scores, *details])
@@ -83,7 +87,7 @@ def _class_details(study: Study) -> list[Block]:
     blocks: list[Block] = []
     if "classes" in tables:
         blocks.append(_class_table(study))
-    if "confusion" in tables and len(study.target.classes) <= _MOST_CLASSES_DRAWN:
+    if "confusion" in tables and len(study.target.classes) <= MOST_CLASSES_DRAWN:
         counts = tables["confusion"]
         figure = charts.confusion(counts, list(counts.columns), rows=list(counts.index))
         blocks.append(Picture(figure, "Confusion matrix", "Right answers lie on the diagonal."))
@@ -191,14 +195,17 @@ def _model(study: Study) -> Section:
     return Section("The model", blocks)
 
 
-def _data(study: Study) -> Section:
-    uses = pd.Series(study.uses)
+def data_section(
+    column_uses: Mapping[str, str], findings: Iterable[Finding], target: Target
+) -> Section:
+    """What became of each column, and what the checks found."""
+    uses = pd.Series(column_uses)
     table = pd.DataFrame(
         {"Use": use[0].upper() + use[1:], "Columns": listed(names.index, 60, quoted=False)}
         for use, names in uses.groupby(uses, sort=False)
     )
-    notes = [finding.text for finding in study.findings if not finding.warning]
-    if bands := study.target.bands:
+    notes = [finding.text for finding in findings if not finding.warning]
+    if bands := target.bands:
         starts = [f"{name} from {number(mark)}" for name, mark in list(bands.items())[1:]]
         notes.insert(0, f"The marks were cut into bands: {listed(starts, 30, quoted=False)}.")
     return Section("The data", [Table(table), Bullets(notes, "What the checks found")])

@@ -1,0 +1,129 @@
+"""`compare`: several models on one table, and their report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from edutree.advising.cohorts import cohort_split
+from edutree.advising.contest import Contest
+from edutree.advising.findings import warn
+from edutree.advising.preparation import Prepared, Roles
+from edutree.advising.wording import listed, number
+from edutree.errors import InputError
+from edutree.evaluation.compare import Models, labelled
+from edutree.evaluation.compare import compare as compare_models
+from edutree.evaluation.comparison import Comparison
+from edutree.evaluation.metrics import TITLES, usual_tolerance
+from edutree.jobs.cluster import on_cluster
+from edutree.jobs.preparing import prepare_to_learn
+from edutree.runtime import RandomState
+from edutree.storage import atomic
+from edutree.tables import write_table
+
+FILES = ("report.html", "scores.csv", "splits.csv")
+
+
+def compare(
+    data: Any,
+    target: str,
+    *,
+    models: Models = None,
+    n_splits: int | None = None,
+    test_size: float | None = None,
+    score: str | None = None,
+    history: Sequence[Sequence[str]] | None = None,
+    latest: Any = None,
+    tolerance: float | None = None,
+    cutoffs: Sequence[float] | None = None,
+    scheduler: str | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    **roles: Unpack[Roles],
+) -> Contest:
+    """Check a table as `fit` does, and score several models on the same splits.
+
+    The scores are in the result's `comparison`. `edutree.compare` explains `models`, `n_splits`,
+    `test_size`, `score`, `tolerance` and `cutoffs`, and `jobs.fit` the rest. With `cohort` there
+    is one split, which tests on the latest cohort.
+    """
+    given = labelled(models)
+    prepared, exams = prepare_to_learn(data, target, given.values(), history, latest, roles)
+    warn(prepared.findings)
+    latest_cohort, splits, tested = None, None, prepared.y
+    if prepared.cohort is not None:
+        if n_splits is not None or test_size is not None:
+            raise InputError("--cohort sets the one split; leave out --splits and --test-size.")
+        latest_cohort, split = cohort_split(prepared.table[prepared.cohort], latest)
+        splits, tested = [split], prepared.y.iloc[split[1]]
+    baseline = [] if prepared.baseline is None else [prepared.baseline]
+    with on_cluster(scheduler):
+        comparison = compare_models(
+            given or None,
+            prepared.table[[*prepared.X.columns, *baseline]],
+            prepared.y,
+            task=prepared.target.task,
+            n_splits=n_splits,
+            test_size=test_size,
+            splits=splits,
+            groups=prepared.groups,
+            baseline=prepared.baseline,
+            history=exams,
+            tolerance=tolerance,
+            cutoffs=cutoffs,
+            score=score,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+    return Contest(
+        comparison=comparison,
+        target=prepared.target,
+        n_rows=len(prepared.X),
+        latest_cohort=latest_cohort,
+        class_sizes=tested.value_counts().to_dict() if prepared.target.classes else {},
+        hit_rule=_hit_rule(prepared, tolerance, cutoffs),
+        uses=prepared.uses,
+        findings=tuple(prepared.findings),
+    )
+
+
+def write_compare(contest: Contest, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
+    """Write `report.html`, `scores.csv` and `splits.csv`, replacing all three or none.
+
+    `source` names the data under the report's title.
+    """
+    from edutree.report.contest_report import contest_report
+
+    paths = [Path(folder) / name for name in FILES]
+    with atomic.writing_all(paths) as (report, scores, splits):
+        report.write_text(contest_report(contest, source), encoding="utf-8")
+        write_table(_by_model(contest.comparison), scores)
+        write_table(contest.comparison.scores.reset_index(), splits)
+    return paths
+
+
+def _hit_rule(
+    data: Prepared, tolerance: float | None, cutoffs: Sequence[float] | None
+) -> str | None:
+    if data.target.classes:
+        return None
+    if cutoffs is not None:
+        return f"in the right band of those cut at {listed(map(number, cutoffs), quoted=False)}"
+    reach = usual_tolerance(data.y) if tolerance is None else tolerance
+    return f"within {number(reach)} of the real score"
+
+
+def _by_model(comparison: Comparison) -> pd.DataFrame:
+    columns = {}
+    for name, values in comparison.summary.items():
+        columns[name] = values
+        if name in TITLES:
+            bounds = comparison.intervals(name)
+            columns |= {f"{name}_{side}": bounds[side] for side in ("low", "high")}
+    columns["p_value_against_best"] = comparison.leads()["p_value"]
+    columns["error"] = pd.Series(comparison.failures, dtype=object)
+    models = pd.Index([*comparison.summary.index, *comparison.failures], name="model")
+    return pd.DataFrame(columns).reindex(models).reset_index()

@@ -1,0 +1,38 @@
+"""The first steps that `fit` and `compare` share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from edutree.advising.preparation import Prepared, Roles, named_frame, prepare
+from edutree.advising.wording import as_list
+from edutree.errors import InputError
+from edutree.evaluation.models import MODELS
+from edutree.neural.history import exam_columns, read_scores
+
+_FEWEST_ROWS = 10
+
+
+def prepare_to_learn(
+    data: Any,
+    target: str,
+    models: Iterable[Any],
+    history: Sequence[Sequence[str]] | None,
+    latest: Any,
+    roles: Roles,
+) -> tuple[Prepared, list[list[str]]]:
+    """The checked table, and each exam's score columns."""
+    if latest is not None and roles.get("cohort") is None:
+        raise InputError("--latest names a cohort; also give its column with --cohort.")
+    exams = exam_columns(history) if history else []
+    roles["keep"] = [*as_list(roles.get("keep")), *(name for exam in exams for name in exam)]
+    if any(isinstance(m, str) and m in MODELS and not MODELS[m].classes for m in models):
+        roles["task"] = roles.get("task") or "numbers"
+    if exams:
+        read_scores(named_frame(data), exams)
+    prepared = prepare(data, target, **roles)
+    if len(prepared.X) < _FEWEST_ROWS:
+        raise InputError(
+            f"Only {len(prepared.X)} rows have a value in {target!r}; a model needs at least "
+            f"{_FEWEST_ROWS} to learn from and be tested on, and a few hundred to be of use."
+        )
+    return prepared, exams
