@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edutree.errors import InputError
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
+_Factors: TypeAlias = tuple[NDArray[np.intp], list[Any]]
 
 GAP = -1
 UNSEEN = -2
@@ -50,22 +51,32 @@ class Column:
     @classmethod
     def of(cls, name: str, values: pd.Series) -> Self:
         """Describe a column from its values."""
+        return cls._describe(name, values)[0]
+
+    @classmethod
+    def learn(cls, name: str, values: pd.Series) -> tuple[Self, NDArray[Any]]:
+        """`of` and `read` at once, which goes through a column of text only once."""
+        column, factors = cls._describe(name, values)
+        return column, column.read(values) if factors is None else column._recode(*factors)
+
+    @classmethod
+    def _describe(cls, name: str, values: pd.Series) -> tuple[Self, _Factors | None]:
         inferred = pd.api.types.infer_dtype(values, skipna=True)
         if inferred == "complex":
             raise InputError(f"Complex data not supported: make column {name!r} real numbers.")
         if inferred in _KINDS:
-            return cls(name, _KINDS[inferred])
+            return cls(name, _KINDS[inferred]), None
         ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered)
         codes, uniques = factorize(values, sort=ordered)
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
         for text, count in zip(map(category_text, uniques), tally[1:], strict=True):
-            counts[text] = counts.get(text, 0) + count
+            if count:
+                counts[text] = counts.get(text, 0) + count
         # Ties go by text, so that the order of the rows changes nothing.
         texts = list(counts) if ordered else sorted(sorted(counts), key=lambda t: -counts[t])
-        return cls(
-            name, "category", tuple(texts), tuple(map(counts.__getitem__, texts)), ordered, tally[0]
-        )
+        sizes = tuple(map(counts.__getitem__, texts))
+        return cls(name, "category", tuple(texts), sizes, ordered, tally[0]), (codes, uniques)
 
     def read(self, values: "pd.Series | NDArray[Any]") -> NDArray[Any]:
         """Positions in `categories` (or `GAP`, `UNSEEN`); for other kinds floats, NaN in gaps.
@@ -88,8 +99,10 @@ class Column:
             return np.array(
                 [GAP if pd.isna(v) is True else position(category_text(v), UNSEEN) for v in values]
             )
-        codes, uniques = factorize(values)
-        positions = [position(category_text(value), UNSEEN) for value in uniques]
+        return self._recode(*factorize(values))
+
+    def _recode(self, codes: NDArray[np.intp], uniques: list[Any]) -> NDArray[np.intp]:
+        positions = [self._positions.get(category_text(value), UNSEEN) for value in uniques]
         return np.array([*positions, GAP])[codes]
 
     @cached_property
@@ -110,7 +123,10 @@ def check_finite(name: str, values: NDArray[Any]) -> None:
         )
 
 
-def factorize(values: Any, sort: bool = False) -> tuple[NDArray[np.intp], list[Any]]:
+def factorize(values: Any, sort: bool = False) -> _Factors:
+    """Each cell's position among the distinct values, or `GAP`; a value may go unused."""
+    if isinstance(values.dtype, pd.CategoricalDtype) and len(values.dtype.categories) < len(values):
+        return values.array.codes.astype(np.intp), values.dtype.categories.tolist()
     try:
         codes, uniques = pd.factorize(values, sort=sort)
     except (TypeError, NotImplementedError) as error:

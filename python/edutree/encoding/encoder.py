@@ -34,7 +34,7 @@ class Encoder:
     def of(cls, X: Any) -> Self:
         """Learn the columns of `X`."""
         schema = Schema.of(X)
-        return cls(replace(schema, columns=tuple(map(_forget_single_values, schema.columns))))
+        return cls(replace(schema, columns=tuple(map(forget_single_values, schema.columns))))
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:
@@ -121,7 +121,7 @@ def _holds_plain_numbers(table: Table) -> bool:
     return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in set(table.dtypes))
 
 
-def _forget_single_values(column: Column) -> Column:
+def forget_single_values(column: Column) -> Column:
     """Among many values, one seen once teaches nothing, and may be a student's name or ID."""
     if len(column.categories) <= MAX_ONE_HOT or column.ordered:
         return column

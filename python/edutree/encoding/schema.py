@@ -26,12 +26,19 @@ class Schema:
         table = as_table(X)
         if isinstance(table, np.ndarray):
             return cls(tuple(Column(f"x{n}") for n in range(table.shape[1])), named=False)
-        named = _has_names(table)
-        names = map(str, table.columns) if named else (f"x{n}" for n in range(table.shape[1]))
-        pairs = zip(names, table.items(), strict=True)
-        schema = cls(tuple(Column.of(name, values) for name, (_, values) in pairs), named)
-        _refuse_repeats(schema.names, schema.names)
-        return schema
+        return cls(tuple(Column.of(*pair) for pair in _named_columns(table)), _has_names(table))
+
+    @classmethod
+    def learn(cls, X: Any) -> tuple[Self, list[NDArray[Any]]]:
+        """`of` and `read` at once, in half the time for columns of text."""
+        table = as_table(X)
+        if isinstance(table, np.ndarray):
+            return (schema := cls.of(table)), schema.read(table)
+        columns, arrays = zip(*(Column.learn(*pair) for pair in _named_columns(table)), strict=True)
+        for column, values in zip(columns, arrays, strict=True):
+            if column.kind != "category":
+                check_finite(column.name, values)
+        return cls(columns, _has_names(table)), list(arrays)
 
     @property
     def names(self) -> list[str]:
@@ -73,6 +80,15 @@ class Schema:
             table = table.to_numpy(dtype=object)
         parts = table.T if isinstance(table, np.ndarray) else (part for _, part in table.items())
         return (column.read(part) for column, part in zip(self.columns, parts, strict=True))
+
+
+def _named_columns(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    labels = (
+        frame.columns.tolist() if _has_names(frame) else map("x{}".format, range(frame.shape[1]))
+    )
+    names = list(map(str, labels))
+    _refuse_repeats(names, names)
+    return zip(names, (values for _, values in frame.items()), strict=True)
 
 
 def _has_names(frame: pd.DataFrame) -> bool:

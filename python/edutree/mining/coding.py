@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.encoding import Column, Encoder, Schema, as_frame, as_table
+from edutree.encoding import UNSEEN, Schema, as_frame, as_table
+from edutree.encoding.encoder import forget_single_values
 from edutree.errors import InputError
+from edutree.mining.conditions import Condition, Scale, scale_of
 from edutree.mining.ranges import readable_cuts
 
 # Codes have 16 bits, and two of them are kept for unknown values and gaps.
 _MOST_CATEGORIES = 2**16 - 3
-_MOST_VALUES_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,12 @@ class Coding:
     """The codes of each column. The last is the gap.
 
     Before it come a category's values and one code for any other value, or the ranges between a
-    number's `cuts`.
+    number's `cuts`. `scales` says how to word those ranges.
     """
 
     schema: Schema
     cuts: tuple[NDArray[np.float64], ...]
+    scales: tuple[Scale, ...]
 
     @classmethod
     def learn(
@@ -34,19 +36,16 @@ class Coding:
     ) -> tuple[Self, NDArray[np.uint16]]:
         """The coding of `X`, and its codes. Columns in `categorical` are not cut into ranges."""
         table = as_table(X)
-        schema = Encoder.of(
+        schema, arrays = learn_columns(
             table if categorical is None else _as_categories(table, categorical)
-        ).schema
-        columns = (replace(c, categories=c.categories[:_MOST_CATEGORIES]) for c in schema.columns)
-        schema = replace(schema, columns=tuple(columns))
-        arrays = schema.read(table)
+        )
         cuts = (
             np.empty(0)
             if c.kind == "category"
             else readable_cuts(v, n_ranges, whole=c.kind == "date")
             for c, v in zip(schema.columns, arrays, strict=True)
         )
-        coding = cls(schema, tuple(cuts))
+        coding = cls(schema, tuple(cuts), tuple(map(scale_of, arrays)))
         return coding, coding._encode(arrays)
 
     @property
@@ -71,11 +70,12 @@ class Coding:
                 # NaN sorts after infinity, and so gets the last code.
                 row[:] = np.searchsorted(np.append(cuts, np.inf), values, side="right")
             else:
-                # UNSEEN and GAP are -2 and -1, and so get the last two codes.
-                np.arange(size, dtype=np.uint16).take(values, out=row, mode="wrap")
+                # UNSEEN and GAP are -2 and -1, which wrap round to the last two codes.
+                row[:] = values
+                row[values < 0] += np.uint16(size)
         return codes
 
-    def condition(self, position: int, codes: Collection[int]) -> "Condition":
+    def condition(self, position: int, codes: Collection[int]) -> Condition:
         """The condition that the column at `position` has one of `codes`."""
         column, cuts = self.schema.columns[position], self.cuts[position]
         gap = len(column.categories) + len(cuts) + 1
@@ -85,69 +85,25 @@ class Coding:
         if column.kind != "category":
             low = float(cuts[known[0] - 1]) if known[0] else -np.inf
             high = float(cuts[known[-1]]) if known[-1] < len(cuts) else np.inf
-            return Condition(column, low=low, high=high, missing=missing)
+            return Condition(column, low, high, missing=missing, scale=self.scales[position])
         negated = known[-1] == len(column.categories)
         named = np.setdiff1d(np.arange(gap - 1), known).tolist() if negated else known
         values = tuple(sorted(column.categories[code] for code in named))
         return Condition(column, values=values, negated=negated, missing=missing)
 
 
-@dataclass(frozen=True)
-class Condition:
-    """A test of one column: `low <= value < high`, or that it is one of `values`.
-
-    `negated` turns the latter into "none of", and `missing` says whether a gap passes.
-    """
-
-    column: Column
-    low: float = -np.inf
-    high: float = np.inf
-    values: tuple[str, ...] | None = None
-    negated: bool = False
-    missing: bool = False
-
-    def holds(self, cells: Any) -> NDArray[np.bool_]:
-        """Whether each cell of the column passes."""
-        cells = pd.Series(cells)
-        if self.values is None:
-            numbers = self.column.read(cells)
-            passes = (self.low <= numbers) & (numbers < self.high)
-        else:
-            passes = (Column("", "category", self.values).read(cells) >= 0) != self.negated
-        return np.where(cells.isna(), self.missing, passes)
-
-    def __str__(self) -> str:
-        if self.values == () and not self.negated:
-            return f"{self.column.name} is missing"
-        test = self._range_text() if self.values is None else self._values_text(self.values)
-        return f"{self.column.name} {test}{' or missing' if self.missing else ''}"
-
-    def __repr__(self) -> str:
-        return f"<{self}>"
-
-    def _values_text(self, values: Sequence[str]) -> str:
-        if len(values) == 1:
-            return f"{'≠' if self.negated else '='} {values[0]}"
-        if not values:
-            return "is given"
-        if len(values) > _MOST_VALUES_NAMED + 1:
-            values = [*values[:_MOST_VALUES_NAMED], f"{len(values) - _MOST_VALUES_NAMED:,} others"]
-        return f"is {'not ' if self.negated else ''}{', '.join(values[:-1])} or {values[-1]}"
-
-    def _range_text(self) -> str:
-        has_low, has_high = np.isfinite([self.low, self.high])
-        if not has_low and not has_high:
-            return "is given"
-        if self.column.kind == "boolean":
-            return f"= {bool(has_low)}"
-        if has_low and has_high:
-            return f"from {self._spell(self.low)} to under {self._spell(self.high)}"
-        return f"≥ {self._spell(self.low)}" if has_low else f"< {self._spell(self.high)}"
-
-    def _spell(self, cut: float) -> str:
-        if self.column.kind == "date":
-            return str(np.datetime64(int(cut), "D"))
-        return str(cut).removesuffix(".0")
+def learn_columns(X: Any) -> tuple[Schema, list[NDArray[Any]]]:
+    """The schema and the values of `X`, without the categories that could name a student."""
+    schema, arrays = Schema.learn(X)
+    columns = []
+    for column, values in zip(schema.columns, arrays, strict=True):
+        categories = forget_single_values(column).categories[:_MOST_CATEGORIES]
+        if len(categories) < len(column.categories):
+            values[values >= len(categories)] = UNSEEN
+        columns.append(
+            replace(column, categories=categories, counts=column.counts[: len(categories)])
+        )
+    return replace(schema, columns=tuple(columns)), arrays
 
 
 def find_columns(schema_names: Sequence[str], wanted: Any, parameter: str) -> list[int]:

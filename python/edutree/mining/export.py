@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.mining.coding import Coding, Condition
+from edutree.mining.coding import Coding
+from edutree.mining.conditions import premise
 from edutree.mining.tree import LEAF, ID3Tree
 
 if TYPE_CHECKING:
@@ -29,11 +30,6 @@ class View:
 
     def outcome(self, node: int) -> int:
         return int(self.tree.class_weights[node].argmax())
-
-
-def premise(conditions: Sequence[Condition]) -> str:
-    """The IF part of a rule, without the IF."""
-    return " AND ".join(map(str, conditions)) or "anything"
 
 
 def rules(view: View) -> pd.DataFrame:

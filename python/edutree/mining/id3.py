@@ -38,6 +38,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         The fewest rows in a branch. Rarer values share one.
     pruning
         C4.5's confidence factor, up to 0.5: the lower, the smaller the tree. None keeps it whole.
+        "auto" is 0.25, and then 0.08 if that tree still gets over 3% of its rows wrong.
     penalize_many_values
         Take off the gain that more than five branches would have by chance, so that a column like
         an ID does not win.
@@ -63,7 +64,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         *,
         max_depth: int | None = None,
         min_samples_leaf: int = 2,
-        pruning: float | None = 0.25,
+        pruning: float | str | None = "auto",
         penalize_many_values: bool = True,
         categorical: Any = None,
         max_bins: int = 32,
@@ -185,14 +186,19 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
     def _options(self) -> SimpleNamespace:
         check_choice("criterion", self.criterion, ("entropy", "gain_ratio", "taylor"))
         depth = 2**31 if self.max_depth is None else self.max_depth
-        pruning = None
-        if self.pruning is not None:
-            chance = check_number("pruning", self.pruning, 1e-9, 0.5)
-            pruning = chance, NormalDist().inv_cdf(1 - chance)
+        first, second = (0.25, 0.08) if self.pruning == "auto" else (self.pruning, None)
         return SimpleNamespace(
             criterion=self.criterion,
             max_depth=check_whole("max_depth", depth, 1, 2**31),
             min_leaf_rows=check_whole("min_samples_leaf", self.min_samples_leaf, 1, 2**31),
             penalize_many_values=bool(self.penalize_many_values),
-            pruning=pruning,
+            pruning=_with_quantile(first),
+            pruning_if_noisy=_with_quantile(second),
         )
+
+
+def _with_quantile(pruning: Any) -> tuple[float, float] | None:
+    if pruning is None:
+        return None
+    chance = check_number("pruning", pruning, 1e-9, 0.5)
+    return chance, NormalDist().inv_cdf(1 - chance)

@@ -13,7 +13,7 @@ from edutree.encoding import TableEstimator, as_frame
 from edutree.errors import InputError
 from edutree.mining.associations import NONE, column_rules
 from edutree.mining.coding import Coding, find_columns
-from edutree.mining.export import premise
+from edutree.mining.conditions import premise
 from edutree.mining.itemsets import check_support, least_count
 from edutree.primitives import information_gain
 from edutree.runtime import check_number, check_whole

@@ -53,7 +53,7 @@ def association_rules(
     `jaccard`, `certainty`, `kulczynski` and `count`.
     """
     items, offsets, labels = _read_lists(itemsets)
-    counts = np.require(itemsets["count"].to_numpy(), np.int64, "CA")
+    counts, n_baskets = _read_counts(itemsets)
     longest = _LARGEST if max_consequent_len is None else max_consequent_len
     wanted = SimpleNamespace(
         min_confidence=check_number("min_confidence", min_confidence, 0, 1),
@@ -62,7 +62,6 @@ def association_rules(
         drop_redundant=bool(drop_redundant),
         max_rules=min(check_whole("max_rules", max_rules, 1), _LARGEST),
     )
-    n_baskets = np.round(counts[0] / itemsets["support"].to_numpy()[0]) if len(counts) else 0
     antecedents, consequents, rule_counts, measures = _core.find_rules(
         items, offsets, counts, n_baskets, wanted, thread_count(n_jobs)
     )
@@ -97,6 +96,15 @@ def _read_lists(itemsets: Any) -> tuple[NDArray[np.int32], NDArray[np.int32], "p
         return np.require(values.indices.to_numpy(), np.int32, "CA"), offsets, values.dictionary
     except (pa.ArrowException, TypeError, AttributeError) as error:
         raise InputError(f"The column itemset must hold lists of items ({error}).") from error
+
+
+def _read_counts(itemsets: pd.DataFrame) -> tuple[NDArray[np.int64], int]:
+    """The itemsets' counts, and the number of baskets."""
+    counts, supports = itemsets["count"].to_numpy(), itemsets["support"].to_numpy()
+    if not all(values.dtype.kind in "iuf" and (values > 0).all() for values in (counts, supports)):
+        raise InputError("count and support must be positive numbers, as apriori gives them.")
+    n_baskets = round(counts[0] / supports[0]) if len(counts) else 0
+    return np.require(counts, np.int64, "CA"), n_baskets
 
 
 def _find_items(consequent: Any, items: NDArray[np.int32], labels: "pa.Array | None") -> list[int]:

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding import GAP, Column, Encoder, Schema, as_table
-from edutree.encoding.columns import check_finite
+from edutree.encoding import GAP, Column, Schema, as_table
 from edutree.encoding.encoder import MAX_ONE_HOT
+from edutree.mining.coding import learn_columns
 
 # Two rows that differ in one category are then a distance of 1 apart.
 _ONE_HOT = 0.5**0.5
@@ -34,16 +34,16 @@ class Space:
     def learn(cls, X: Any, scale: bool | None) -> tuple[Self, NDArray[np.float64]]:
         """The space of `X`, and its points. With None, it is scaled unless all are numbers."""
         table = as_table(X)
-        schema = Encoder.of(table).schema
-        all_numbers = all(column.kind == "number" for column in schema.columns)
-        scaled = not all_numbers if scale is None else scale
-        width = len(schema.columns)
-        if all_numbers and not scaled:
-            points = _as_matrix(schema, table)
-            if np.isfinite(means := points.mean(axis=0)).all():
-                return cls(schema, means, np.ones(width), scaled), points
-        arrays = schema.read(table)
-        means, units = np.zeros(width), np.ones(width)
+        if isinstance(table, np.ndarray) and not scale:
+            # Such a matrix is its own points, unless it has gaps or numbers to refuse.
+            points = np.require(table, np.float64, "CAE")
+            if max(points.max(), -points.min()) < float(np.finfo(np.float32).max):
+                return cls(
+                    Schema.of(table), points.mean(axis=0), np.ones(table.shape[1]), False
+                ), points
+        schema, arrays = learn_columns(table)
+        scaled = any(c.kind != "number" for c in schema.columns) if scale is None else scale
+        means, units = np.zeros(len(arrays)), np.ones(len(arrays))
         for position, (column, values) in enumerate(zip(schema.columns, arrays, strict=True)):
             known = values[values >= 0] if column.ordered else values[~np.isnan(values)]
             if len(known) and not _is_nominal(column):
@@ -86,12 +86,3 @@ def _unit(values: NDArray[Any]) -> float:
     low, high = values.min(), values.max()
     two_valued = ((values == low) | (values == high)).all()
     return float(high - low if two_valued else values.std()) or 1.0
-
-
-def _as_matrix(schema: Schema, table: Any) -> NDArray[np.float64]:
-    """A table of numbers, without a copy if it is such a matrix already."""
-    if not isinstance(table, np.ndarray):
-        return np.ascontiguousarray(np.array(schema.read(table)).T)
-    matrix = np.require(table, np.float64, "CAE")
-    check_finite("X", np.array([np.fmin.reduce(matrix, None), np.fmax.reduce(matrix, None)]))
-    return matrix

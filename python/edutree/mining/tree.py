@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from edutree.mining.coding import Coding, Condition
+from edutree.mining.coding import Coding
+from edutree.mining.conditions import Condition
 
 LEAF = -1
 # For each column tested so far, the codes that passed and those as a condition.

@@ -15,6 +15,7 @@ struct Options {
     min_leaf_rows: usize,
     penalize_many_values: bool,
     pruning: Option<(f64, f64)>,
+    pruning_if_noisy: Option<(f64, f64)>,
 }
 
 impl Options {
@@ -31,6 +32,7 @@ impl Options {
             min_leaf_rows: self.min_leaf_rows,
             penalize_many_values: self.penalize_many_values,
             pruning: self.pruning.map(|(chance, z)| Pessimism { chance, z }),
+            pruning_if_noisy: self.pruning_if_noisy.map(|(chance, z)| Pessimism { chance, z }),
         })
     }
 }

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::Limits;
 use super::bitsets::{Bitsets, count_ones, count_within, intersect};
 use super::found::{Batch, binomials, insert_sorted};
+use super::{Limits, with_commas};
 use crate::{Result, Stop, ensure};
 
 /// Word operations in one task: enough to hide its overhead, few enough to share out evenly.
@@ -219,8 +219,9 @@ impl<'a> Search<'a> {
         let itemsets = itemsets.min(limit + 1);
         ensure!(
             self.total.fetch_add(itemsets, Ordering::Relaxed) + itemsets <= limit,
-            "There are more than {limit} frequent itemsets, which is the size limit \
+            "There are more than {} frequent itemsets, which is the size limit \
              (max_itemsets). Raise min_support (now {} baskets) or set a lower max_len.",
+            with_commas(limit),
             self.limits.min_count
         );
         self.stop.check()

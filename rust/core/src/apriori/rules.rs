@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::with_commas;
 use crate::{Error, Result, Stop, ensure};
 
 /// The columns of [`Rules::write_measures`], in order.
@@ -244,9 +245,10 @@ fn check_total(total: usize, selection: &Selection) -> Result<()> {
     let limit = selection.max_rules;
     ensure!(
         total <= limit,
-        "There are more than {limit} rules, which is the size limit (max_rules). Raise \
+        "There are more than {} rules, which is the size limit (max_rules). Raise \
          min_confidence (now {}), fix the consequent, or mine with a higher min_support or a \
          lower max_len.",
+        with_commas(limit),
         selection.min_confidence
     );
     Ok(())

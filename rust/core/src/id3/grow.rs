@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::prune::prune;
+use super::prune::{is_noisy, prune};
 use super::split::{Node, Split, Splitter, TOLERANCE};
 use super::tree::{Grown, NONE, key};
 use super::{Criterion, Settings, Table};
@@ -50,10 +50,14 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
         }
         depth += 1;
     }
-    Ok(match settings.pruning {
-        Some(pessimism) => prune(&tree, table.n_classes, pessimism),
-        None => tree,
-    })
+    if let Some(pessimism) = settings.pruning {
+        tree = prune(&tree, table.n_classes, pessimism);
+    }
+    if let Some(pessimism) = settings.pruning_if_noisy.filter(|_| is_noisy(&tree, table.n_classes))
+    {
+        tree = prune(&tree, table.n_classes, pessimism);
+    }
+    Ok(tree)
 }
 
 fn visit(

@@ -39,6 +39,8 @@ pub struct Settings {
     pub penalize_many_values: bool,
     /// How far above the observed error rate pruning assumes the true one to be.
     pub pruning: Option<Pessimism>,
+    /// Prunes again if the pruned tree's errors show that the labels are noisy.
+    pub pruning_if_noisy: Option<Pessimism>,
 }
 
 /// An upper confidence limit: the chance of exceeding it, and that chance's normal quantile.

@@ -4,6 +4,19 @@
 use super::Pessimism;
 use super::tree::{Grown, NONE};
 
+/// The share of training errors above which labels count as noisy.
+const NOISE: f64 = 0.03;
+
+pub fn is_noisy(tree: &Grown, n_classes: usize) -> bool {
+    let nodes = tree.columns.iter().zip(tree.class_weights.chunks(n_classes));
+    let leaves = nodes.filter(|(column, _)| **column == NONE);
+    leaves.map(|(_, weights)| errors(weights)).sum::<f64>() > NOISE * f64::from(tree.n_rows[0])
+}
+
+fn errors(class_weights: &[f64]) -> f64 {
+    class_weights.iter().sum::<f64>() - class_weights.iter().copied().fold(0.0, f64::max)
+}
+
 pub fn prune(tree: &Grown, n_classes: usize, pessimism: Pessimism) -> Grown {
     let n = tree.columns.len();
     let edges = |node: usize| tree.edge_starts[node] as usize..tree.edge_starts[node + 1] as usize;
@@ -44,7 +57,7 @@ pub fn prune(tree: &Grown, n_classes: usize, pessimism: Pessimism) -> Grown {
 /// The upper confidence limit of the number of errors at a leaf with these class weights.
 fn expected_errors(class_weights: &[f64], Pessimism { chance, z }: Pessimism) -> f64 {
     let n: f64 = class_weights.iter().sum();
-    let errors = n - class_weights.iter().copied().fold(0.0, f64::max);
+    let errors = errors(class_weights);
     // Wilson's limit, with a continuity correction.
     let wilson = |errors: f64| {
         let rate = ((errors + 0.5) / n).min(1.0);
