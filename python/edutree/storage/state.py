@@ -98,7 +98,8 @@ def rebuild(tree: Any, take_array: Callable[[int], NDArray[Any]]) -> Any:
     if tag == "dict":
         return dict(parts)
     if tag == "objects":
-        return np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0])
+        shape, items = parts
+        return np.fromiter(items, object, len(items)).reshape(shape)
     if tag == "scalar":
         return _scalar(*parts)
     if tag == "object":

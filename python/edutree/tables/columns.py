@@ -74,14 +74,13 @@ def _is_text(texts: Texts) -> bool:
     return 4 * sum(" " not in text or not text[-1].isdigit() for text in words) > 3 * len(sample)
 
 
-def _narrowed(numbers: Any) -> NDArray[Any]:
+def _narrowed(numbers: Any) -> Any:
     """Whole numbers without gaps as integers, whether they were written as 12 or as 12.0."""
-    for part in (numbers[:50], numbers):
-        with np.errstate(invalid="ignore"):
-            whole: NDArray[Any] = part.astype(np.int64)
-        if not np.array_equal(whole, part):
-            return np.asarray(numbers)
-    return whole
+    if not all(map(float.is_integer, numbers[:50].tolist())):
+        return numbers
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(np.int64)
+    return whole if np.array_equal(whole, numbers) else numbers
 
 
 def _categories(cells: Cells, grid: Grid, remarks: Remarks) -> Any:

@@ -74,13 +74,14 @@ def _head_lines(text: memoryview) -> list[str]:
 
 def _seems_plain(sample: tuple[str, ...], decimal: str | None) -> bool:
     """Whether to try a column as numbers. Text is always right, and slower for numbers."""
-    values = [text for text in dict.fromkeys(sample) if text and not is_marker(text)]
+    values = [text for text in dict.fromkeys(sample) if text]
     if decimal is None:
         # 1.234 can be trusted only beside a number such as 1.5.
         numerals = [numeral for text in values if (numeral := read_numeral(text))]
         if any(n.is_ambiguous for n in numerals) and all(len(n.values) > 1 for n in numerals):
             return False
-    return not values or (read_numeral(values[0]) is not None and not is_label(values[0]))
+    first = next((text for text in values if not is_marker(text)), "0")
+    return read_numeral(first) is not None and not is_label(first)
 
 
 class _Body:
@@ -110,7 +111,9 @@ class _Body:
 
         def allocate(lines: int) -> list[NDArray[np.float64] | None]:
             limits.check_shape(lines, len(names))
-            numbers.extend(_staggered(lines, n) if is_one else None for n, is_one in enumerate(numeric))
+            numbers.extend(
+                _staggered(lines, n) if is_one else None for n, is_one in enumerate(numeric)
+            )
             return numbers
 
         fields, texts, unclosed = _core.split_delimited(

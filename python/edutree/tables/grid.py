@@ -1,5 +1,6 @@
 """A table's cells before their types are known, from text and workbooks alike."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -38,6 +39,11 @@ class Cells:
         empty: NDArray[np.bool_] = masks[0] & masks[-1]
         return empty
 
+    def text_at(self, row: int) -> str:
+        if self.numbers is not None and not math.isnan(self.numbers[row]):
+            return number_text(float(self.numbers[row]))
+        return "" if self.texts is None else self.texts[row].as_py() or ""
+
     def as_text(self) -> Texts:
         if self.numbers is None:
             return self.texts
@@ -73,5 +79,4 @@ class Grid:
         return f"line {line}" if self.sheets is None else f"row {line} of {self.sheets[row]!r}"
 
     def row_texts(self, row: int) -> list[str]:
-        one = slice(row, row + 1)
-        return [column.take(one).as_text()[0].as_py() or "" for column in self.columns]
+        return [column.text_at(row) for column in self.columns]

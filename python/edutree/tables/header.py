@@ -12,8 +12,12 @@ from edutree.tables.text import is_marker, shorten
 Row: TypeAlias = list[str]
 
 HEAD_ROWS = 200
-_DATE = re.compile(r"\d+[-/.年]\d+[-/.月]\d+.*")
-_NUMBER = re.compile(r"[-+−$€£¥]?[.,]?\d[\d.,' ]*(?:[eE][+-]?\d+)?%?")
+_SHAPES = re.compile(
+    r"(?P<date>\d+[-/.年]\d+[-/.月]\d+.*)"
+    r"|(?P<number>[-+−$€£¥]?[.,]?\d[\d.,' ]*(?:[eE][+-]?\d+)?%?)"
+)
+# Enough cells to tell what the columns hold; a wide table needs few rows for that.
+_SAMPLE_CELLS, _SAMPLE_ROWS = 400, 6
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def find_header(rows: list[Row], has_header: bool | None, notes: list[str]) -> H
                 "so on. If it does hold their names, give --header."
             )
         names, body = [f"column_{n + 1}" if n < len(rows[top]) else "" for n in range(width)], top
-    elif len(data) > 1 and _is_second_header(names, data[0], _column_shapes(data[1:], width)):
+    elif len(data) > 1 and _is_second_header(names, data[0], data[1:]):
         body = below[0] + 1
         if any(lower and not upper for upper, lower in zip(names, data[0], strict=True)):
             names = _join(names, data[0], notes)
@@ -75,14 +79,15 @@ def check_names(names: Row) -> None:
 
 
 def _shape(text: str) -> str:
-    return "date" if _DATE.fullmatch(text) else "number" if _NUMBER.fullmatch(text) else "word"
+    match = _SHAPES.fullmatch(text)
+    return str(match.lastgroup) if match else "word"
 
 
 def _column_shapes(rows: list[Row], width: int) -> list[str]:
     """The commonest shape in each column; empty where there is no value."""
-    shapes = []
+    shapes, sample = [], rows[: _SAMPLE_ROWS + _SAMPLE_CELLS // width]
     for place in range(width):
-        cells = (row[place] for row in rows[:40])
+        cells = (row[place] for row in sample)
         counts = Counter(_shape(cell) for cell in cells if cell and not is_marker(cell))
         shapes.append(max(counts, key=counts.__getitem__, default=""))
     return shapes
@@ -105,9 +110,7 @@ def _count_titles(rows: list[Row], has_header: bool | None) -> int:
         for cell, shape in zip(cells, _column_shapes(later, len(cells)), strict=True)
     )
     if fuller > first and is_names and above_numbers:
-        return fuller - _is_second_header(
-            rows[fuller - 1], cells, _column_shapes(later, len(cells))
-        )
+        return fuller - _is_second_header(rows[fuller - 1], cells, later)
     return first
 
 
@@ -118,8 +121,11 @@ def _is_data(row: Row, data: list[Row], shapes: list[str]) -> bool:
         return False
     # Years and question numbers are names too.
     counted = [int(row[p]) for p in numeric if row[p].isdecimal() and len(row[p]) < 10]
-    if len(counted) == len(numeric) > 1 and all(b == a + 1 for a, b in pairwise(counted)):
-        return False
+    if len(counted) == len(numeric) > 1:
+        if all(b == a + 1 for a, b in pairwise(counted)):
+            return False
+        if all(1900 < a < b < 2100 for a, b in pairwise(counted)) and len(data[0][numeric[0]]) != 4:
+            return False
     words = [place for place in places if place not in numeric]
     recurs = [any(other[place] == row[place] for other in data) for place in words]
     if not numeric:
@@ -130,18 +136,17 @@ def _is_data(row: Row, data: list[Row], shapes: list[str]) -> bool:
     return 2 * sum(named) <= len(named) or (not named and len(numeric) >= len(words))
 
 
-def _is_second_header(names: Row, row: Row, shapes: list[str]) -> bool:
+def _is_second_header(names: Row, row: Row, data: list[Row]) -> bool:
     """Whether `row` has words only, and only above numbers or where `names` has none."""
+    if any(map(looks_numeric, row)):
+        return False
+    shapes = _column_shapes(data, len(names))
     cells = [
         (name, cell, shape) for name, cell, shape in zip(names, row, shapes, strict=True) if cell
     ]
-    return (
-        any(shape == "number" and not is_marker(cell) for _, cell, shape in cells)
-        and not any(looks_numeric(cell) for _, cell, _ in cells)
-        and all(
-            shape != "word" or not name or cell[0] in "([-" or cell == "text"
-            for name, cell, shape in cells
-        )
+    return any(shape == "number" and not is_marker(cell) for _, cell, shape in cells) and all(
+        shape != "word" or not name or cell[0] in "([-" or cell == "text"
+        for name, cell, shape in cells
     )
 
 

@@ -52,7 +52,7 @@ def _is_numeric(
     whole = bool((levels == np.floor(levels)).all())
     unique = len(levels) == count
     if labels and whole:
-        stray_padding = max(map(len, labels)) <= 3 and 20 * column.cells(labels) < count
+        stray_padding = levels[-1] < 1000 and 20 * column.cells(labels) < count
         if unique or not stray_padding:
             return False
     if not strangers:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _UNITS = "%|[$€£¥₹₦]|分|元|岁|天|次|kg|cm|km|h|hrs|hours?|mins?|days?|years?|pts|points?|marks?"
@@ -53,15 +53,18 @@ def marks_shown(numerals: Iterable[Numeral]) -> set[str]:
     return {mark for numeral in numerals if len(numeral.values) == 1 for mark in numeral.values}
 
 
-def decimal_mark(columns: Iterable[Iterable[str]], usual: str | None) -> str | None:
+def decimal_mark(columns: Sequence[Sequence[str]], usual: str | None) -> str | None:
     """The mark that a sample of a file shows; if it shows none and has no `1,234`, the `usual`."""
+    if usual and not any("," in "".join(column) for column in columns):
+        return usual
     shown: set[str] = set()
     for column in columns:
-        texts = {text for text in column if ("." in text or "," in text) and text[-1] != "."}
-        if shown == {"."} and not any("," in text for text in texts):
+        has_comma = "," in "".join(column)
+        if not has_comma and "." in shown:
             continue
+        texts = {text for text in column if ("." in text or "," in text) and text[-1] != "."}
         numerals = [numeral for text in texts if (numeral := read_numeral(text))]
         if len(numerals) >= 0.9 * len(texts):
             shown |= marks_shown(numerals)
-            usual = None if numerals and any("," in text for text in texts) else usual
+            usual = None if numerals and has_comma else usual
     return usual if not shown else shown.pop() if len(shown) == 1 else None

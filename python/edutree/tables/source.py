@@ -37,7 +37,13 @@ def read_bytes(path: Path) -> Bytes:
     if data[:2] != b"\x1f\x8b":
         return data
     try:
-        return _drain(gzip.GzipFile(fileobj=io.BytesIO(data)))
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as unpacked:
+            # Deflate shrinks by 1,032 at most. Measure first if that could pass the limit.
+            if 1032 * len(data) > limits.MAX_FILE_BYTES:
+                size = unpacked.seek(limits.MAX_FILE_BYTES + 1)
+                limits.check_bytes(size, limits.MAX_FILE_BYTES, _SPLIT_IT)
+                unpacked.rewind()
+            return unpacked.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"its gzip packing is damaged ({error}). Copy it again.") from error
 

@@ -37,7 +37,7 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_UNSEEN)
     text = text.strip("\0\x1a").strip()
-    guarded = _GUARDED.fullmatch(text)
+    guarded = text[:1] in "='`" and _GUARDED.fullmatch(text)
     return (guarded[1] or guarded[2] or "") if guarded else text
 
 

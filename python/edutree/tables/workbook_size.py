@@ -7,13 +7,16 @@ process. One stray value in the far corner is enough.
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 
 from edutree.tables import limits
 from edutree.tables.source import Bytes
 
 # A cell with content; `<c r="A1" s="2"/>` has only a format.
 _CELL = re.compile(rb' r="([A-Za-z]+)(\d+)"[^>/]*>')
-_CHUNK_BYTES, _OVERLAP = 2**22, 200
+# One outside A1:CZ99999, which is within the limit. Most sheets have none, and this is quicker.
+_FAR_CELL = re.compile(rb' r="(?![A-C]?[A-Z]\d{1,5}"|\d+")')
+_CHUNK_BYTES, _LONGEST_TAG = 2**22, 1000
 
 
 def check_workbook_size(data: Bytes) -> None:
@@ -25,19 +28,26 @@ def check_workbook_size(data: Bytes) -> None:
         entries = archive.infolist()
         limits.check_bytes(sum(e.file_size for e in entries), limits.MAX_WORKBOOK_BYTES, remedy)
         for entry in entries:
-            limits.check_sheet_shape(*_extent(archive, entry))
+            if any(map(_FAR_CELL.search, _chunks(archive, entry))):
+                limits.check_sheet_shape(*_extent(_chunks(archive, entry)))
 
 
-def _extent(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[int, int]:
-    """The last row and column. Reading to the end also shows that the stated size is true."""
-    rows, columns, rest = 0, 0, b""
+def _chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    """Pieces that end with a tag. Reading them all also shows that the stated size is true."""
+    rest = b""
     with archive.open(entry) as member:
         while chunk := member.read(_CHUNK_BYTES):
-            if cells := _CELL.findall(rest + chunk):
-                letters, numbers = map(set, zip(*cells, strict=True))
-                rows = max(rows, *map(int, numbers))
-                columns = max(columns, *map(_column_number, letters))
-            rest = chunk[-_OVERLAP:]
+            whole, bracket, rest = (rest[-_LONGEST_TAG:] + chunk).rpartition(b">")
+            yield whole + bracket
+
+
+def _extent(chunks: Iterator[bytes]) -> tuple[int, int]:
+    """The last row and the last column."""
+    rows, columns = 0, 0
+    for cells in filter(None, map(_CELL.findall, chunks)):
+        letters, numbers = map(set, zip(*cells, strict=True))
+        rows = max(rows, *map(int, numbers))
+        columns = max(columns, *map(_column_number, letters))
     return rows, columns
 
 

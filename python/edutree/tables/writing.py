@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from edutree.errors import InputError
 from edutree.storage import atomic
+from edutree.tables.delimited_writing import write_delimited
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
-# What a spreadsheet would run as a formula. A signed number, such as the class -1, is harmless.
-_FORMULA = r"[\t\r]|\s*(?:[=@＝＠]|[-+－＋](?!\d*\.?\d*$))"
 
 
 def write_table(
@@ -48,7 +46,7 @@ def write_table(
             plain.attrs = {}
             plain.to_parquet(draft, index=False)
         else:
-            _write_delimited(frame, draft, "\t" if suffix == ".tsv" else ",")
+            write_delimited(frame, draft, "\t" if suffix == ".tsv" else ",")
 
 
 def check_suffix(path: atomic.PathLike) -> str:
@@ -57,18 +55,3 @@ def check_suffix(path: atomic.PathLike) -> str:
     if suffix not in SUFFIXES:
         raise InputError(f"Cannot write {path}: end the name with one of {', '.join(SUFFIXES)}.")
     return suffix
-
-
-def _write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    guarded = pd.DataFrame(
-        {place: _guard(column) for place, (_, column) in enumerate(frame.items())}
-    )
-    names = _guard(pd.Series(list(map(str, frame.columns)))).tolist()
-    guarded.to_csv(path, sep=separator, header=names, index=False, encoding="utf-8-sig")
-
-
-def _guard(column: Any) -> Any:
-    if column.dtype.kind in "biufmM":
-        return column
-    text = column.astype("string")
-    return text.mask(text.str.match(_FORMULA, na=False), "'" + text)

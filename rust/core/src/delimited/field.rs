@@ -50,10 +50,18 @@ fn closing_quote(text: &[u8], mut at: usize) -> Option<usize> {
     }
 }
 
-/// Drops spaces and control characters, such as the NULs of fixed-width exports, at either end.
+/// Drops spaces, the NULs of fixed-width exports and DOS's end-of-file mark at either end.
 #[inline(always)]
 fn trim(mut text: &[u8]) -> &[u8] {
-    while let [0..=b' ', rest @ ..] | [rest @ .., 0..=b' '] = text {
+    let padding = |byte: u8| matches!(byte, 0 | 0x1a | b'\t'..=b'\r' | b' ');
+    while let [first, rest @ ..] = text
+        && padding(*first)
+    {
+        text = rest;
+    }
+    while let [rest @ .., last] = text
+        && padding(*last)
+    {
         text = rest;
     }
     text

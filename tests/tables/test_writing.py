@@ -1,0 +1,70 @@
+import csv
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from edutree import InputError, read_table, write_table
+
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
+HARMLESS = ["-1", "007", "https://example.org", "{=1}", "<r><t>a</r>", 'a,"b"\nc', "a\r=1", "数学"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet", ".CSV"])
+def test_what_is_written_reads_back(tmp_path, suffix):
+    frame = pd.DataFrame(
+        {
+            "学号": ["007", "008", "120"],
+            "p": [0.125, np.nan, -1e-7],
+            "rank": [1, 2, 3],
+            "review": [True, False, True],
+            "born": np.array(["2010-02-01", "NaT", "2011-01-01"], "M8[us]"),
+            "reason": ['missed = 2, "often"', None, "é"],
+        },
+        index=[7, 7, 1],
+    )
+    write_table(frame, tmp_path / f"out{suffix}")
+    pd.testing.assert_frame_equal(
+        read_table(tmp_path / f"out{suffix}"), frame.reset_index(drop=True)
+    )
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_csv_cells_cannot_run(tmp_path, dtype):
+    write_table(
+        pd.DataFrame({"=x": pd.Series(FORMULAS + HARMLESS, dtype=dtype)}), tmp_path / "t.csv"
+    )
+    with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell for (cell,) in csv.reader(file)]
+    assert cells == ["'" + text for text in ["=x", *FORMULAS]] + HARMLESS
+
+
+def test_workbook_cells_stay_text(tmp_path):
+    texts = [text for text in FORMULAS + HARMLESS if "\r" not in text]
+    frame = pd.DataFrame({"=x": texts, "id": 110101200001011234, "p": 0.5})
+    write_table(frame, tmp_path / "t.xlsx", formats={"p": "0%"}, notes=["=note"])
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    sheet = book["Results"]
+    assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [
+        (t, "s") for t in ["=x", *texts]
+    ]
+    assert sheet["B2"].value == "110101200001011234"
+    assert (sheet["C2"].value, sheet["C2"].number_format) == (0.5, "0%")
+    assert sheet.freeze_panes == "A2"
+    assert book["Notes"]["A1"].data_type == "s"
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_an_empty_list_keeps_its_header(tmp_path, suffix):
+    write_table(pd.DataFrame({"id": ["a"], "p": [0.5]}).iloc[:0], tmp_path / f"t{suffix}")
+    with pytest.raises(InputError, match="no rows"):
+        read_table(tmp_path / f"t{suffix}")
+
+
+def test_refusals_leave_nothing(tmp_path):
+    with pytest.raises(InputError, match=r"\.csv, \.tsv, \.xlsx"):
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.xls")
+    with pytest.raises(InputError, match="40,000 characters"):
+        write_table(pd.DataFrame({"a": ["x" * 40_000]}), tmp_path / "new" / "t.xlsx")
+    assert not list(tmp_path.iterdir())
