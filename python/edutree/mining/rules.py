@@ -89,11 +89,11 @@ def _read_lists(itemsets: Any) -> tuple[NDArray[np.int32], NDArray[np.int32], "p
             if len(lists) or pa.types.is_list(lists.type)
             else pa.array([], pa.list_(pa.int32()))
         )
-        values, offsets = lists.values, np.require(lists.offsets, np.int32, "CA")
+        values, offsets = lists.values, np.require(lists.offsets, np.int32, ["C", "A"])
         if values.type == pa.int32():
             return values.to_numpy(), offsets, None
         values = values.dictionary_encode()
-        return np.require(values.indices.to_numpy(), np.int32, "CA"), offsets, values.dictionary
+        return np.require(values.indices.to_numpy(), np.int32, ["C", "A"]), offsets, values.dictionary
     except (pa.ArrowException, TypeError, AttributeError) as error:
         raise InputError(f"The column itemset must hold lists of items ({error}).") from error
 
@@ -104,7 +104,7 @@ def _read_counts(itemsets: pd.DataFrame) -> tuple[NDArray[np.int64], int]:
     if not all(values.dtype.kind in "iuf" and (values > 0).all() for values in (counts, supports)):
         raise InputError("count and support must be positive numbers, as apriori gives them.")
     n_baskets = round(counts[0] / supports[0]) if len(counts) else 0
-    return np.require(counts, np.int64, "CA"), n_baskets
+    return np.require(counts, np.int64, ["C", "A"]), n_baskets
 
 
 def _find_items(consequent: Any, items: NDArray[np.int32], labels: "pa.Array | None") -> list[int]:

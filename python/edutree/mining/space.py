@@ -36,7 +36,7 @@ class Space:
         table = as_table(X)
         if isinstance(table, np.ndarray) and not scale:
             # Such a matrix is its own points, unless it has gaps or numbers to refuse.
-            points = np.require(table, np.float64, "CAE")
+            points = np.require(table, np.float64, ["C", "A", "E"])
             if max(points.max(), -points.min()) < float(np.finfo(np.float32).max):
                 return cls(
                     Schema.of(table), points.mean(axis=0), np.ones(table.shape[1]), False

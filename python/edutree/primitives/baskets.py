@@ -59,7 +59,7 @@ class Baskets:
             matrix.data = matrix.data == 1
             matrix.eliminate_zeros()
         rows = matrix.tocsr()
-        layout = np.require(rows.indptr, np.int64, "CA"), np.require(rows.indices, np.int32, "CA")
+        layout = np.require(rows.indptr, np.int64, ["C", "A"]), np.require(rows.indices, np.int32, ["C", "A"])
         return cls(layout, rows.shape[0], np.arange(rows.shape[1], dtype=np.int32), labels)
 
     @classmethod

@@ -60,4 +60,4 @@ def _codes(values: Any) -> NDArray[np.int64]:
             values = values.cat.codes if hasattr(values, "cat") else pd.factorize(values)[0]
         except (TypeError, NotImplementedError) as error:
             raise InputError(f"Give one number or text a cell ({error}).") from error
-    return np.require(values, np.int64, "CAE")
+    return np.require(values, np.int64, ["C", "A", "E"])

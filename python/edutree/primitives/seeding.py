@@ -20,7 +20,7 @@ def seed_centroids(X: Any, k: int, *, n_jobs: int | None = None) -> NDArray[np.i
     k = check_whole("k", k, 1)
     try:
         rows = np.asarray(X)
-        rows = np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, "CA")
+        rows = np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, ["C", "A"])
     except (TypeError, ValueError) as error:
         raise InputError(f"X is not a table of numbers ({error}); encode it first.") from error
     if rows.ndim != 2:

@@ -1,0 +1,58 @@
+"""`edutree profile`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from edutree.cli import options
+from edutree.cli.outputs import check_outputs
+from edutree.cli.reading import Source, column_lists
+from edutree.cli.terminal import say_list, say_written
+
+
+def profile(
+    file: options.File,
+    out: options.OutFolder,
+    columns: Annotated[
+        list[str] | None,
+        Option("--columns", metavar="C,C", help="The columns to compare by; by default all."),
+    ] = None,
+    groups: Annotated[
+        int | None,
+        Option("--groups", metavar="K", help="The number of groups; by default the clearest."),
+    ] = None,
+    id: options.Id = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    categorical: options.Categorical = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find groups of similar students, and those who fit no group."""
+    from edutree.jobs import profiling
+    from edutree.report.profile_report import cautions, summary
+
+    check_outputs([out / name for name in profiling.FILES], inputs=[file], overwrite=overwrite)
+    source = Source(file, sheet, encoding, header, decimal, day_first)
+    frame = source.read(id=id, categorical=categorical, drop=drop)
+    found = profiling.profile(
+        frame,
+        groups=groups,
+        id=id,
+        random_state=seed,
+        n_jobs=threads,
+        **column_lists(frame, columns=columns, drop=drop, keep=keep, categorical=categorical),
+    )
+    written = profiling.write_profile(found, out, source=file.name)
+    say_list("Notes", [finding.text for finding in found.findings if not finding.warning])
+    say_list("In short", summary(found))
+    rows = found.groups.itertuples()
+    say_list("Groups", [f"{r.group}: {r.students:,} students, {r.description}" for r in rows])
+    say_list("How far to trust it", cautions(found))
+    say_written(*written)

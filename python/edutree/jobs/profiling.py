@@ -1,0 +1,110 @@
+"""`edutree profile` as a function."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edutree.advising.checks import check_columns
+from edutree.advising.findings import Finding
+from edutree.advising.preparation import Names, as_categories, likeliest_id, named_frame
+from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.profile import Profile
+from edutree.advising.wording import as_list, counted, find_column, listed
+from edutree.errors import InputError
+from edutree.mining.kmeans import ImprovedKMeans
+from edutree.runtime import RandomState, check_whole
+from edutree.storage import atomic
+from edutree.tables import write_table
+
+FILES = ("report.html", "groups.csv", "outliers.csv")
+MOST_GROUPS = 50
+_MOST_GROUPS_CHOSEN = 8
+
+
+def profile(
+    data: Any,
+    *,
+    columns: Names = None,
+    groups: int | None = None,
+    id: str | None = None,
+    drop: Names = None,
+    keep: Names = None,
+    categorical: Names = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> Profile:
+    """Sort students into groups of similar ones, and find those who fit no group.
+
+    Parameters
+    ----------
+    data
+        A table with a row for each student.
+    columns
+        The columns to compare students by. By default all but IDs, names and constant columns.
+    groups
+        The number of groups. By default that which gives the most distinct ones.
+    id
+        The column that names a student in the results. By default an ID-like one, or else `row`,
+        which counts from 1.
+    drop, keep, categorical
+        Columns to leave out, to use whatever the checks find, and whose numbers are codes.
+    """
+    table = named_frame(data).reset_index(drop=True)
+    if len(table) < SMALLEST_GROUP:
+        raise InputError(
+            f"The table has {counted(len(table), 'row')}; groups need at least {SMALLEST_GROUP}."
+        )
+    given = {"columns": columns, "id": id, "drop": drop, "keep": keep, "categorical": categorical}
+    named = {
+        option: [find_column(name, table.columns, f"--{option}") for name in as_list(names)]
+        for option, names in given.items()
+    }
+    table = table.assign(**{name: as_categories(table[name]) for name in named["categorical"]})
+    X, ids, findings = _sort_columns(table, named)
+    model = ImprovedKMeans(
+        "auto" if groups is None else check_whole("--groups", groups, 1, min(MOST_GROUPS, len(X))),
+        max_clusters=int(np.clip(len(X) // (2 * SMALLEST_GROUP), 2, _MOST_GROUPS_CHOSEN)),
+        scale=True,
+        random_state=random_state,
+        n_jobs=n_jobs,
+    ).fit(X)
+    if groups is not None and model.n_clusters_ < groups:
+        text = f"The students differ in only {counted(model.n_clusters_, 'way')}, so there are fewer groups than asked."
+        findings.append(Finding("few_groups", text))
+    return Profile.of(model, X, ids, findings)
+
+
+def write_profile(found: Profile, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
+    """Write `report.html`, `groups.csv` and `outliers.csv`, replacing all three or none.
+
+    `source` names the data under the report's title.
+    """
+    from edutree.report.profile_report import profile_report
+
+    paths = [Path(folder) / name for name in FILES]
+    with atomic.writing_all(paths) as (report, groups, outliers):
+        report.write_text(profile_report(found, source), encoding="utf-8")
+        write_table(found.students, groups)
+        write_table(found.outliers, outliers)
+    return paths
+
+
+def _sort_columns(
+    table: pd.DataFrame, named: dict[str, list[str]]
+) -> tuple[pd.DataFrame, pd.Series, list[Finding]]:
+    """The columns to compare by, the IDs, and what the checks found in the columns wanted."""
+    rest = table.drop(columns=[*named["id"], *named["drop"]])
+    checks = check_columns(rest, [], [*named["keep"], *named["columns"]])
+    wanted = [name for name in dict.fromkeys(named["columns"] or rest.columns) if name in rest]
+    X = rest[[name for name in wanted if name not in checks.left_out]]
+    if X.columns.empty:
+        raise InputError(
+            f"No column is left to compare students by; the table has {listed(table.columns)}. "
+            "Name columns that describe the students in --columns."
+        )
+    id_column = named["id"][0] if named["id"] else likeliest_id(table, checks.identifiers)
+    ids = pd.Series(table.index + 1, name="row") if id_column is None else table[id_column]
+    findings = check_columns(X, [], X.columns).findings if named["columns"] else checks.findings
+    return X, ids, findings

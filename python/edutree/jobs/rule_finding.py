@@ -1,0 +1,88 @@
+"""`edutree rules` as a function."""
+
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from edutree.advising.findings import Finding
+from edutree.advising.preparation import Prepared, Roles, prepare
+from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.rulebook import Rulebook
+from edutree.advising.target import read_target
+from edutree.advising.wording import listed, number
+from edutree.errors import InputError
+from edutree.mining.ranges import readable_cuts
+from edutree.runtime import RandomState, check_whole, draw_seed
+from edutree.storage import atomic
+from edutree.tables import write_table
+
+FILES = ("report.html", "rules.csv", "tree.dot")
+_FEWEST_ROWS = 3 * SMALLEST_GROUP
+
+
+def rules(
+    data: Any,
+    target: str,
+    *,
+    max_rules: int = 10,
+    max_conditions: int = 4,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    **roles: Unpack[Roles],
+) -> Rulebook:
+    """Find a few IF-THEN rules for `target`, and check them on a held-out third of the students.
+
+    Parameters
+    ----------
+    data, target
+        A table with a row for each student, and its outcome. A numeric outcome is cut into three
+        bands, unless `bands` gives others.
+    max_rules, max_conditions
+        The most rules, and the most conditions in one.
+    roles
+        What the columns are for, as in `fit`: `id`, `bands`, `order`, `drop`, `keep`, `categorical`.
+    """
+    limits = check_whole("--max-rules", max_rules, 1), check_whole("--max-conditions", max_conditions, 1)
+    prepared = prepare(data, target, **roles)
+    if len(prepared.X) < _FEWEST_ROWS:
+        raise InputError(
+            f"Only {len(prepared.X)} rows have a value in {target!r}; rules need at least "
+            f"{_FEWEST_ROWS} to be learnt and checked, and a few hundred to be of use."
+        )
+    if prepared.target.task == "numbers":
+        prepared = _in_bands(prepared)
+    return Rulebook.learn(prepared, *limits, draw_seed(random_state), n_jobs)
+
+
+def write_rules(found: Rulebook, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
+    """Write `report.html`, `rules.csv` and `tree.dot`, replacing all three or none.
+
+    `source` names the data under the report's title.
+    """
+    from edutree.report.rules_report import rules_report
+
+    paths = [Path(folder) / name for name in FILES]
+    with atomic.writing_all(paths) as (report, table, dot):
+        report.write_text(rules_report(found, source), encoding="utf-8")
+        write_table(found.rules.drop(columns="conditions").round(3), table)
+        dot.write_text(found.tree.to_dot(), encoding="utf-8")
+    return paths
+
+
+def _in_bands(data: Prepared) -> Prepared:
+    """A numeric target as bands of about equal size."""
+    cuts = readable_cuts(data.y.to_numpy(), 3).tolist()
+    texts = [number(cut, 8) for cut in cuts]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    names = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
+    bands = dict(zip(names, [-np.inf, *cuts], strict=True))
+    target, y, remarks = read_target(data.y, None, bands, [])
+    text = (
+        f"{target.name!r} is a number, so it was cut into bands of about equal size: "
+        f"{listed(names, quoted=False)}. Give your own with --bands, as in fail:0,pass:60."
+    )
+    note = Finding("bands", text, (target.name,))
+    return replace(data, target=target, y=y, findings=[note, *data.findings, *remarks])
