@@ -63,7 +63,7 @@ def make_files(folder):
     claim_size(folder / "manifest.edutree", 2**30)
     yield "manifest.edutree", "limit is 64 MB"
     claim_size(folder / "arrays.edutree", 2**32 - 2)
-    yield "arrays.edutree", "limit is 4,096 MB"
+    yield "arrays.edutree", "limit is 4,000 MB"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory in Linux's way")

@@ -83,10 +83,6 @@ def test_a_missing_file_and_swapped_arguments(box, tmp_path):
         boxed([{"array": 0}, {"array": 0}]),
         boxed({"scalar": ["(99999,99999)f8", 0]}),
         boxed({"objects": [[10**12], []]}),
-        boxed({"dict": [{"range": [0, 10**12, 1]}]}),
-        boxed(
-            {"index": [[{"record": {"type": "Int64", "values": {"range": [0, 10**12, 1]}}}], [0]]}
-        ),
         boxed({"other": []}),
     ],
 )

@@ -14,7 +14,7 @@ from edutree.storage.arrays import read_array, write_array
 from edutree.storage.state import Flattener, rebuild
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 4000 * 2**20
 MAX_MANIFEST_BYTES = 64 * 2**20
 _MANIFEST = "manifest.json"
 

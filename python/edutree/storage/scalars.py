@@ -8,8 +8,6 @@ from uuid import UUID
 
 import pandas as pd
 
-# A range lists columns or windows. Its few bytes must not stand for more than memory holds.
-_LONGEST_RANGE = 100_000
 
 
 class Scalar(NamedTuple):
@@ -31,18 +29,11 @@ def _join_timestamp(text: str, zone: str | None) -> Any:
     return moment.tz_convert(zone) if zone else moment
 
 
-def _join_range(start: int, stop: int, step: int) -> range:
-    if len(values := range(start, stop, step)) > _LONGEST_RANGE:
-        raise ValueError(f"{values} is too long")
-    return values
-
-
 SCALARS = {
     "float": Scalar(float, lambda value: [repr(value)], float),
     "bytes": Scalar(bytes, lambda value: [value.hex()], bytes.fromhex),
     "decimal": Scalar(Decimal, lambda value: [str(value)], Decimal),
     "uuid": Scalar(UUID, lambda value: [str(value)], UUID),
-    "range": Scalar(range, lambda value: [value.start, value.stop, value.step], _join_range),
     "date": Scalar(dt.date, lambda value: [value.isoformat()], dt.date.fromisoformat),
     "time": Scalar(dt.time, lambda value: [value.isoformat()], dt.time.fromisoformat),
     "datetime": Scalar(dt.datetime, lambda value: [value.isoformat()], dt.datetime.fromisoformat),

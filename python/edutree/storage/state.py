@@ -32,7 +32,7 @@ class Flattener:
         cls = type(value)
         if value is None or cls in (bool, int, str) or (cls is float and math.isfinite(value)):
             return value
-        if cls is list:
+        if cls in (list, range):
             return [self.flatten(item, place) for item in value]
         if isinstance(value, np.random.RandomState | np.random.Generator):
             return None  # A `random_state` that has been used up; only fitting reads it.

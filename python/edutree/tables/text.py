@@ -50,7 +50,7 @@ def map_distinct(texts: Texts, change: Callable[[str], str]) -> Texts:
     coded = pc.dictionary_encode(texts)
     before = coded.dictionary.to_pylist()
     after = [change(text) for text in before]
-    return texts if after == before else as_texts([*after]).take(coded.indices)
+    return texts if after == before and all(after) else as_texts([*after]).take(coded.indices)
 
 
 def bytes_of(texts: Texts) -> Any:
