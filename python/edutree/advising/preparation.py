@@ -101,7 +101,7 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
             f"No column is left to predict from; the table has {listed(others, quoted=False)}. "
             "Add columns that describe the students, or name one in --keep."
         )
-    id_column = named["id"][0] if named["id"] else _likeliest_id(table, checks.identifiers)
+    id_column = named["id"][0] if named["id"] else likeliest_id(table, checks.identifiers)
     groups, repeats = repeated_rows(X, y, None if id_column is None else table[id_column])
     if id_column is not None:
         uses[id_column] = "ID"
@@ -165,7 +165,7 @@ def _rows_with_target(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, l
     return table[known].reset_index(drop=True), [Finding("no_target", text, (target,))]
 
 
-def _likeliest_id(table: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
+def likeliest_id(table: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
     # A row number that starts again on each sheet does not tell students apart.
     usable = [
         n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or table[n].is_unique

@@ -42,13 +42,14 @@ class Profile:
     """What `edutree profile` finds. Groups are numbered from 1, the largest first.
 
     `students` has each row's ID, `group`, `outlier` and `outlier_score`; `outliers` has the
-    outliers alone, the most unusual first, with `reason_1` to `reason_3`. `groups` has each
-    group's `students`, `share` and `description`, and `traits` the figures behind those. A group
-    of fewer than ten is in neither.
+    outliers alone, the most unusual first, with `reason_1` to `reason_3`, and `outlier_columns`
+    counts those reasons by column. `groups` has each group's `students`, `share` and
+    `description`, and `traits` the figures behind those. A group of fewer than ten is in neither.
     """
 
     students: pd.DataFrame
     outliers: pd.DataFrame
+    outlier_columns: pd.Series
     groups: pd.DataFrame
     traits: pd.DataFrame
     map: Map
@@ -66,7 +67,8 @@ class Profile:
         )
         rows = np.argsort(-model.outlier_scores_, kind="stable")[: model.outliers_.sum()]
         outliers = students.iloc[rows].drop(columns="outlier").reset_index(drop=True)
-        outliers = outliers.join(_reasons(model, X, rows, columns, values))
+        reasons, causes = _reasons(model, X, rows, columns, values)
+        outliers = outliers.join(reasons)
         _insert_ids(students, ids)
         _insert_ids(outliers, ids.iloc[rows])
 
@@ -84,7 +86,7 @@ class Profile:
                 "description": [_describe(traits[traits["group"] == n]) for n in sizes.index],
             }
         )
-        return cls(students, outliers, groups, traits, _map(model, X), model, findings)
+        return cls(students, outliers, causes, groups, traits, _map(model, X), model, findings)
 
     def __repr__(self) -> str:
         return f"<Profile: {self.model.n_clusters_} groups, {len(self.outliers)} outliers>"
@@ -106,9 +108,10 @@ def _reasons(
     rows: NDArray[np.intp],
     columns: tuple[ColumnSummary, ...],
     values: Floats,
-) -> pd.DataFrame:
-    """For each of `rows`, the columns in which it is farthest from the centre of its group."""
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The columns in which each of `rows` is farthest from its group, and each column's tally."""
     texts = np.full((len(rows), N_REASONS), "", dtype=object)
+    causes = []
     if len(rows):
         squares = (model.embed(X.iloc[rows]) - model.cluster_centers_[model.labels_[rows]]) ** 2
         by_column = squares @ (model.space_.sources[:, None] == np.arange(len(columns)))
@@ -123,7 +126,9 @@ def _reasons(
                     own = "is missing" if np.isnan(value) else f"= {own}"
                     typical = usual[column][model.labels_[row]]
                     line[nth] = f"{summary.name} {own}, where the group typically has {typical}"
-    return pd.DataFrame(texts, columns=[f"reason_{n + 1}" for n in range(N_REASONS)])
+                    causes.append(summary.name)
+    names = [f"reason_{n + 1}" for n in range(N_REASONS)]
+    return pd.DataFrame(texts, columns=names), pd.Series(causes, dtype=object).value_counts()
 
 
 def _usual_values(

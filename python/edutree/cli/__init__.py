@@ -24,6 +24,8 @@ COMMANDS = [
     "predict",
     "flag",
     "compare",
+    "profile",
+    "rules",
 ]
 
 app = typer.Typer(

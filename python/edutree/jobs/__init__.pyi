@@ -5,3 +5,7 @@ from .fitting import fit as fit
 from .fitting import write_fit as write_fit
 from .predicting import flag as flag
 from .predicting import predict as predict
+from .profiling import profile as profile
+from .profiling import write_profile as write_profile
+from .rule_finding import rules as rules
+from .rule_finding import write_rules as write_rules

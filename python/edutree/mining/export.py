@@ -70,11 +70,12 @@ def dot(view: View) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def picture(view: View, max_nodes: int, order: Sequence[int] | None = None) -> "Figure":
-    """The splits of most rows, up to `max_nodes` nodes. `order` is that of the classes."""
+def picture(view: View, max_nodes: int, first: Sequence[Any]) -> "Figure":
+    """The splits of most rows, up to `max_nodes` nodes. The classes in `first` lead."""
     from edutree.plots.tree import Branch, tree_picture
 
-    order = list(order or range(len(view.classes)))
+    labels = view.classes.tolist()
+    order = [labels.index(label) for label in dict.fromkeys([*first, *labels]) if label in labels]
     opened = view.tree.largest_splits(max_nodes)
     branches = []
     for node, depth, _, condition in view.tree.walk(view.coding, opened):

@@ -1,6 +1,6 @@
 """The ID3 decision tree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self
@@ -153,9 +153,13 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         """The tree in Graphviz's DOT language."""
         return export.dot(self._view())
 
-    def plot(self, max_nodes: int = 45) -> "Figure":
-        """A matplotlib picture of the tree. A larger tree shows its splits of most rows."""
-        return export.picture(self._view(), check_whole("max_nodes", max_nodes, 1))
+    def plot(self, max_nodes: int = 45, *, classes: Sequence[Any] | None = None) -> "Figure":
+        """A matplotlib picture of the tree. A larger tree shows its splits of most rows.
+
+        `classes` gives the order in which to show the classes, such as from lowest to highest.
+        """
+        first = [] if classes is None else list(classes)
+        return export.picture(self._view(), check_whole("max_nodes", max_nodes, 1), first)
 
     def _view(self) -> export.View:
         check_is_fitted(self)

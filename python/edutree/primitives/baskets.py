@@ -118,8 +118,8 @@ def _name_items(labels: list[Any]) -> tuple[NDArray[np.int32], Sequence[Any] | N
         present = [n for n in present if not (isinstance(labels[n], str) and labels[n] == "")]
     names = np.full(len(labels), -1, dtype=np.int32)
     items = [labels[n] for n in present]
-    whole = all(issubclass(kind, Integral) and kind is not bool for kind in set(map(type, items)))
-    if whole and min(items, default=0) >= 0 and max(items, default=0) < _INT32_END:
+    whole = all(issubclass(kind, Integral) for kind in set(map(type, items)))
+    if whole and bool not in kinds and min(items, default=0) >= 0 and max(items, default=0) < _INT32_END:
         names[present] = items
         return names, None
     try:
