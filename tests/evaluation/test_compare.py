@@ -48,7 +48,7 @@ def test_a_real_lead_is_told_from_none(grades):
     leads = grades.leads()
     assert leads["more_than_noise"].to_dict() == {"same": False, "prior": True}
     assert leads.loc["same", "lead"] == 0 and leads.loc["prior", "low"] > 0
-    assert grades.leads("accuracy", of="prior").loc["a", "high"] < 0
+    assert grades.leads("auc", of="prior").loc["a", "high"] < 0
 
 
 def test_intervals_allow_for_the_overlap_of_splits(grades):
@@ -75,8 +75,20 @@ def test_tables_follow_the_order_of_the_grades(grades):
     assert np.trapezoid(grades.roc()["F"], dx=0.005) == pytest.approx(
         grades.per_class().loc["F", "auc"], abs=0.01
     )
-    names = [tick.get_text() for tick in grades.plot("accuracy").axes[0].get_yticklabels()]
+
+
+@pytest.mark.parametrize("score", ["accuracy", "log_loss"])
+def test_plots_put_the_best_first(grades, score):
+    names = [tick.get_text() for tick in grades.plot(score).axes[0].get_yticklabels()]
     assert names == ["a", "same", "prior"]
+
+
+def test_the_baseline_is_scored_and_kept_from_the_models():
+    y = STUDENTS["at_risk"]
+    result = compare(["logistic"], NUMBERS.assign(ours=y), y, baseline="ours", n_splits=2)
+    assert result.summary.loc["formula", "accuracy"] == 1
+    alone = compare(["logistic"], NUMBERS, y, n_splits=2)
+    assert result.scores["auc"]["logistic"].tolist() == alone.scores["auc"].tolist()
 
 
 def test_order_equals_an_ordered_categorical(grades):

@@ -103,10 +103,9 @@ class Comparison:
         from edutree.plots.comparison import intervals
 
         score = self._checked(score)
-        table = self.intervals(score).dropna(subset="value")
         direction = "lower" if score in LOWER_IS_BETTER else "higher"
         return intervals(
-            table.loc[_best_first(table["value"])],
+            self.intervals(score).loc[_best_first(self.summary[score].dropna())],
             self.scores[score].unstack("model"),
             f"{TITLES[score]} ({direction} is better)",
         )

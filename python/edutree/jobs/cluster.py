@@ -36,4 +36,12 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
             raise InputError(
                 f"The cluster at {scheduler} has no workers; start one with `dask worker`."
             ) from error
+        # Each task asks for its worker's client, which two threads must not make at once.
+        client.gather([client.submit(_connect, workers=[w], pure=False) for w in client.nthreads()])
         yield
+
+
+def _connect() -> None:
+    from distributed import get_client
+
+    get_client()
