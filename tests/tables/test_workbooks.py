@@ -62,6 +62,13 @@ def test_a_cell_merged_down_fills_its_rows(workbook):
     assert read_table(path)["class"].fillna("").tolist() == ["9A", "9A", "9B", ""]
 
 
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize(("cell", "shape"), [("XFD2", (2, 3)), ("A999999", (2, 2))])
+def test_a_far_stray_cell_is_passed_quickly(workbook, cell, shape):
+    path = workbook(lambda book: book.worksheets()[0].write(cell, "Note: checked"), A=A)
+    assert read_table(path).shape == shape
+
+
 def test_messages_name_the_sheet_and_its_row(workbook):
     rows = [[], [], ["id", "mark"], *([n, n + 0.5] for n in range(20)), [20, "6o"]]
     with pytest.raises(InputError, match="row 24 of 'A' has '6o'"):

@@ -109,20 +109,23 @@ def _with_tables(sheets: dict[str, _Sheet], notes: list[str]) -> dict[str, _Shee
 
 def _grid(name: str, sheet: _Sheet, options: Options, notes: list[str]) -> Grid:
     rows = sheet.rows
-    head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+    head = [[cell if cell == "" else _text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
     if not any(map(any, head)):
         raise InputError("there is no table. Choose another sheet.")
     header = find_header(head, options.header, notes)
     for column, start, end in sheet.merged:
         for row in rows[start + 1 : end] if start >= header.body else []:
             row[column] = rows[start][column]
-    body = rows[header.body :]
+    # A stray cell can lie a million rows below the table. One empty row marks each such gap.
+    filled = np.array([row.count("") < len(row) for row in rows])
+    kept = np.flatnonzero((filled | np.roll(filled, 1))[header.body :]) + header.body
+    body = [rows[row] for row in kept.tolist()]
     names = options.respell(header.names, notes)
     columns = list(zip(*body, strict=True)) or [() for _ in names]
-    written = [[cell for cell in column[:HEAD_ROWS] if type(cell) is str] for column in columns]
+    written = [[cell for cell in column[:HEAD_ROWS] if cell and type(cell) is str] for column in columns]
     grid = Grid(
         [_cells(*column) for column in zip(names, columns, strict=True)],
-        np.arange(len(body)) + sheet.top + header.body + 1,
+        kept + sheet.top + 1,
         options.decimal or decimal_mark(written, "."),
         np.full(len(body), name, object),
     )
@@ -130,6 +133,8 @@ def _grid(name: str, sheet: _Sheet, options: Options, notes: list[str]) -> Grid:
 
 
 def _cells(name: str, values: Sequence[Any]) -> Cells:
+    if values.count("") == len(values):
+        return Cells(name, np.full(len(values), np.nan), None)
     if set(map(type, values)) <= {float, int}:
         return Cells(name, np.array(values, float), None)
     numbers = np.array(
