@@ -102,7 +102,7 @@ def test_following_the_rules_reproduces_predict(options):
 def test_numbers_become_readable_ranges_and_gaps_a_branch():
     mark = np.append(np.random.default_rng(0).random(3_000) * 100, [np.nan] * 50)
     y = np.select([mark < 50, mark < 75, mark >= 75], ["low", "middle", "high"], "absent")
-    assert set(ID3Classifier(max_bins=4).fit(pd.DataFrame({"mark": mark}), y).rules_["rule"]) == {
+    assert set(ID3Classifier().fit(pd.DataFrame({"mark": mark}), y).rules_["rule"]) == {
         "IF mark < 50 THEN low",
         "IF mark from 50 to under 75 THEN middle",
         "IF mark ≥ 75 THEN high",

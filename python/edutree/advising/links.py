@@ -13,7 +13,9 @@ _MIN_SHARE, _MIN_CONFIDENCE, _MIN_LIFT = 0.03, 0.7, 1.3
 _COLUMNS = ["condition", "consequence", "students", "confidence", "base_rate"]
 
 
-def strongest_links(X: pd.DataFrame, held_out: NDArray[np.bool_], n_jobs: int | None) -> pd.DataFrame:
+def strongest_links(
+    X: pd.DataFrame, held_out: NDArray[np.bool_], n_jobs: int | None
+) -> pd.DataFrame:
     """Rules from one column to another, with `confidence` and `base_rate` on the held-out rows.
 
     They are chosen on the other rows, by how many more students they fit than chance would.
@@ -21,7 +23,9 @@ def strongest_links(X: pd.DataFrame, held_out: NDArray[np.bool_], n_jobs: int | 
     coding, seen = Coding.learn(X[~held_out], _RANGES)
     min_count = max(SMALLEST_GROUP, int(_MIN_SHARE * seen.shape[1]))
     rules = column_rules(seen, min_count, _MIN_CONFIDENCE, 1, n_jobs)
-    rules = rules[rules["lift"] >= _MIN_LIFT].sort_values(["leverage", "confidence"], ascending=False)
+    rules = rules[rules["lift"] >= _MIN_LIFT].sort_values(
+        ["leverage", "confidence"], ascending=False
+    )
     codes = coding.encode(X)
     rows, pairs, uses = [], set(), np.zeros(len(codes), dtype=int)
     for rule in rules.itertuples():
@@ -35,7 +39,9 @@ def strongest_links(X: pd.DataFrame, held_out: NDArray[np.bool_], n_jobs: int | 
         uses[list(pair)] += 1
         sides = (rule.column_1, [rule.code_1]), (rule.column, [rule.code])
         texts = (str(coding.condition(*side)) for side in sides)
-        rows.append((*texts, int(meets.sum()), follows[meets & held_out].mean(), follows[held_out].mean()))
+        rows.append(
+            (*texts, int(meets.sum()), follows[meets & held_out].mean(), follows[held_out].mean())
+        )
         if len(rows) == _MOST_LINKS:
             break
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -16,6 +16,8 @@ from edutree.advising.summaries import ColumnSummary, Floats, read_values, summa
 from edutree.advising.traits import group_traits, in_words, strongest
 from edutree.mining.kmeans import ImprovedKMeans
 
+# The usual readings of a silhouette: distinct groups, and the least that is any structure.
+DISTINCT, LOOSE = 0.5, 0.25
 _MOST_DOTS = 1_500
 # A column is a reason if it makes up this share of a student's squared distance from their group.
 _REASON_SHARE = 0.08
@@ -57,13 +59,19 @@ class Profile:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, model: ImprovedKMeans, X: pd.DataFrame, ids: pd.Series, findings: list[Finding]) -> Self:
+    def of(
+        cls, model: ImprovedKMeans, X: pd.DataFrame, ids: pd.Series, findings: list[Finding]
+    ) -> Self:
         """Describe a model that was fitted on `X`."""
         columns = summarise(X, np.zeros(X.shape[1]).tolist())
         values = read_values([summary.column for summary in columns], X)
         numbers = model.labels_ + 1
         students = pd.DataFrame(
-            {"group": numbers, "outlier": model.outliers_, "outlier_score": model.outlier_scores_.round(2)}
+            {
+                "group": numbers,
+                "outlier": model.outliers_,
+                "outlier_score": model.outlier_scores_.round(2),
+            }
         )
         rows = np.argsort(-model.outlier_scores_, kind="stable")[: model.outliers_.sum()]
         outliers = students.iloc[rows].drop(columns="outlier").reset_index(drop=True)
@@ -98,7 +106,7 @@ def _insert_ids(frame: pd.DataFrame, ids: pd.Series) -> None:
 
 
 def _describe(traits: pd.DataFrame) -> str:
-    phrases = [in_words(trait) for trait in strongest(traits, 3).itertuples()]
+    phrases = [in_words(trait) for trait in strongest(traits, 3, "family").itertuples()]
     return "; ".join(phrases) or "close to the average in everything"
 
 
@@ -150,7 +158,11 @@ def _usual_values(
 
 def _map(model: ImprovedKMeans, X: pd.DataFrame) -> Map:
     rows = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_DOTS])
-    points, labels, is_outlier = model.embed(X.iloc[rows]), model.labels_[rows], model.outliers_[rows]
+    points, labels, is_outlier = (
+        model.embed(X.iloc[rows]),
+        model.labels_[rows],
+        model.outliers_[rows],
+    )
     # One column still needs a plane, and outliers must not decide its direction.
     points = np.pad(points, ((0, 0), (0, 1)))
     with np.errstate(invalid="ignore"):

@@ -19,9 +19,20 @@ from edutree.mining.id3 import ID3Classifier
 from edutree.mining.reducer import AssociationReducer
 from edutree.splits import fold_numbers
 
-_COLUMNS = ["rule", "conditions", "outcome", "students", "held_out", "confidence", "low", "high", "base_rate"]
+_COLUMNS = [
+    "rule",
+    "conditions",
+    "outcome",
+    "students",
+    "held_out",
+    "confidence",
+    "low",
+    "high",
+    "base_rate",
+]
 # A third is held out, so a leaf of this many rows can be checked on about half as many.
 _FEWEST_IN_A_LEAF = 26
+_LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,10 +57,14 @@ class Rulebook:
     findings: list[Finding]
 
     @classmethod
-    def learn(cls, data: Prepared, max_rules: int, max_depth: int, seed: int, n_jobs: int | None) -> Self:
+    def learn(
+        cls, data: Prepared, max_rules: int, max_depth: int, seed: int, n_jobs: int | None
+    ) -> Self:
         """Reduce the columns, grow the tree and choose the rules, all without the held-out rows."""
         X, y = data.X, np.asarray(data.y)
-        held_out = fold_numbers(len(X), 3, seed, classes=pd.factorize(y)[0], groups=data.groups) == 0
+        held_out = (
+            fold_numbers(len(X), 3, seed, classes=pd.factorize(y)[0], groups=data.groups) == 0
+        )
         X_seen, y_seen = X[~held_out], y[~held_out]
         if len(pd.unique(y_seen)) < 2:
             raise InputError(
@@ -62,7 +77,9 @@ class Rulebook:
         predicted = tree.predict(X[held_out])
         guesses = np.full_like(predicted, pd.Series(y_seen).mode()[0])
         accuracy, baseline = (
-            class_scores(y[held_out], labels, data.target.classes, intervals=False)["value"]["accuracy"]
+            class_scores(y[held_out], labels, data.target.classes, intervals=False)["value"][
+                "accuracy"
+            ]
             for labels in (predicted, guesses)
         )
         rules = _checked_rules(tree, data, held_out, students)
@@ -89,13 +106,22 @@ def _grow(
     """A small tree. Outcomes are weighted if a sizeable one would otherwise get no leaf."""
     rows_a_student = len(X) / len(pd.unique(students))
     least = int(max(_FEWEST_IN_A_LEAF * rows_a_student, len(X) / 100))
-    options: dict[str, Any] = {"max_depth": max_depth, "min_samples_leaf": least, "n_jobs": n_jobs}
+    options: dict[str, Any] = {
+        # The gain ratio is slower to fan out over many values, which would use up the students.
+        "criterion": "gain_ratio",
+        "max_bins": 20,
+        "max_depth": max_depth,
+        "min_samples_leaf": least,
+        "n_jobs": n_jobs,
+    }
     tree = ID3Classifier(**options).fit(X, y)
     counts = pd.Series(y).value_counts()
     sizeable = counts[counts >= max(least, len(y) / 50)]
     if sizeable.index.isin(tree.rules_["prediction"]).all():
         return tree
-    weights = {label: counts.iloc[0] / sizeable.get(label, counts.iloc[0]) for label in counts.index}
+    weights = {
+        label: counts.iloc[0] / sizeable.get(label, counts.iloc[0]) for label in counts.index
+    }
     return ID3Classifier(class_weight=weights, **options).fit(X, y)
 
 
@@ -107,16 +133,24 @@ def _checked_rules(
     rows = []
     for leaf in tree.rules_.itertuples():
         meets, has_outcome = nodes == leaf.node, y == leaf.prediction
-        merit = leaf.count * (leaf.confidence - has_outcome[~held_out].mean())
+        # Among many leaves some look good by chance, so each is judged by its interval's low end.
+        at_least = share_interval(round(leaf.confidence * leaf.count), leaf.count)[0]
+        gain = at_least - has_outcome[~held_out].mean()
         checked = meets & held_out
         sizes = (len(pd.unique(students[rows])) for rows in (checked, has_outcome & held_out))
-        if not leaf.conditions or merit <= 0 or min(sizes) < SMALLEST_GROUP:
+        if not leaf.conditions or gain < _LEAST_GAIN or min(sizes) < SMALLEST_GROUP:
             continue
         n, right = int(checked.sum()), int((checked & has_outcome).sum())
         conditions = premise(leaf.conditions)
-        text = f"IF {conditions} THEN {data.target.name} = {leaf.prediction}"
-        figures = int(meets.sum()), n, right / n, *share_interval(right, n), has_outcome[held_out].mean()
-        rows.append((text, conditions, leaf.prediction, *figures, merit))
+        text = f"IF {conditions} THEN {data.target.name} is {leaf.prediction}"
+        figures = (
+            int(meets.sum()),
+            n,
+            right / n,
+            *share_interval(right, n),
+            has_outcome[held_out].mean(),
+        )
+        rows.append((text, conditions, leaf.prediction, *figures, gain * leaf.count))
     return pd.DataFrame(rows, columns=[*_COLUMNS, "merit"])
 
 
@@ -125,5 +159,7 @@ def _choose(rules: pd.DataFrame, max_rules: int, target: Target) -> pd.DataFrame
     rules = rules.sort_values("merit", ascending=False, kind="stable")
     turns = rules.groupby("outcome").cumcount().to_numpy()
     chosen = rules.iloc[np.sort(np.argsort(turns, kind="stable")[:max_rules])]
-    by_outcome = np.argsort([target.classes.index(label) for label in chosen["outcome"]], kind="stable")
+    by_outcome = np.argsort(
+        [target.classes.index(label) for label in chosen["outcome"]], kind="stable"
+    )
     return chosen.iloc[by_outcome][_COLUMNS].reset_index(drop=True)

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from edutree.advising.checks import check_columns
+from edutree.advising.codes import codes_as_categories
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Names, as_categories, likeliest_id, named_frame
 from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.profile import Profile
+from edutree.advising.profile import LOOSE, Profile
 from edutree.advising.wording import as_list, counted, find_column, listed
 from edutree.errors import InputError
 from edutree.mining.kmeans import ImprovedKMeans
@@ -20,7 +21,7 @@ from edutree.tables import write_table
 
 FILES = ("report.html", "groups.csv", "outliers.csv")
 MOST_GROUPS = 50
-_MOST_GROUPS_CHOSEN = 8
+_MOST_GROUPS_CHOSEN, _GROUPS_OF_A_CROWD = 8, 4
 
 
 def profile(
@@ -44,7 +45,8 @@ def profile(
     columns
         The columns to compare students by. By default all but IDs, names and constant columns.
     groups
-        The number of groups. By default that which gives the most distinct ones.
+        The number of groups. By default that which gives the most distinct ones, or four if
+        the students form one crowd.
     id
         The column that names a student in the results. By default an ID-like one, or else `row`,
         which counts from 1.
@@ -70,8 +72,12 @@ def profile(
         random_state=random_state,
         n_jobs=n_jobs,
     ).fit(X)
+    # Any crowd halves best, which tells a reader little.
+    is_crowd = model.n_clusters_ == 2 and model.silhouettes_.get(2, 1) < LOOSE
+    if is_crowd and _GROUPS_OF_A_CROWD in model.silhouettes_:
+        model.set_params(n_clusters=_GROUPS_OF_A_CROWD).fit(X)
     if groups is not None and model.n_clusters_ < groups:
-        text = f"The students differ in only {counted(model.n_clusters_, 'way')}, so there are fewer groups than asked."
+        text = "There are fewer groups than asked, because so many students have the same values."
         findings.append(Finding("few_groups", text))
     return Profile.of(model, X, ids, findings)
 
@@ -107,4 +113,5 @@ def _sort_columns(
     id_column = named["id"][0] if named["id"] else likeliest_id(table, checks.identifiers)
     ids = pd.Series(table.index + 1, name="row") if id_column is None else table[id_column]
     findings = check_columns(X, [], X.columns).findings if named["columns"] else checks.findings
+    X, findings = codes_as_categories(X, findings, named["keep"])
     return X, ids, findings

@@ -7,12 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from edutree.advising.codes import codes_as_categories
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Prepared, Roles, prepare
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.rulebook import Rulebook
 from edutree.advising.target import read_target
-from edutree.advising.wording import listed, number
+from edutree.advising.wording import as_list, listed, number
 from edutree.errors import InputError
 from edutree.mining.ranges import readable_cuts
 from edutree.runtime import RandomState, check_whole, draw_seed
@@ -43,15 +44,20 @@ def rules(
     max_rules, max_conditions
         The most rules, and the most conditions in one.
     roles
-        What the columns are for, as in `fit`: `id`, `bands`, `order`, `drop`, `keep`, `categorical`.
+        As in `fit`: `id`, `bands`, `order`, `drop`, `keep`, `categorical`.
     """
-    limits = check_whole("--max-rules", max_rules, 1), check_whole("--max-conditions", max_conditions, 1)
+    limits = (
+        check_whole("--max-rules", max_rules, 1),
+        check_whole("--max-conditions", max_conditions, 1),
+    )
     prepared = prepare(data, target, **roles)
     if len(prepared.X) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(prepared.X)} rows have a value in {target!r}; rules need at least "
             f"{_FEWEST_ROWS} to be learnt and checked, and a few hundred to be of use."
         )
+    X, findings = codes_as_categories(prepared.X, prepared.findings, as_list(roles.get("keep")))
+    prepared = replace(prepared, X=X, findings=findings)
     if prepared.target.task == "numbers":
         prepared = _in_bands(prepared)
     return Rulebook.learn(prepared, *limits, draw_seed(random_state), n_jobs)

@@ -13,7 +13,7 @@ from edutree.encoding import Column
 # Only 0 and 1; whole numbers from 0; any whole numbers; anything else.
 Scale: TypeAlias = Literal["flag", "count", "whole", "real"]
 
-_MOST_VALUES_NAMED = 4
+_MOST_VALUES_NAMED = 20
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ class ImprovedKMeans(
         ends. Rows that score above `outlier_threshold_`, which is at least 1, are flagged.
     n_clusters_
         The number of groups, which is lower than asked if there are fewer distinct rows.
+    silhouettes_
+        With "auto", the silhouette of each number tried that gave no tiny group.
     cluster_centers_, inertia_, n_iter_
         As in `KMeans`, for the rows that were not set aside, in the units of `embed`.
     """
@@ -95,7 +97,7 @@ class ImprovedKMeans(
         weights = row_weights(sample_weight, len(rows))
         counts = np.full(len(rows), True) if weights is None else weights > 0
         everything = Points(rows, weights)
-        k = self._choose_k(everything.where(counts), lloyd)
+        k, silhouettes = self._choose_k(everything.where(counts), lloyd)
         sample_size = max(_SAMPLE, 100 * k)
 
         fences = Fences.around(everything.where(counts).sample(sample_size, lloyd.rng), k, lloyd)
@@ -107,7 +109,7 @@ class ImprovedKMeans(
         solution = self._cluster(kept, k, sample_size, lloyd)
 
         self._note_columns(space.schema)
-        self.space_, self.fences_ = space, fences
+        self.space_, self.fences_, self.silhouettes_ = space, fences, silhouettes
         self.cluster_centers_ = _largest_first(solution)
         self.n_clusters_ = len(self.cluster_centers_)
         self.inertia_, self.n_iter_ = float(solution.inertia), solution.n_iter
@@ -157,24 +159,24 @@ class ImprovedKMeans(
             np.random.default_rng(draw_seed(self.random_state)),
         )
 
-    def _choose_k(self, points: Points, lloyd: Lloyd) -> int:
+    def _choose_k(self, points: Points, lloyd: Lloyd) -> tuple[int, dict[int, float]]:
         if self.n_clusters != "auto":
             k = check_whole("n_clusters", self.n_clusters, 1)
             if k > len(points):
                 raise InputError(
                     f"n_clusters={k} exceeds the rows (n_samples={len(points)}); ask for fewer."
                 )
-            return k
+            return k, {}
         points = points.sample(_SILHOUETTE_SAMPLE, lloyd.rng)
         scores = Fences.around(points, min(self.max_clusters, 4), lloyd).scores(points.rows)
         points = points.where(scores <= _threshold(scores, self.max_outlier_share))
         distances = cdist(points.rows, points.rows)
-        silhouettes = {1: -1.0}
+        silhouettes = {}
         for k in range(2, min(points.distinct(self.max_clusters), len(points) // 2) + 1):
             labels = lloyd.best_of(points, k, 4).labels
             if np.bincount(labels, minlength=k).min() >= smallest_group(len(points)):
-                silhouettes[k] = silhouette_score(distances, labels, metric="precomputed")
-        return max(silhouettes, key=silhouettes.__getitem__)
+                silhouettes[k] = float(silhouette_score(distances, labels, metric="precomputed"))
+        return max(silhouettes, key=silhouettes.__getitem__, default=1), silhouettes
 
     def _cluster(self, points: Points, k: int, sample_size: int, lloyd: Lloyd) -> Solution:
         def seeded(points: Points) -> Floats:

@@ -50,6 +50,6 @@ def smallest_group(n_rows: int) -> float:
 
 
 def _far_out(distances: Floats) -> float:
-    """Tukey's outer fence."""
+    """Tukey's upper fence, with the factor that Hoaglin and Iglewicz advise."""
     lower, upper = np.quantile(distances, [0.25, 0.75]) if len(distances) else (0, 0)
-    return float(upper + 3 * (upper - lower))
+    return float(upper + 2.2 * (upper - lower))

@@ -1,5 +1,6 @@
 """Cutting a numeric column at round numbers."""
 
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,31 +27,26 @@ def readable_cuts(values: NDArray[Any], n_ranges: int, *, whole: bool = False) -
     firsts = np.flatnonzero(np.diff(known)) + 1
     if not len(firsts):
         return np.empty(0)
-    slack = 0
-    if len(firsts) >= n_ranges:
-        # For each quantile, the nearest place at which the value changes.
+    if len(firsts) < n_ranges:
+        low, high = known[firsts - 1], known[firsts]
+        low, high = np.nextafter(low + (high - low) / 4, low), high - (high - low) / 4
+    else:
+        # For each quantile, the nearest place at which the value changes, give or take some rows.
         wanted = np.arange(1, n_ranges) * len(known) / n_ranges
-        firsts = np.unique(firsts[np.searchsorted((firsts[:-1] + firsts[1:]) / 2, wanted)])
-        slack = len(known) // (4 * n_ranges)
-    low = known[np.maximum(firsts - 1 - slack, 0)]
-    high = known[np.minimum(firsts + slack, len(known) - 1)]
-    # Ties would stretch a window over whole values, and the cut could then miss its place.
-    is_tied = (low == known[np.maximum(firsts - 2 - slack, 0)]) | (
-        high == known[np.minimum(firsts + slack + 1, len(known) - 1)]
-    )
-    low, high = np.where(is_tied, known[firsts - 1], low), np.where(is_tied, known[firsts], high)
+        firsts = firsts[np.searchsorted((firsts[:-1] + firsts[1:]) / 2, wanted)]
+        slack = len(known) // (2 * max(n_ranges, 10))
+        low, high = known.take([firsts - 1 - slack, firsts + slack], mode="clip")
     cuts = _roundest(low, high)
     return np.unique(np.ceil(cuts) if (known == np.floor(known)).all() else cuts)
 
 
 def _roundest(low: Floats, high: Floats) -> Floats:
-    """For each pair, a number of few digits in the middle half between them."""
-    middle, reach = low / 2 + high / 2, (high - low) / 4
-    cuts = high
-    exponents = np.floor(np.log10(np.maximum(reach, 1e-290)))
-    for exponent in (exponents, exponents + 1, exponents + 2):
+    """For each pair, the roundest number above `low` and up to `high`."""
+    middle, cuts = low / 2 + high / 2, high
+    finest = np.floor(np.log10(np.maximum(high - low, 1e-290)))
+    for exponent, step in product((finest, finest + 1, finest + 2), (1, 5)):
         # Dividing by a power of ten gives the nearest float to the decimal; multiplying does not.
-        up, down = 10.0 ** np.maximum(-exponent, 0), 10.0 ** np.maximum(exponent, 0)
+        up, down = 10.0 ** np.maximum(-exponent, 0), step * 10.0 ** np.maximum(exponent, 0)
         rounded = np.round(middle * up / down) * down / up
-        cuts = np.where((np.abs(rounded - middle) <= reach) & (rounded > low), rounded, cuts)
+        cuts = np.where((low < rounded) & (rounded <= high), rounded, cuts)
     return cuts + 0.0

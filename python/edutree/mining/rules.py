@@ -93,7 +93,11 @@ def _read_lists(itemsets: Any) -> tuple[NDArray[np.int32], NDArray[np.int32], "p
         if values.type == pa.int32():
             return values.to_numpy(), offsets, None
         values = values.dictionary_encode()
-        return np.require(values.indices.to_numpy(), np.int32, ["C", "A"]), offsets, values.dictionary
+        return (
+            np.require(values.indices.to_numpy(), np.int32, ["C", "A"]),
+            offsets,
+            values.dictionary,
+        )
     except (pa.ArrowException, TypeError, AttributeError) as error:
         raise InputError(f"The column itemset must hold lists of items ({error}).") from error
 

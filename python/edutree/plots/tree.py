@@ -41,7 +41,7 @@ def tree_picture(branches: Sequence[Branch], classes: Sequence[Any]) -> Figure:
             x = 0.05 + indent * branch.depth
             if branch.depth:
                 corner = [x - indent, x - indent, x], [ancestors[branch.depth - 1], row, row]
-                axes.plot(*corner, color=MUTED, linewidth=0.9)
+                axes.plot(*corner, color=MUTED, linewidth=0.9, zorder=1)
             ancestors[branch.depth :] = [row]
             dot = INK if branch.outcome is None else colours.get(branch.outcome, _OTHER_CLASSES)
             axes.plot(x, row, "o", color=dot, markersize=4 if branch.outcome is None else 7)

@@ -59,7 +59,10 @@ class Baskets:
             matrix.data = matrix.data == 1
             matrix.eliminate_zeros()
         rows = matrix.tocsr()
-        layout = np.require(rows.indptr, np.int64, ["C", "A"]), np.require(rows.indices, np.int32, ["C", "A"])
+        layout = (
+            np.require(rows.indptr, np.int64, ["C", "A"]),
+            np.require(rows.indices, np.int32, ["C", "A"]),
+        )
         return cls(layout, rows.shape[0], np.arange(rows.shape[1], dtype=np.int32), labels)
 
     @classmethod
@@ -119,7 +122,12 @@ def _name_items(labels: list[Any]) -> tuple[NDArray[np.int32], Sequence[Any] | N
     names = np.full(len(labels), -1, dtype=np.int32)
     items = [labels[n] for n in present]
     whole = all(issubclass(kind, Integral) for kind in set(map(type, items)))
-    if whole and bool not in kinds and min(items, default=0) >= 0 and max(items, default=0) < _INT32_END:
+    if (
+        whole
+        and bool not in kinds
+        and min(items, default=0) >= 0
+        and max(items, default=0) < _INT32_END
+    ):
         names[present] = items
         return names, None
     try:

@@ -49,6 +49,7 @@ class Table:
     title: str = ""
     caption: str = ""
     formats: Mapping[Any, str] = field(default_factory=dict)
+    half: bool = False
 
     def aligned_right(self) -> list[bool]:
         return [

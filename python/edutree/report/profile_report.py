@@ -3,20 +3,18 @@
 import pandas as pd
 
 from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.profile import Profile
+from edutree.advising.profile import DISTINCT, LOOSE, Profile
 from edutree.advising.traits import in_words, strongest
 from edutree.advising.wording import counted, listed
 from edutree.plots.groups import contrast_grid, group_map
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
 
 _GROUPS_ACROSS, _TRAITS_IN_GRID, _TRAITS_IN_TABLE = 8, 16, 80
-# The usual readings of a silhouette.
-_DISTINCT, _LOOSE = 0.5, 0.25
 
 
 def profile_report(profile: Profile, source: str = "") -> str:
     """The HTML page. It names no student, and gives no figure for a group of fewer than ten."""
-    size = f"{counted(len(profile.students), 'row')}, {counted(profile.model.n_features_in_, 'column')}"
+    size = counted(len(profile.students), "row")
     doubts = Bullets(cautions(profile), "How far to trust it", warning=True)
     overview = Table(groups_table(profile), formats={"Share": "{:.0%}"})
     sections = [
@@ -33,28 +31,36 @@ def summary(profile: Profile) -> list[str]:
     """The opening sentences."""
     groups = counted(profile.model.n_clusters_, "group")
     chosen = ", the number that sets them apart best" if profile.model.n_clusters == "auto" else ""
-    lines = [f"The {len(profile.students):,} students are sorted into {groups} of similar students{chosen}."]
+    lines = [
+        f"The {len(profile.students):,} students are sorted into {groups} by likeness{chosen}."
+    ]
     if hidden := profile.model.n_clusters_ - len(profile.groups):
-        lines[0] += f" {counted(hidden, 'group')} of fewer than {SMALLEST_GROUP} cannot be described here."
+        lines[0] += (
+            f" {counted(hidden, 'group')} of fewer than {SMALLEST_GROUP} cannot be described here."
+        )
     return [*lines, _outlier_sentence(profile)]
 
 
 def cautions(profile: Profile) -> list[str]:
     """How distinct the groups are, and what they are not."""
     score = profile.map.silhouette
-    if score >= _DISTINCT:
+    if score >= DISTINCT:
         fit = "The groups are distinct: most students clearly belong to one"
-    elif score >= _LOOSE:
+    elif score >= LOOSE:
         fit = "The groups overlap: students near a border could as well be in the next one"
     else:
         fit = (
-            "The groups are not natural types. The students form one broad crowd, and the groups "
-            "are a handy way to divide it; fewer columns (--columns) usually give clearer ones"
+            "The students form one broad crowd, and the groups are a handy way to divide it, not "
+            "natural types"
         )
     return [
-        *([f"{fit} (silhouette {score:.2f}, where 1 is fully apart)."] * (profile.model.n_clusters_ > 1)),
-        "Every column counts about the same, whether or not it matters for learning. A description "
-        "is a group's average, and says little about any one student in it.",
+        *(
+            [f"{fit} (silhouette {score:.2f}, where 1 is fully apart)."]
+            * (profile.model.n_clusters_ > 1)
+        ),
+        "Every column counts about the same, whether or not it matters for learning. Naming the "
+        "few that do (--columns) usually gives clearer groups.",
+        "A description is a group's average, and says little about any one student in it.",
         *(finding.text for finding in profile.findings if finding.warning),
     ]
 
@@ -88,7 +94,10 @@ def _levels(profile: Profile, names: list[str]) -> pd.DataFrame:
 
 
 def _grid(profile: Profile) -> list[Block]:
-    tops = [strongest(part, _TRAITS_IN_GRID).reset_index() for _, part in profile.traits.groupby("group")]
+    tops = [
+        strongest(part, _TRAITS_IN_GRID).reset_index()
+        for _, part in profile.traits.groupby("group")
+    ]
     if not any(map(len, tops)):
         return []
     # Each group's first trait, then each one's second, and so on.
@@ -98,9 +107,9 @@ def _grid(profile: Profile) -> list[Block]:
     effects = _side_by_side(profile, names, "effect").assign(All=0.0).fillna(0)
     figure = contrast_grid(names, levels.columns.tolist(), effects.to_numpy(), levels.to_numpy())
     caption = (
-        "Averages, or the share of students with a value. Blue is above the figure for all students "
-        "and orange below it; the deeper the colour, the larger the difference. “Under” and “over” "
-        f"stand in where an exact share would single out fewer than {SMALLEST_GROUP} students."
+        "Averages, or the share of students with a value. Blue is above the figure for all "
+        "students and orange below it; the deeper the colour, the larger the difference. “Under” "
+        f"and “over” stand in where a share would single out fewer than {SMALLEST_GROUP} students."
     )
     return [Picture(figure, "What sets them apart", caption)]
 
@@ -125,13 +134,14 @@ def _map(profile: Profile) -> list[Block]:
 def _each_group(profile: Profile) -> list[Block]:
     blocks: list[Block] = []
     for group in profile.groups.itertuples():
-        traits = strongest(profile.traits[profile.traits["group"] == group.group], 6)
-        lines = []
-        for trait in traits.itertuples():
-            words, average = in_words(trait), "" if trait.is_share else " on average"
-            lines.append(f"{words[0].upper()}{words[1:]}: {trait.level}{average} (all: {trait.overall})")
+        traits = strongest(profile.traits[profile.traits["group"] == group.group], 6, "family")
+        table = pd.DataFrame(
+            [(in_words(trait), trait.level, trait.overall) for trait in traits.itertuples()],
+            columns=["What stands out", "This group", "All"],
+        )
         title = f"Group {group.group}: {group.students:,} students ({group.share:.0%})"
-        blocks.append(Bullets(lines or ["Close to the average in everything."], title, half=True))
+        if len(table):
+            blocks.append(Table(table, title, formats={"This group": "{}", "All": "{}"}, half=True))
     return blocks
 
 
@@ -159,10 +169,14 @@ def _data(profile: Profile) -> list[Block]:
         Bullets([finding.text for finding in profile.findings if not finding.warning], "Notes"),
     ]
     if len(profile.traits):
-        spread = profile.traits["effect"].abs().groupby(profile.traits["column"], sort=False).idxmax()
+        spread = (
+            profile.traits["effect"].abs().groupby(profile.traits["column"], sort=False).idxmax()
+        )
         traits = profile.traits.loc[spread, "trait"].tolist()[:_TRAITS_IN_TABLE]
         levels = _levels(profile, traits)
         table = levels.rename_axis(index="Column", columns=None).reset_index()
         caption = "Averages; for a category, the value in which the groups differ most."
-        blocks.append(Table(table, "Column by column", caption, dict.fromkeys(levels.columns, "{}")))
+        blocks.append(
+            Table(table, "Column by column", caption, dict.fromkeys(levels.columns, "{}"))
+        )
     return blocks

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.rulebook import Rulebook
 from edutree.advising.wording import counted, listed
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
 
 _SHARE = "{:.0%}"
 _MOST_DROPPED_SHOWN = 20
+_DOMINANT = 0.75
 
 
 def rules_report(book: Rulebook, source: str = "") -> str:
@@ -30,22 +30,22 @@ def rules_report(book: Rulebook, source: str = "") -> str:
 def summary(book: Rulebook) -> list[str]:
     """The opening sentences."""
     name, rules = book.target.name, book.rules
-    checked = f"the {book.n_held_out:,} students who were held out to check"
+    checked = f"the {book.n_held_out:,} students who were held out"
     if rules.empty:
         return [
-            f"No rule for {name} was found that could be confirmed on {checked}. Either the columns "
-            f"say little about it, or the students are too few: a rule needs {SMALLEST_GROUP} of them."
+            f"No rule for {name} was found that could be checked on {checked}. Either the columns "
+            "say little about it, or the students are too few."
         ]
     covered = rules["students"].sum() / book.n_students
+    share = "all" if covered == 1 else f"{min(covered, 0.99):.0%}"
     best = rules.loc[(rules["low"] - rules["base_rate"]).idxmax()]
     return [
-        f"{counted(len(rules), 'rule')} for {name} cover{'s' * (len(rules) == 1)} "
-        f"{'all' if covered == 1 else f'{min(covered, 0.99):.0%}'} of the students. The tree behind them is right for "
-        f"{book.accuracy:.0%} of {checked} it; always guessing the commonest outcome is right for "
-        f"{book.baseline:.0%}.",
+        f"{counted(len(rules), 'rule')} for {name} cover{'s' * (len(rules) == 1)} {share} of the "
+        f"students. The tree behind them is right for {book.accuracy:.0%} of {checked} to check "
+        f"it; always guessing the commonest outcome is right for {book.baseline:.0%}.",
         f"The clearest: of held-out students with {best['conditions'].replace(' AND ', ' and ')}, "
-        f"{best['confidence']:.0%} had {name} = {best['outcome']}, against {best['base_rate']:.0%} "
-        "of all.",
+        f"{best['confidence']:.0%} had {name} “{best['outcome']}”, against "
+        f"{best['base_rate']:.0%} of all.",
     ]
 
 
@@ -54,13 +54,20 @@ def cautions(book: Rulebook) -> list[str]:
     lines = [finding.text for finding in book.findings if finding.warning]
     if weak := (book.rules.index[book.rules["low"] <= book.rules["base_rate"]] + 1).tolist():
         lines.append(
-            f"Rule{'s' * (len(weak) > 1)} {listed(weak, quoted=False)} did no better on the held-out "
-            "students than chance could explain."
+            f"Rule{'s' * (len(weak) > 1)} {listed(weak, quoted=False)} did no better on the "
+            "held-out students than chance could explain."
+        )
+    importances = book.tree.feature_importances_
+    if importances.max() >= _DOMINANT and len(importances) > 1:
+        leader = book.tree.feature_names_in_[importances.argmax()]
+        lines.append(
+            f"The rules rest mostly on {leader!r}, which hides other columns. To see what else "
+            "matters, or if it is known too late to act on, leave it out with --drop."
         )
     if book.tree.class_weight is not None and len(book.rules):
         lines.append(
-            "The rarer outcomes were given extra weight so that they get rules too. Such a rule can "
-            "be right for less than half of its students, and still mark a much raised chance."
+            "The rarer outcomes were given extra weight so that they get rules too. Such a rule "
+            "can be right for less than half of its students, and still mark a much raised chance."
         )
     return [
         *lines,
@@ -76,11 +83,13 @@ def _rules(book: Rulebook) -> list[Block]:
     table = pd.DataFrame(
         {
             "": (rules.index + 1).astype(str),
-            "If": rules["conditions"],
+            "If": rules["conditions"].str.replace(" AND ", "\nand "),
             f"Then {book.target.name} is": rules["outcome"].astype(str),
             "Students": rules["students"],
             "Right for": rules["confidence"],
-            "Likely range": rules["low"].map(_SHARE.format) + "–" + rules["high"].map(_SHARE.format),
+            "Likely range": rules["low"].map(_SHARE.format)
+            + "–"
+            + rules["high"].map(_SHARE.format),
             "Base rate": rules["base_rate"],
         }
     )
@@ -121,7 +130,9 @@ def _associations(book: Rulebook) -> list[Block]:
 def _reduction(book: Rulebook) -> list[Block]:
     reducer = book.reducer
     if not reducer.dropped_:
-        return [f"None: the tree could choose from all {counted(reducer.n_features_in_, 'column')}."]
+        return [
+            f"None: the tree could choose from all {counted(reducer.n_features_in_, 'column')}."
+        ]
     examples = reducer.rules_.groupby("column")["rule"].first()
     rows = [
         (name, listed(sources, quoted=False), reducer.coverage_[name], examples[name])
