@@ -22,7 +22,13 @@ def round_trip(box, tmp_path):
 
 VALUES = [
     *(None, True, 2**80, 0.1, -0.0, float("nan"), float("-inf"), '数学 a"b', "\ud800", b"\x00\xff"),
-    *((1, ("a", None)), [[], ()], {3}, {"array": 1}, {3: "a", (1, 2): [0.5], None: 1},),
+    *(
+        (1, ("a", None)),
+        [[], ()],
+        {3},
+        {"array": 1},
+        {3: "a", (1, 2): [0.5], None: 1},
+    ),
     *(np.float32(0.1), np.float64("nan"), np.uint64(2**64 - 1), np.True_, np.str_("é")),
     *(np.datetime64("2020-01-02T03", "ns"), np.datetime64("NaT", "s"), np.timedelta64(3, "D")),
     *(Decimal("1.50"), UUID(int=7), dt.date(2020, 1, 2), dt.time(3, 4), dt.timedelta(1, 2, 3)),

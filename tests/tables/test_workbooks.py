@@ -87,7 +87,15 @@ def test_parquet_types(tmp_path):
     }
     pq.write_table(pa.table(columns), tmp_path / "t.parquet")
     frame = read_table(tmp_path / "t.parquet", types={"id": "text", "code": "category"})
-    assert frame.iloc[0].tolist() == ["101", 1.5, pd.Timestamp("2010-02-01"), True, "a", "1", "late"]
+    assert frame.iloc[0].tolist() == [
+        "101",
+        1.5,
+        pd.Timestamp("2010-02-01"),
+        True,
+        "a",
+        "1",
+        "late",
+    ]
     assert frame.iloc[1].isna().all()
     pq.write_table(pa.table({"marks": [[1, 2]]}), tmp_path / "t.parquet")
     with pytest.raises(InputError, match="'marks' holds list"):

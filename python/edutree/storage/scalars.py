@@ -9,7 +9,6 @@ from uuid import UUID
 import pandas as pd
 
 
-
 class Scalar(NamedTuple):
     """How one type is taken apart into storable values, and put together again."""
 

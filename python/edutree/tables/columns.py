@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from edutree.tables.date_column import as_dates
 from edutree.tables.distinct import Distinct

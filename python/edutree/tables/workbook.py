@@ -122,7 +122,9 @@ def _grid(name: str, sheet: _Sheet, options: Options, notes: list[str]) -> Grid:
     body = [rows[row] for row in kept.tolist()]
     names = options.respell(header.names, notes)
     columns = list(zip(*body, strict=True)) or [() for _ in names]
-    written = [[cell for cell in column[:HEAD_ROWS] if cell and type(cell) is str] for column in columns]
+    written = [
+        [cell for cell in column[:HEAD_ROWS] if cell and type(cell) is str] for column in columns
+    ]
     grid = Grid(
         [_cells(*column) for column in zip(names, columns, strict=True)],
         kept + sheet.top + 1,
