@@ -105,5 +105,12 @@ def test_hit_rate_refuses(predicted, rule, message):
         hit_rate([1, 2], predicted, **rule)
 
 
+@pytest.mark.parametrize(
+    ("scores", "expected"), [([0, 19], 1), ([23, 100], 5), ([1.2, 4.9], 0.2), ([1, 5], 0.5)]
+)
+def test_the_usual_tolerance_is_a_round_number(scores, expected):
+    assert metrics.usual_tolerance(scores) == expected
+
+
 def test_share_interval_is_not_empty_at_zero():
     assert metrics.share_interval(0, 12) == pytest.approx((0, 0.2425), abs=1e-4)

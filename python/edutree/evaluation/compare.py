@@ -82,7 +82,7 @@ def compare(
     history : list of lists of columns, default=None
         The exams, for the named models that read them.
     tolerance, cutoffs : default=None
-        What counts as a hit, as in `hit_rate`. By default a twentieth of the range of `y`.
+        What counts as a hit, as in `hit_rate`. By default about a twentieth of `y`'s range.
     score : str, default=None
         The score that ranks the models; see `Comparison`.
     random_state, n_jobs

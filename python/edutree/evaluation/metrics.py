@@ -186,9 +186,12 @@ def hit_rate(
 
 
 def usual_tolerance(y: ArrayLike) -> float:
-    """A tolerance for the hit rate where none is given: a twentieth of the range, to one figure."""
+    """A tolerance for the hit rate where none is given: a round number near 1/20 of the range."""
     values = np.asarray(y, dtype=float)
-    return float(f"{(np.nanmax(values) - np.nanmin(values)) / 20:.1g}")
+    # With whole marks, a prediction that rounds to the right one is always a hit.
+    aim = max(np.ptp(values) / 20, 0.5 if (values % 1 == 0).all() else 1e-12)
+    steps = [float(f"{digit}e{np.floor(np.log10(aim)):.0f}") for digit in (1, 2, 5, 10)]
+    return min(steps, key=lambda step: abs(np.log(step / aim)))
 
 
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:

@@ -13,6 +13,7 @@ from edutree.neural.network import Floats, Inputs
 _PENALTIES = np.logspace(-3, 5, 33)
 # Shrinking the background's features by s multiplies their penalty by 1 / s².
 _BACKGROUND_SCALES = (0.01, 0.03, 0.1, 0.3, 1.0)
+_WIDE = 512
 _ROWS_AT_ONCE = 4096
 
 
@@ -39,7 +40,9 @@ def _best_slopes(centred: Floats, width: int, n_background: int, n_rows: int) ->
     totals = centred.diagonal()[width:]
     slopes, least = np.zeros((width, len(totals))), np.full(len(totals), np.inf)
     varies = np.flatnonzero(centred.diagonal()[:width] > 1e-9)
-    for background_scale in _BACKGROUND_SCALES if n_background else (1.0,):
+    # Each scale costs a decomposition, which grows with the cube of the width.
+    scales = _BACKGROUND_SCALES[1::2] if len(varies) > _WIDE else _BACKGROUND_SCALES
+    for background_scale in scales if n_background else (1.0,):
         scale = np.where(varies < width - n_background, 1.0, background_scale)[:, None]
         spectrum, axes = np.linalg.eigh(centred[np.ix_(varies, varies)] * scale * scale.T)
         spectrum = spectrum.clip(0)[:, None]

@@ -69,7 +69,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         Settings of Adam.
     early_stopping : bool, default=True
         Hold out `validation_fraction` of the students, keep the epoch that suits them best, and
-        stop `patience` epochs after it (300 steps at least).
+        stop `patience` epochs after it (but from 300 to 30,000 steps).
     average : bool, default=True
         Use the mean of an epoch's weights, which is less noisy than the last of them.
     n_jobs : int, default=None

@@ -21,6 +21,8 @@ EMBEDDING_SIZE = 8
 _ATTENTION_SIZE = 32
 # Few enough for the gates to stay in the cache.
 _ROWS_AT_ONCE = 128
+# In standard deviations.
+_FARTHEST = 10
 
 
 class Inputs(NamedTuple):
@@ -37,6 +39,14 @@ class Inputs(NamedTuple):
 
     def take(self, rows: NDArray[np.intp] | slice) -> "Inputs":
         return Inputs(*(part[rows] for part in self))
+
+    def in_single_precision(self) -> "Inputs":
+        """For the network. A slip of the keyboard must not overflow it, so outliers are capped."""
+        exams, numbers = (
+            part.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+            for part in (self.exams, self.numbers)
+        )
+        return self._replace(exams=exams, numbers=numbers)
 
 
 def python_scan(step: Callable[..., Any], state: State, exams: tuple[Array, ...]) -> Any:
@@ -120,11 +130,11 @@ def forward(weights: Weights, inputs: Inputs, backend: Backend) -> Array:
 
 
 def forward_in_blocks(weights: Weights, inputs: Inputs) -> Floats:
-    """`forward` in NumPy, in the precision of `inputs`."""
-    typed = {name: array.astype(inputs.exams.dtype) for name, array in weights.items()}
-    starts = range(0, len(inputs.exams), _ROWS_AT_ONCE)
-    blocks = (inputs.take(slice(start, start + _ROWS_AT_ONCE)) for start in starts)
-    return np.vstack([forward(typed, block, Backend()) for block in blocks])
+    """`forward` in NumPy. Every block is filled to one size, so that rounding is always alike."""
+    n_rows, single = len(inputs.exams), inputs.in_single_precision()
+    blocks = np.resize(np.arange(n_rows), (-(-n_rows // _ROWS_AT_ONCE), _ROWS_AT_ONCE))
+    outputs = [forward(weights, single.take(rows), Backend()) for rows in blocks]
+    return np.vstack(outputs, dtype=np.float64)[:n_rows]
 
 
 def short_term(weights: Weights, inputs: Inputs, backend: Backend) -> tuple[Array, Array | None]:

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 # Targets are standardised, so a network that has learnt nothing has a loss of about 1.
 _DIVERGED = 1e3
-# An epoch of a small table is a few steps, too few to judge by.
-_LEAST_PATIENT_STEPS = 300
+# An epoch of a small table is too few steps to judge by, and one of a huge table is plenty.
+_PATIENT_STEPS = 300, 30_000
 # In standard errors. The best of many epochs shows about this much gain by luck alone.
 _LUCK = 2.0
+_FEWEST_TO_JUDGE = 10
 
 
 class Rows(NamedTuple):
@@ -31,8 +32,7 @@ class Rows(NamedTuple):
 
     def take(self, mask: NDArray[np.bool_]) -> "Rows":
         """Some of the rows, in single precision."""
-        exams, sat, codes, numbers = self.inputs.take(np.flatnonzero(mask))
-        inputs = Inputs(exams.astype(np.float32), sat, codes, numbers.astype(np.float32))
+        inputs = self.inputs.take(np.flatnonzero(mask)).in_single_precision()
         return Rows(inputs, *(part[mask].astype(np.float32) for part in self[1:]))
 
 
@@ -60,7 +60,8 @@ def train(
     optimiser = _start(weights, schedule.learning_rate)
     n_rows = len(training.targets)
     n_batches = -(-n_rows // schedule.batch_size)
-    patience = max(schedule.patience, _LEAST_PATIENT_STEPS // n_batches)
+    least_steps, most_steps = _PATIENT_STEPS
+    patience = max(least_steps // n_batches, min(schedule.patience, most_steps // n_batches), 1)
     order = np.full(n_batches * schedule.batch_size, -1)
     curve, best_epoch, least = [], 0, np.inf
     with progress_bar(schedule.verbose, schedule.max_epochs) as advance:
@@ -84,13 +85,13 @@ def train(
 
 def trust(weights: Weights, validation: Rows) -> Floats:
     """For each target, the share of the network's correction that held-out rows bear out."""
-    output = forward_in_blocks(weights, validation.inputs).astype(float)
+    if len(validation.targets) < _FEWEST_TO_JUDGE:
+        return np.zeros(validation.targets.shape[1])
+    output = forward_in_blocks(weights, validation.inputs)
     agreement = validation.weights[:, None] * output * validation.targets
     size = validation.weights @ output**2
     slope = agreement.sum(axis=0) / size.clip(1e-30)
     noise = ((agreement - slope * validation.weights[:, None] * output**2) ** 2).sum(axis=0)
-    if len(output) < 10:
-        return np.zeros(len(slope))
     by_luck = _LUCK**2 * noise / (agreement.sum(axis=0) ** 2).clip(1e-30)
     return np.asarray(slope.clip(0, 1) * (1 - by_luck).clip(0))
 

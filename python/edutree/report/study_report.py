@@ -192,6 +192,12 @@ def _model(study: Study) -> Section:
         lines = {name.removesuffix("_rmse"): (errors.index, rmse) for name, rmse in errors.items()}
         figure = charts.curves(lines, "Epoch", "RMSE", width=FULL)
         blocks.append(Picture(figure, "Loss curve", "The error after each pass over the students."))
+    if getattr(estimator, "linear_", None) is not None:
+        share = estimator.network_share_[0]
+        blocks.append(
+            f"The network corrects a ridge regression. Held-out students bore out {share:.0%} of "
+            "its correction, and only that much of it is used."
+        )
     return Section("The model", blocks)
 
 
