@@ -12,7 +12,8 @@ from edutree.advising.findings import Finding
 from edutree.advising.identifiers import IdKind, id_kind, looks_like_codes
 from edutree.advising.leaks import leak
 from edutree.advising.wording import listed
-from edutree.encoding import GAP, Column, Schema
+from edutree.encoding import GAP, Column
+from edutree.encoding.columns import check_finite
 
 _ROWS_FOR_LEAKS = 5_000
 # The kinds of column that are left out, with the word for each in a list of columns.
@@ -49,8 +50,7 @@ def check_columns(X: pd.DataFrame, targets: list[pd.Series], keep: Collection[st
     found: dict[str, list[str]] = defaultdict(list)
     identifiers = {}
     for name, cells in X.items():
-        (column,) = (schema := Schema.of(cells.to_frame())).columns
-        values = with_nan_gaps(column, schema.read(cells.to_frame())[0])
+        column, values = read_column(cells)
         if name not in keep and _is_constant(values):
             found["constant"].append(name)
         elif name not in keep and (kind := id_kind(column, values)):
@@ -68,6 +68,19 @@ def check_columns(X: pd.DataFrame, targets: list[pd.Series], keep: Collection[st
     left_out = {name: why for kind, why in LEFT_OUT.items() for name in found[kind]}
     best_first = sorted(identifiers.items(), key=lambda pair: -pair[1])
     return ColumnChecks(findings, left_out, dict(best_first))
+
+
+def read_column(cells: pd.Series) -> tuple[Column, NDArray[np.float64]]:
+    """A column's name and kind, and its numbers or category codes with NaN in the gaps."""
+    name = str(cells.name)
+    if pd.api.types.infer_dtype(cells) == "string":
+        # Listing the categories of a million IDs would take seconds.
+        column = Column(name, "category")
+        return column, with_nan_gaps(column, pd.factorize(cells)[0])
+    column = Column.of(name, cells)
+    values = with_nan_gaps(column, column.read(cells))
+    check_finite(name, values)
+    return column, values
 
 
 def with_nan_gaps(column: Column, values: NDArray[np.float64]) -> NDArray[np.float64]:

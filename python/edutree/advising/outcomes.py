@@ -1,5 +1,6 @@
 """The outcome that staff look out for, such as dropping out or a score below 60."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -99,7 +100,8 @@ def usual_outcomes(truth: NDArray[Any], target: Target) -> list[Outcome]:
     """
     if target.task == "numbers":
         mark = max(np.quantile(truth, 0.2), np.unique(truth)[:2].max())
-        return [_score_outcome(f"below {number(mark, 3)}", target)]
+        shown = str(math.ceil(mark)) if target.whole else number(mark, 3)
+        return [_score_outcome(f"below {shown}", target)]
     counts = np.bincount(truth, minlength=len(target.classes))
     large = np.flatnonzero(counts >= SMALLEST_GROUP).tolist()
     if len(counts) == 2:
@@ -120,4 +122,7 @@ def _score_outcome(text: str, target: Target) -> ScoreOutcome:
         )
     (low, inclusive), mark = _SIDES[match[1]], float(match[2])
     cut = float(np.nextafter(mark, np.inf)) if low == inclusive else mark
+    if target.whole:
+        # Predictions are not whole: one of 9.8 stands for a 10, which is not below 10.
+        cut = math.ceil(cut) - 0.5
     return ScoreOutcome(f"{target.name} {match[1]} {match[2]}", cut, low)

@@ -32,7 +32,8 @@ _MOST_NUMBERED_CLASSES = 10
 class Target:
     """What is predicted: `classes`, lowest first if `ordered`, or numbers within `scale`.
 
-    `bands` gives each class's lowest mark, if the classes were cut from a number.
+    `bands` gives each class's lowest mark, if the classes were cut from a number. `whole` says
+    that the numbers have no fractions.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Target:
     ordered: bool = False
     bands: dict[str, float] | None = None
     scale: tuple[float, float] | None = None
+    whole: bool = False
 
     def positions(self, labels: Any) -> NDArray[np.intp]:
         """Where each label stands among the classes."""
@@ -73,7 +75,8 @@ def read_target(
         marks = _numbers(values, "regression")
         if marks.min() == marks.max():
             raise _nothing_to_learn(name, number(marks.min()))
-        return Target(name, "numbers", scale=(float(marks.min()), float(marks.max()))), marks, []
+        scale = float(marks.min()), float(marks.max())
+        return Target(name, "numbers", scale=scale, whole=not (marks % 1).any()), marks, []
     return _classes(values, order, None)
 
 

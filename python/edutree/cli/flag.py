@@ -45,6 +45,6 @@ def flag(
     chances = contacts["probability"]
     say(
         f"Listed {len(contacts):,} of {len(frame):,} students for {contacts.attrs['outcome']}, "
-        f"with probabilities from {chances.min():.0%} to {chances.max():.0%}."
+        f"with probabilities from {chances.min():.1%} to {chances.max():.1%}."
     )
     say_written(out)

@@ -37,12 +37,20 @@ def say_list(title: str, lines: Iterable[str]) -> None:
 
 
 def say_table(frame: "pd.DataFrame") -> None:
-    """Print a frame's cells, without its index, in aligned columns."""
-    import pandas as pd
+    """Print a frame's cells, without its index: words to the left, and figures to the right."""
+    from rich.cells import cell_len
 
-    shown = frame.map(lambda cell: _printable(cell) if isinstance(cell, str) else cell)
-    with pd.option_context("display.unicode.east_asian_width", True):
-        say(shown.to_string(index=False, na_rep="", float_format="{:.3f}".format))
+    columns = []
+    for name, cells in frame.items():
+        figures = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+        body = ["" if gap else text for text, gap in zip(figures, cells.isna(), strict=True)]
+        texts = [_printable(text.replace("\n", " ")) for text in [str(name), *body]]
+        width = max(map(cell_len, texts))
+        has_words = any(text[:1].isalpha() for text in body)
+        padded = ((text, " " * (width - cell_len(text))) for text in texts)
+        columns.append([text + pad if has_words else pad + text for text, pad in padded])
+    for row in zip(*columns, strict=True):
+        say("  ".join(row).rstrip())
     say()
 
 

@@ -5,12 +5,12 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from edutree.advising.checks import read_column
 from edutree.advising.cohorts import cohort_split
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Roles, named_frame, prepare
 from edutree.advising.study import Study
 from edutree.advising.target import Target
-from edutree.encoding import Column
 from edutree.errors import InputError
 
 
@@ -58,7 +58,7 @@ def _columns(table: pd.DataFrame, uses: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "column": name,
-            "type": Column.of(name, cells).kind,
+            "type": read_column(cells)[0].kind,
             "gaps": int(cells.isna().sum()),
             "distinct": cells.nunique(),
             "use": uses.get(name, "not used"),

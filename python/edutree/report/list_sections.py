@@ -48,7 +48,7 @@ def audit_section(study: Study) -> Section:
         "are not on it. A group's calibration is good where the expected rate lies within the "
         "real rate's interval."
     ]
-    caption = f"95% intervals are in brackets. Groups under {SMALLEST_GROUP} get no figure."
+    caption = f"95% intervals are in brackets. A rate needs at least {SMALLEST_GROUP} students."
     for outcome, rows in audit.groupby("outcome", sort=False):
         table = pd.DataFrame(
             {
@@ -62,14 +62,15 @@ def audit_section(study: Study) -> Section:
             }
         )
         if "mean_error" in rows:
-            table["Predicted minus real"] = with_interval(rows, "mean_error", "{:+.2f}")
+            table["Predicted minus real"] = with_interval(rows, "mean_error", "{:+z.2f}")
         blocks.append(Table(table, outcome, caption, dict.fromkeys(table.columns[3:], "{:.0%}")))
     return Section(title, blocks)
 
 
 def with_interval(table: pd.DataFrame, name: str, pattern: str = "{:.0%}") -> list[str | None]:
     """A column as text, each value followed by its `_low` and `_high`."""
-    layout = f"{pattern} ({pattern} to {pattern})"
+    # Unbreakable spaces, so that a narrow cell breaks only before the bracket.
+    layout = f"{pattern} ({pattern}\xa0to\xa0{pattern})"
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
     return [None if pd.isna(row).any() else layout.format(*row) for row in rows]
 

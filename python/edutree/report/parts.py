@@ -3,6 +3,7 @@
 The page holds its styles and figures, runs no script and fetches nothing. Every string is escaped.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import jinja2
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from edutree import __version__
@@ -107,7 +108,13 @@ def _page() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["prose"] = _prose
     return environment.get_template("page.html")
+
+
+def _prose(text: str) -> Markup:
+    """Escape a sentence, and set the options that it names as code."""
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
 def _cell(value: Any, pattern: str | None) -> str:

@@ -41,5 +41,5 @@ def shown(score: str, value: Any) -> str:
     if pd.isna(value):
         return "–"
     if score in _IN_UNITS:
-        return number(value)
+        return number(value, 3) if value < 0.1 else f"{value:,.{3 if value < 10 else 2}f}"
     return f"{value:.1%}" if score in _SHARES else f"{value:z.3f}"

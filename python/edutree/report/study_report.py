@@ -167,6 +167,7 @@ def _number_details(study: Study) -> list[Block]:
 
 def _importances(study: Study) -> Section:
     columns = sorted(study.columns, key=lambda summary: -summary.importance)[:_MOST_BARS]
+    columns = [summary for summary in columns if summary.importance >= 0.005] or columns
     names, shares = [c.name for c in columns], [c.importance for c in columns]
     figure = charts.bars(names, shares, "Share of the model's reliance", percent=True)
     caption = (
@@ -191,7 +192,8 @@ def _model(study: Study) -> Section:
         errors = curve.set_index("epoch").dropna(axis=1, how="all")
         lines = {name.removesuffix("_rmse"): (errors.index, rmse) for name, rmse in errors.items()}
         figure = charts.curves(lines, "Epoch", "RMSE", width=FULL)
-        blocks.append(Picture(figure, "Loss curve", "The error after each pass over the students."))
+        caption = f"The error after each pass over the data; the best was {estimator.best_epoch_}."
+        blocks.append(Picture(figure, "Loss curve", caption))
     if getattr(estimator, "linear_", None) is not None:
         share = estimator.network_share_[0]
         blocks.append(

@@ -47,6 +47,8 @@ def doubts(study: Study) -> list[str]:
     found = [finding.text for finding in study.findings if finding.warning]
     if not _beats_guessing(study):
         found.insert(0, "The model is not clearly better than guessing. Do not act on it.")
+    elif study.target.classes and _log_loss(study, "model") > _log_loss(study, "baseline"):
+        found.append("Do not rely on its probabilities: they score worse than the baseline's.")
     if study.assessment.n_held_out < _FEW_STUDENTS:
         found.append(
             f"With only {study.assessment.n_held_out} test students, every score is rough."
@@ -84,7 +86,9 @@ def _quality(study: Study) -> str:
         f"is off by {number(plain.at['mae', 'value'], 3)}."
     )
     if math.isfinite(margin := study.uncertainty.margin):
-        text += f" For {study.uncertainty.level:.0%} it was within {number(margin, 3)}."
+        text += (
+            f" The model was within {number(margin, 3)} for {study.uncertainty.level:.0%} of them."
+        )
     return text
 
 
@@ -97,7 +101,7 @@ def _rivals(study: Study) -> list[str]:
             continue
         theirs = study.assessment.scores[key].at[score, "value"]
         if low <= theirs <= high:
-            verdict = "is about as good as"
+            verdict = "is close to"
         else:
             verdict = "beats" if (theirs > high) == (score in LOWER_IS_BETTER) else "is worse than"
         who = f'"{name}"' if key == "last_exam" else name
@@ -140,6 +144,10 @@ def _beats_guessing(study: Study) -> bool:
     if study.target.classes:
         return bool(study.scores.at["auc", "low"] > 0.5)
     return bool(study.scores.at["r2", "low"] > 0)
+
+
+def _log_loss(study: Study, name: str) -> float:
+    return float(study.assessment.scores[name].at["log_loss", "value"])
 
 
 def _weak_classes(study: Study) -> list[str]:
