@@ -69,7 +69,7 @@ newest)
     run_tests
     ;;
 python)
-    micromamba create --quiet --yes --prefix "$work/conda" --channel conda-forge python-gil
+    micromamba create --quiet --yes --prefix "$work/conda" --channel conda-forge python
     python=$work/conda/bin/python
     install --upgrade "$(wheel x86_64)[neural,dask]"
     run_tests
@@ -80,7 +80,7 @@ old-cpu)
     ;;
 aarch64)
     micromamba create --quiet --yes --prefix "$work/arm" --platform linux-aarch64 \
-        --channel conda-forge python-gil libgomp libstdcxx
+        --channel conda-forge python libgomp libstdcxx
     version=$(basename arm/include/python3.* | tr -d python)
     "$uv" pip install --quiet --no-build --python "$python" --python-version "$version" \
         --python-platform aarch64-manylinux_2_28 --target "arm/lib/python$version/site-packages" \

@@ -37,6 +37,11 @@ SAME = {
     "title": "Year 9, autumn\n" + CLEAN,
     "export details": "Report,Marks\nDate,2024-01-31\n\n" + CLEAN,
     "wide title": "Year 9,Autumn,2024,\n,,,\n" + CLEAN,
+    "details as wide as the table": "School:,North,Term:,Autumn\n" + CLEAN,
+    "full marks": CLEAN.replace("\n", "\n,,100,100\n", 1),
+    "no units": CLEAN.replace("\n", "\n,,-,-\n", 1),
+    "headings": CLEAN.replace("\n0005", "\n\nClass 9B,,,\n0005"),
+    "Chinese totals": CLEAN + "合  计,,600,700\n及格率,,80%,90%\n制表人：教务处,,,\n",
     "units": CLEAN.replace("\n", "\n,,points,(of 100)\n", 1),
     "group names": ",,Marks,\n" + CLEAN,
     "joined exports": CLEAN.replace("\n0005", f"\n\ufeff{HEADER}\n0005"),
@@ -113,6 +118,13 @@ def test_two_header_rows_are_joined(read, header):
     assert len(frame) == 5
 
 
+@pytest.mark.parametrize("names", ["name,mark", "name,campus,grade"])
+def test_details_above_a_narrow_table(read, names):
+    rows = [f"{name},{'7' if 'mark' in names else 'north,A'}" for name in "abcdef"]
+    frame = read("\n".join(["School,North", "Term,Autumn", "", names, *rows]))
+    assert (list(frame), len(frame)) == (names.split(","), 6)
+
+
 def test_an_unnamed_column_is_kept(read):
     frame = read(EXPECTED.to_csv())
     assert list(frame) == ["column_1", *EXPECTED]
@@ -127,6 +139,9 @@ def test_an_unnamed_column_is_kept(read):
         "id,grade,campus,mark\n" + "".join(f"{n},Good,a,1\n" for n in range(9)) + "9,Average,,2\n",
         "id,name,a,b,c\n1,Ann,absent,absent,absent\n2,Bo,1,2,3\n3,Cy,1,2,3\n4,,,,\n",
         "name,a,b,c\nAnn,,,\nBo,1,2,3\nCy,1,2,3\n\nDi,,,\n",
+        "name,a,b\nAnn,on leave,on leave\nBo,1.5,2.5\nCy,1.5,2.5\nDi,1,2\n",
+        "name,mark\n\nAnn,absent\nBo,1\nCy,2\n",
+        "name,a,b\n" + "".join(f"{name},1,2\n" for name in "ABCDEFG") + "Ann Lee,,\n",
         "name\nAnn Lee\nBo Li\nTotal\n",
         "mark\n69,5\n70\n71,25\n",
     ],

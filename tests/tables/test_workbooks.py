@@ -31,7 +31,7 @@ def test_sheets_are_chosen_or_stacked(workbook):
     path = workbook(A=A, B=B, Empty=[])
     with pytest.raises(InputError, match="2 sheets with data: 'A', 'B'"):
         read_table(path)
-    with pytest.raises(InputError, match="no sheet 'C'. Its sheets are 'A', 'B', 'Empty'"):
+    with pytest.raises(InputError, match=r"no sheet 'C'\. Its sheets are 'A', 'B', 'Empty'"):
         read_table(path, "C")
     assert list(read_table(path, "A")) == ["id", "Term 1"]
     for sheet in ("all", ["A", "B"]):

@@ -29,8 +29,9 @@ class Distinct:
 
     def spread(self, values: Mapping[str, Any], dtype: DTypeLike) -> NDArray[Any]:
         """Each row's value, or NaN (NaT for dates) where `values` has none."""
-        by_code: NDArray[Any] = np.array([*map(values.get, self.counts), None], dtype)
-        return by_code.take(self._codes)
+        by_code = np.array([*map(values.get, self.counts), None], dtype)
+        by_row: NDArray[Any] = by_code[self._codes]
+        return by_row
 
     def refusal(self, text: str, problem: str) -> InputError:
         row = int(np.argmax(self._codes == list(self.counts).index(text)))

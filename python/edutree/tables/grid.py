@@ -80,3 +80,10 @@ class Grid:
 
     def row_texts(self, row: int) -> list[str]:
         return [column.text_at(row) for column in self.columns]
+
+
+def empty_rows(columns: list[Cells]) -> NDArray[np.intp]:
+    rows = np.flatnonzero(columns[0].empty())
+    for column in columns[1:]:
+        rows = rows[column.take(rows).empty()] if len(rows) else rows
+    return rows

@@ -12,6 +12,7 @@ from edutree.tables.text import is_marker, shorten
 Row: TypeAlias = list[str]
 
 HEAD_ROWS = 200
+_MOST_TITLES = 12
 _SHAPES = re.compile(
     r"(?P<date>\d+[-/.年]\d+[-/.月]\d+.*)"
     r"|(?P<number>[-+−$€£¥]?[.,]?\d[\d.,' ]*(?:[eE][+-]?\d+)?%?)"
@@ -37,7 +38,7 @@ def find_header(rows: list[Row], has_header: bool | None, notes: list[str]) -> H
     width = max(map(len, rows))
     padded = [row + [""] * (width - len(row)) for row in rows]
     filled = [number for number, row in enumerate(padded) if any(row)]
-    skipped = _count_titles([padded[number] for number in filled], has_header)
+    skipped = _count_titles([padded[number] for number in filled], filled, has_header)
     titles, top, below = filled[:skipped], filled[skipped], filled[skipped + 1 :]
     names, body = padded[top], top + 1
     data = [padded[number] for number in below if padded[number] != names]
@@ -93,25 +94,39 @@ def _column_shapes(rows: list[Row], width: int) -> list[str]:
     return shapes
 
 
-def _count_titles(rows: list[Row], has_header: bool | None) -> int:
-    """Titles have far fewer cells than the table, or fewer than a row of names below them."""
+def _count_titles(rows: list[Row], numbers: list[int], has_header: bool | None) -> int:
+    """Titles have far fewer cells than the table, or lie above a row that is surely its names."""
     fills = [len(row) - row.count("") for row in rows]
-    full = max(fills)
     # Where the fullest rows are rare, as when one has stray notes beside it, they are no guide.
     usual = sorted(fills)[-1 - len(fills) // 4]
-    first = next(number for number, fill in enumerate(fills) if 2 * fill > usual)
-    if has_header is False or fills[first] == full:
-        return first
-    fuller = next((n for n in range(first, len(rows)) if fills[n] >= usual), first)
-    cells, later = rows[fuller], rows[fuller + 1 :]
-    is_names = not any(looks_numeric(cell) or is_marker(cell) for cell in cells if cell)
-    above_numbers = any(
-        cell and shape in ("number", "date")
-        for cell, shape in zip(cells, _column_shapes(later, len(cells)), strict=True)
-    )
-    if fuller > first and is_names and above_numbers:
-        return fuller - _is_second_header(rows[fuller - 1], cells, later)
+    first = next(place for place, fill in enumerate(fills) if 2 * fill > usual)
+    for place in range(first + 1, min(len(rows) - 1, first + _MOST_TITLES)):
+        row, above, below = rows[place], rows[place - 1], rows[place + 1 :]
+        if has_header is False or fills[place] < usual or any(map(looks_numeric, row)):
+            continue
+        shapes = _column_shapes(below, len(row))
+        numeric = [n for n, shape in enumerate(shapes) if shape in ("number", "date")]
+        if numeric and any(all(looks_numeric(r[n]) for n in numeric) for r in rows[first:place]):
+            break  # The data has begun.
+        adjacent = numbers[place] == numbers[place - 1] + 1
+        if _is_names(row, below, numeric, set_apart=not adjacent or fills[first] < usual):
+            return place - (adjacent and _is_second_header(above, row, below))
     return first
+
+
+def _is_names(row: Row, below: list[Row], numeric: list[int], *, set_apart: bool) -> bool:
+    """Whether a row of words is more than a student who has a word in place of each mark."""
+    cells = list(filter(None, row))
+    if len(set(cells)) < len(cells) and not set_apart:
+        return False
+    if numeric:
+        named = all(row[place] and not is_marker(row[place]) for place in numeric)
+        return named and (set_apart or len(numeric) > 1)
+    few_values = [
+        column for column in zip(*below, strict=True) if 3 * len(set(column)) <= len(column)
+    ]
+    recurs = any(cell in column for cell, column in zip(row, zip(*below, strict=True), strict=True))
+    return set_apart and bool(few_values) and not recurs
 
 
 def _is_data(row: Row, data: list[Row], shapes: list[str]) -> bool:
@@ -144,7 +159,10 @@ def _is_second_header(names: Row, row: Row, data: list[Row]) -> bool:
     cells = [
         (name, cell, shape) for name, cell, shape in zip(names, row, shapes, strict=True) if cell
     ]
-    return any(shape == "number" and not is_marker(cell) for _, cell, shape in cells) and all(
+    # Markers count only with no ID beside them: otherwise the first student missed every exam.
+    return any(
+        shape == "number" and not (row[0] and is_marker(cell)) for _, cell, shape in cells
+    ) and all(
         shape != "word" or not name or cell[0] in "([-" or cell == "text"
         for name, cell, shape in cells
     )
