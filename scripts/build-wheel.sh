@@ -7,9 +7,11 @@ target=$1-unknown-linux-gnu
 if [ ! -d "$(rustc --print target-libdir --target "$target")" ]; then
     if command -v micromamba >/dev/null; then
         # A standard library fits only the compiler that built it, so take both.
-        rust=$PWD/.venv-rust
+        version=1.94.0
+        rust=$PWD/.venv-rust-$version
         [ -d "$rust/lib/rustlib/$target" ] ||
-            micromamba create --quiet --yes --prefix "$rust" --channel conda-forge rust "rust-std-$target"
+            micromamba create --quiet --yes --prefix "$rust" --channel conda-forge \
+                "rust=$version" "rust-std-$target=$version"
         PATH=$rust/bin:$PATH
     else
         rustup target add "$target"
