@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from unittest import SkipTest, TestCase
 
@@ -20,6 +21,7 @@ import pytest
 from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
+from threadpoolctl import threadpool_info
 
 from edutree import InputError, MFNNRegressor, load, save
 from edutree.evaluation.models import make_model
@@ -192,6 +194,14 @@ def test_every_form_of_table_gives_the_same_forecasts():
     for name in ("m2", "school"):
         with pytest.raises(InputError, match=name):
             fitted().predict(X.drop(columns=name))
+
+
+def test_many_threads_predict_with_one_model():
+    X, _ = students()
+    expected, limits = fitted().predict(X), threadpool_info()
+    with ThreadPoolExecutor(8) as pool:
+        assert all((each == expected).all() for each in pool.map(fitted().predict, [X] * 32))
+    assert threadpool_info() == limits
 
 
 def test_a_saved_model_predicts_in_a_fresh_process_without_jax(tmp_path):

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from edutree.encoding import TableEstimator, as_frame, encode_numbers, row_weights
 from edutree.errors import InputError
+from edutree.neural.blas import one_blas_thread
 from edutree.neural.features import Features, Scale
 from edutree.neural.linear import fit_linear, predict_linear
 from edutree.neural.network import (
@@ -154,8 +154,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         features, scale = Features.of(frame, self.history, self.static), Scale.of(targets)
         inputs = features.transform(features.select(frame))
         rows = Rows(inputs, scale.standardise(targets), weights / weights.mean())
-        # Idle BLAS threads spin, and would take the cores from JAX.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread:
             self._learn(rows, held_out, features, scale, schedule, shape, seed)
         self._note_columns(features.table)
         self.features_, self.target_scale_ = features, scale
@@ -229,9 +228,9 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         def block(start: int) -> Any:
             return compute(self.features_.transform(frame.iloc[start : start + _ROWS_AT_ONCE]))
 
-        if len(frame) <= _ROWS_AT_ONCE:
-            return np.asarray(block(0))
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread:
+            if len(frame) <= _ROWS_AT_ONCE:
+                return np.asarray(block(0))
             threads = Parallel(thread_count(self.n_jobs), require="sharedmem")
             return np.vstack(threads(map(delayed(block), range(0, len(frame), _ROWS_AT_ONCE))))
 
