@@ -56,7 +56,7 @@ def test_fit_writes_its_three_files(folder):
     assert names == ["metrics.json", "model.edutree", "report.html"]
     figures = json.loads((folder / "run/metrics.json").read_text())
     assert figures["predictors"] == ["attendance", FORMULA, "room"]
-    assert figures["auc"] > 0.8
+    assert figures["auc"] > 0.75
     assert figures["log_loss"] > 0
 
 

@@ -41,7 +41,7 @@ def test_the_page_opens_with_the_model_beside_the_baseline(page):
 
 def test_a_useless_model_is_called_so_and_a_tiny_class_gets_no_figure(students):
     coin = np.random.default_rng(0).choice(["a", "b"], len(students)).astype(object)
-    coin[:4] = "seldom"
+    coin[-4:] = "seldom"
     page = study_report(jobs.fit(students.assign(coin=coin), "coin", model="random-forest"))
     assert "not clearly better than guessing" in page
     assert "<td>a</td>" in page

@@ -67,10 +67,10 @@ def _changed_scale(summary: ColumnSummary, column: Floats) -> Finding | None:
     low, high = summary.quantiles[0], summary.quantiles[-1]
     outside = np.mean((known < low) | (known > high)) >= 0.5
     before = max(abs(summary.quantiles[2]), abs(summary.quantiles[-3]))
-    now = np.quantile(np.abs(known), 0.9)
+    now = np.quantile(np.abs(known), 0.9, method="lower")
     # A scale that has shrunk, as from percentages to shares, may lie inside the old one.
     shrunk = len(known) >= SMALLEST_GROUP and 0 < 3 * np.abs(known).max() < before
-    if not (outside or shrunk or now > 2 * max(abs(low), abs(high))):
+    if not (outside or shrunk or now > max(abs(low), abs(high), 3 * before)):
         return None
     text = (
         f"{summary.name!r} seems to be on a changed scale: it ran from {number(low)} to "

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from edutree.advising.forecast import Forecast
 from edutree.advising.preparation import Prepared
 from edutree.advising.selection import select_columns
 from edutree.errors import InputError
-from edutree.splits import Split
 
 
 class Budget:
@@ -57,8 +55,3 @@ class Learner:
         grouped = data.groups is not None and has_fit_parameter(estimator, "groups")
         extras = {"groups": np.asarray(data.groups)[rows]} if grouped else {}
         return estimator.fit(X, np.asarray(y), **extras), list(X.columns)
-
-    def forecast(self, data: Prepared, split: Split) -> Forecast:
-        """Train on one side of a split and predict the other."""
-        estimator, columns = self.fit(data, split[0])
-        return Forecast.of(estimator, data.table[columns].iloc[split[1]], data.target)

@@ -63,7 +63,7 @@ class Profile:
         cls, model: ImprovedKMeans, X: pd.DataFrame, ids: pd.Series, findings: list[Finding]
     ) -> Self:
         """Describe a model that was fitted on `X`."""
-        columns = summarise(X, np.zeros(X.shape[1]).tolist())
+        columns = summarise(X)
         values = read_values([summary.column for summary in columns], X)
         numbers = model.labels_ + 1
         students = pd.DataFrame(

@@ -2,6 +2,7 @@
 
 A column's effect is how much the model's answer falls when the student's value is replaced by
 those of other students. It is measured on the model itself, so it holds for every kind of model.
+Only columns that helped on held-out students are tried: every model also fits some noise.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,11 +10,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from edutree.advising.importance import MOST_COLUMNS
 from edutree.advising.summaries import ColumnSummary, Floats, values_frame
 from edutree.encoding import category_text
 
 N_REASONS = 3
-_MOST_COLUMNS = 40
+# A small table proves little, so a column with this share of the importance is tried regardless.
+_MAJOR = 0.1
 _CELLS_AT_ONCE = 2**22
 # An effect under this share of the student's largest is within the model's own noise.
 _LEAST_EFFECT = 0.1
@@ -30,7 +33,8 @@ def reasons(
     `values` are the students' `cells` as `read_values` gives them.
     """
     by_importance = np.argsort([-summary.importance for summary in summaries], kind="stable")
-    tried = by_importance[:_MOST_COLUMNS].tolist()
+    helpful = [n for n in by_importance if summaries[n].proven or summaries[n].importance > _MAJOR]
+    tried = (helpful or by_importance.tolist())[:MOST_COLUMNS]
     step = max(1, _CELLS_AT_ONCE // (len(summaries) * len(tried) * 5))
     parts = [values[:, start : start + step] for start in range(0, len(cells), step)]
     effects = np.vstack([_effects(summaries, part, tried, evidence) for part in parts])

@@ -24,6 +24,7 @@ class ColumnSummary:
 
     `gaps` is the share of empty cells. `quantiles` are at `QUANTILES`, and empty for categories.
     `usual` is the commonest value, held by `usual_share` of the rows that have one.
+    `importance` is a share of all columns' help on held-out students; `proven` if beyond chance.
     """
 
     column: Column
@@ -31,7 +32,8 @@ class ColumnSummary:
     quantiles: tuple[float, ...]
     usual: float
     usual_share: float
-    importance: float
+    importance: float = 0.0
+    proven: bool = False
 
     @property
     def name(self) -> str:
@@ -62,11 +64,11 @@ class ColumnSummary:
         return str(bool(value)) if self.column.kind == "boolean" else number(value, 6)
 
 
-def summarise(X: pd.DataFrame, importances: Sequence[float]) -> tuple[ColumnSummary, ...]:
-    """A summary of each column."""
+def summarise(X: pd.DataFrame) -> tuple[ColumnSummary, ...]:
+    """A summary of each column, with no importance yet."""
     # The encoder's columns forget values seen only once, which may be names.
     columns = Encoder.of(X).schema.columns
-    return tuple(map(_summarise, columns, read_values(columns, X), importances))
+    return tuple(map(_summarise, columns, read_values(columns, X)))
 
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
@@ -91,7 +93,7 @@ def _cells(column: Column, values: Floats) -> Any:
     return pd.Categorical.from_codes(codes.astype(np.intp), [*column.categories, unseen])
 
 
-def _summarise(column: Column, values: Floats, importance: float) -> ColumnSummary:
+def _summarise(column: Column, values: Floats) -> ColumnSummary:
     known = values[~np.isnan(values)]
     gaps = 1 - len(known) / len(values)
     if not len(known):
@@ -100,4 +102,4 @@ def _summarise(column: Column, values: Floats, importance: float) -> ColumnSumma
     is_category = column.kind == "category"
     quantiles = [] if is_category else np.quantile(known, QUANTILES, method="nearest").tolist()
     usual, share = float(distinct[counts.argmax()]), float(counts.max() / len(known))
-    return ColumnSummary(column, gaps, tuple(quantiles), usual, share, float(importance))
+    return ColumnSummary(column, gaps, tuple(quantiles), usual, share)

@@ -10,20 +10,20 @@ import pandas as pd
 from edutree.advising.assessment import Assessment, HeldOut
 from edutree.advising.cohorts import cohort_split
 from edutree.advising.forecast import Forecast
+from edutree.advising.importance import added_errors, with_importances
 from edutree.advising.learner import Budget, Learner
 from edutree.advising.outcomes import read_outcome, usual_outcomes
 from edutree.advising.preparation import Prepared
 from edutree.advising.ranking import Top
 from edutree.advising.rivals import rivals
 from edutree.advising.study import Study
-from edutree.advising.summaries import Floats, summarise
-from edutree.advising.target import Target
+from edutree.advising.summaries import summarise
 from edutree.advising.uncertainty import Uncertainty
 from edutree.evaluation.metrics import usual_tolerance
 from edutree.runtime import progress_bar
 from edutree.splits import Split, held_out_splits
 
-_ROWS_FOR_SHUFFLING = 500
+_ROWS_FOR_SHUFFLING = (1_500, 5_000)
 
 
 def train(
@@ -53,20 +53,24 @@ def train(
         learner = replace(learner, budget=Budget(time_limit, own_fits))
     trials = {name: (rival, splits) for name, rival in rivals(learner, data, history).items()}
     trials = {"model": (learner, splits), **trials}
-    if random_splits:
+    if latest_cohort is None:
+        # One answer for all folds: answers that differ by fold would score an AUC under 0.5.
+        everyone = np.arange(len(data.X)), HeldOut.of(data, splits).rows
+        trials["baseline"] = (trials["baseline"][0], [everyone])
+    else:
         trials["random_split"] = (learner, random_splits)
 
-    forecasts = {}
+    n_shuffled = int(np.clip(len(data.X) // 8, *_ROWS_FOR_SHUFFLING)) // len(splits)
+    tests: dict[str, list[tuple[Forecast, pd.DataFrame | None]]] = {name: [] for name in trials}
     with progress_bar(verbose, sum(len(parts) for _, parts in trials.values()) + 1) as advance:
         for name, (contender, parts) in trials.items():
-            each = []
             for split in parts:
-                each.append(contender.forecast(data, split))
+                tests[name].append(_test(contender, data, split, n_shuffled * (name == "model")))
                 advance("testing on held-out students")
-            forecasts[name] = Forecast.joined(each)
         estimator, columns = learner.fit(data, slice(None))
         advance("fitted on all students")
 
+    forecasts = {name: Forecast.joined([part for part, _ in tests[name]]) for name in trials}
     sides = {name: HeldOut.of(data, parts) for name, (_, parts) in trials.items()}
     held_out, forecast = sides["model"], forecasts["model"]
     uncertainty = Uncertainty.of(held_out.truth, forecast, confidence)
@@ -79,13 +83,12 @@ def train(
         scores={name: sides[name].scores(forecasts[name], tolerance) for name in trials},
         tables=held_out.tables(forecast, uncertainty, outcomes, top),
     )
-    X = data.X[columns]
     return Study(
         estimator=estimator,
         model_name=model_name,
         target=target,
         id_column=data.id,
-        columns=summarise(X, _importances(estimator, X, target).tolist()),
+        columns=with_importances(summarise(data.X[columns]), [part for _, part in tests["model"]]),
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),
@@ -103,17 +106,14 @@ def _splits(data: Prepared, latest: Any, seed: int) -> tuple[str | None, list[Sp
     return name, [split], random
 
 
-def _importances(estimator: Any, X: pd.DataFrame, target: Target) -> Floats:
-    """Each column's share: the model's own or else by how much shuffling it moves the answers."""
-    if hasattr(estimator, "feature_importances_"):
-        return np.asarray(estimator.feature_importances_, dtype=np.float64)
-
-    def answers(frame: pd.DataFrame) -> Floats:
-        forecast = Forecast.of(estimator, frame, target)
-        return forecast.probabilities if target.classes else forecast.predicted
-
-    sample = X.sample(min(len(X), _ROWS_FOR_SHUFFLING), random_state=0)
-    usual = answers(sample)
-    shuffled = (sample.assign(**{name: cells.array[::-1]}) for name, cells in sample.items())
-    moves = np.array([np.abs(answers(frame) - usual).mean() for frame in shuffled])
-    return np.asarray(moves / (moves.sum() or 1))
+def _test(
+    learner: Learner, data: Prepared, split: Split, n_shuffled: int
+) -> tuple[Forecast, pd.DataFrame | None]:
+    """Train on one side of a split, predict the other, and try each column on some of its rows."""
+    estimator, columns = learner.fit(data, split[0])
+    X = data.table[columns]
+    forecast = Forecast.of(estimator, X.iloc[split[1]], data.target)
+    if not n_shuffled:
+        return forecast, None
+    rows = np.random.default_rng(learner.seed).permutation(split[1])[:n_shuffled]
+    return forecast, added_errors(estimator, X.iloc[rows], data.truth[rows], data.target)

@@ -169,10 +169,12 @@ def _importances(study: Study) -> Section:
     columns = sorted(study.columns, key=lambda summary: -summary.importance)[:_MOST_BARS]
     columns = [summary for summary in columns if summary.importance >= 0.005] or columns
     names, shares = [c.name for c in columns], [c.importance for c in columns]
-    figure = charts.bars(names, shares, "Share of the model's reliance", percent=True)
+    figure = charts.bars(
+        names, shares, "Share of the error added by shuffling each column", percent=True
+    )
     caption = (
-        "These columns go with the outcome; that does not make them its causes. Columns that say "
-        "the same share the credit."
+        "Measured on the test students. These columns go with the outcome; that does not make them "
+        "its causes. Columns that say the same share the credit."
     )
     return Section("What the model relies on", [Picture(figure, "Importance of columns", caption)])
 

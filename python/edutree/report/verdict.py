@@ -142,7 +142,10 @@ def _reach(study: Study) -> list[str]:
 
 def _beats_guessing(study: Study) -> bool:
     if study.target.classes:
-        return bool(study.scores.at["auc", "low"] > 0.5)
+        ranks = study.scores.at["auc", "low"] > 0.5
+        commonest = study.assessment.scores["baseline"].at["accuracy", "value"]
+        decides = study.scores.at["accuracy", "low"] > commonest
+        return bool(decides or (ranks and _log_loss(study, "model") < _log_loss(study, "baseline")))
     return bool(study.scores.at["r2", "low"] > 0)
 
 
