@@ -161,6 +161,15 @@ def test_pruning_removes_most_of_what_noise_grows():
     )
 
 
+def test_a_table_too_large_for_the_cache_gives_the_same_tree():
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(9_000, 4))
+    y = (X.sum(axis=1) + rng.integers(3, size=len(X))) // 4
+    padded = np.hstack([X, np.zeros((len(X), 20))])
+    expected = ID3Classifier().fit(X, y).to_text()
+    assert all(ID3Classifier(n_jobs=n).fit(padded, y).to_text() == expected for n in (1, 8))
+
+
 def test_weights():
     X = pd.DataFrame({"late": ["no"] * 80 + ["yes"] * 20})
     y = np.array([0] * 78 + [1] * 2 + [0] * 12 + [1] * 8)
@@ -195,7 +204,7 @@ def test_no_arrays_make_the_kernels_panic(data):
         )
 
     codes, sizes = draw(12, 2, np.uint16).reshape(2, 6), (draw(2, 3, int) + 1).tolist()
-    options = ID3Classifier(min_samples_leaf=1)._options()
+    options = ID3Classifier(min_samples_leaf=1)._options(6)
     with suppress(InputError):
         _core.grow_id3(
             codes,

@@ -76,6 +76,11 @@ def test_itemsets_may_be_sorted_sliced_or_turned_into_sets():
     assert association_rules(itemsets, 1, consequent=7)["consequent"].tolist() == [[7], [7]]
 
 
+def test_a_flood_of_redundant_rules_stops_too():
+    with pytest.raises(InputError, match="max_rules"):
+        association_rules(apriori([range(15)], 1), drop_redundant=True, max_rules=10_000)
+
+
 def test_a_rule_that_always_holds_has_infinite_conviction():
     assert association_rules(apriori([["a", "b"], []], 1))["conviction"].tolist() == [np.inf] * 2
 

@@ -86,7 +86,7 @@ class Rulebook:
         return cls(
             target=data.target,
             rules=_choose(rules, max_rules, data.target),
-            associations=strongest_links(X, held_out, n_jobs),
+            associations=strongest_links(X, y, held_out, n_jobs),
             reducer=reducer,
             tree=tree,
             accuracy=float(accuracy),

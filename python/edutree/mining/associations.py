@@ -18,6 +18,8 @@ NONE = -1
 # columns in blocks.
 _ITEMSETS_AT_ONCE = 3_000_000
 _ITEMS_IN_A_BLOCK = 1_200
+# In blocks, a rule needs this share of the rows: among millions of pairs, rarer ones are chance.
+_WIDE_SUPPORT = 0.04
 
 
 def column_rules(
@@ -38,6 +40,8 @@ def column_rules(
         triples = comb(len(codes), 3) * min(frequent.mean() ** 3, codes.shape[1] / min_count)
         max_sources = 2 if triples <= _ITEMSETS_AT_ONCE else 1
     blocks = np.cumsum(frequent) // _ITEMS_IN_A_BLOCK * (max_sources == 1)
+    if blocks[-1] > 1:
+        min_count = max(min_count, int(_WIDE_SUPPORT * codes.shape[1]))
     parts = []
     for pair in list(combinations(np.unique(blocks), 2)) or [blocks[:1]]:
         columns = np.flatnonzero(np.isin(blocks, pair))

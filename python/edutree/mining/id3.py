@@ -38,7 +38,8 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         The fewest rows in a branch. Rarer values share one.
     pruning
         C4.5's confidence factor, up to 0.5: the lower, the smaller the tree. None keeps it whole.
-        "auto" is 0.25, and then 0.08 if that tree still gets over 3% of its rows wrong.
+        "auto" is 0.25, and then 0.08 (less above 25,000 rows) if that tree still gets over 3% of
+        its rows wrong.
     penalize_many_values
         Take off the gain that more than five branches would have by chance, so that a column like
         an ID does not win.
@@ -85,7 +86,6 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree and prune it."""
-        options = self._options()
         max_bins = check_whole("max_bins", self.max_bins, 2, 10_000)
         coding, codes = Coding.learn(X, max_bins, self.categorical)
         n_rows = codes.shape[1]
@@ -101,7 +101,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
             labels.astype(np.uint32),
             len(classes),
             weights / weights.mean(),
-            options,
+            self._options(len(labels)),
             thread_count(self.n_jobs),
         )
         arrays["class_weights"] = arrays["class_weights"].reshape(-1, len(classes))
@@ -187,10 +187,13 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         after = np.bincount(labels, weights)
         return weights, np.divide(after, before, out=factors, where=after > 0)
 
-    def _options(self) -> SimpleNamespace:
+    def _options(self, n_rows: int) -> SimpleNamespace:
         check_choice("criterion", self.criterion, ("entropy", "gain_ratio", "taylor"))
         depth = 2**31 if self.max_depth is None else self.max_depth
-        first, second = (0.25, 0.08) if self.pruning == "auto" else (self.pruning, None)
+        # The more rows, the more subtrees pass any fixed test by chance.
+        first, second = (
+            (0.25, min(0.08, 2_000 / n_rows)) if self.pruning == "auto" else (self.pruning, None)
+        )
         return SimpleNamespace(
             criterion=self.criterion,
             max_depth=check_whole("max_depth", depth, 1, 2**31),

@@ -38,7 +38,8 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         The outcome's name or position, if it is a column of `X`. It is never dropped and never
         replaces another. A column with the name or the values of `y` is treated alike.
     max_sources
-        1 or 2 columns in a rule's IF part. None is 2, unless the table is too wide for that.
+        1 or 2 columns in a rule's IF part. None is 2, unless the table is too wide for that. In
+        one of hundreds of columns, a rule also needs 4% of the rows.
     max_bins
         Numbers are compared in this many ranges.
     categorical

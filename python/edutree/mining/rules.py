@@ -44,7 +44,7 @@ def association_rules(
         Leave out a rule if part of its antecedent gives the same consequent at least as
         confidently.
     max_rules
-        Past this many the search ends with an `InputError`.
+        Past this many, redundant ones included, the search ends with an `InputError`.
 
     Returns
     -------

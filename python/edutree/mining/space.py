@@ -13,6 +13,7 @@ from edutree.mining.coding import learn_columns
 
 # Two rows that differ in one category are then a distance of 1 apart.
 _ONE_HOT = 0.5**0.5
+_CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,22 @@ class Space:
         return self._place(self.schema.read(X))
 
     def _place(self, arrays: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
-        axes = []
-        columns = zip(self.schema.columns, arrays, self.means, self.units, strict=True)
-        for column, values, mean, unit in columns:
-            if _is_nominal(column):
-                axes += [(values == code) * _ONE_HOT for code in _axes(column)]
-            else:
-                filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
-                axes.append((filled - mean) / unit if self.scaled else filled)
-        return np.ascontiguousarray(np.array(axes, dtype=np.float64).T)
+        points = np.empty((len(arrays[0]), len(self.sources)))
+        # In runs of rows, so that turning columns into rows stays within the cache.
+        step = max(256, _CELLS_AT_ONCE // points.shape[1])
+        for start in range(0, len(points), step):
+            rows = slice(start, start + step)
+            points[rows] = np.vstack(
+                [self._axes_of(n, values[rows]) for n, values in enumerate(arrays)]
+            ).T
+        return points
+
+    def _axes_of(self, position: int, values: NDArray[Any]) -> NDArray[Any]:
+        column, mean = self.schema.columns[position], self.means[position]
+        if _is_nominal(column):
+            return np.equal.outer(_axes(column), values) * _ONE_HOT
+        filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
+        return (filled - mean) / self.units[position] if self.scaled else filled
 
 
 def _is_nominal(column: Column) -> bool:

@@ -23,15 +23,19 @@ def group_map(
         for group in np.unique(groups[~is_outlier]).tolist():
             members = places[(groups == group) & ~is_outlier]
             colour = COLOURS[(group - 1) % len(COLOURS)]
-            axes.scatter(*members.T, s=size, color=colour, alpha=0.6, linewidths=0)
+            axes.scatter(
+                members[:, 0], members[:, 1], s=size, color=colour, alpha=0.6, linewidths=0
+            )
             badge = {"boxstyle": "circle,pad=0.35", "facecolor": colour, "edgecolor": "white"}
             style: dict[str, Any] = {"color": "white", "weight": "bold", "size": 11, "bbox": badge}
-            axes.text(*members.mean(axis=0), str(group), ha="center", va="center", **style)
+            x, y = members.mean(axis=0)
+            axes.text(x, y, str(group), ha="center", va="center", **style)
         # One distant outlier would otherwise squeeze everybody else into a corner.
         low, high = places[~is_outlier].min(axis=0), places[~is_outlier].max(axis=0)
         crosses = places[is_outlier].clip(low - 0.1 * (high - low), high + 0.1 * (high - low))
         if len(crosses):
-            axes.scatter(*crosses.T, s=26, color=INK, marker="x", linewidths=1, label="outlier")
+            x, y = crosses.T
+            axes.scatter(x, y, s=26, color=INK, marker="x", linewidths=1, label="outlier")
             figure.legend(loc="outside upper right")
         x_label, y_label = (_axis_label(names) for names in axis_names)
         axes.set(xticks=[], yticks=[], xlabel=x_label, ylabel=y_label)

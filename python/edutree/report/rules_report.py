@@ -141,6 +141,6 @@ def _reduction(book: Rulebook) -> list[Block]:
     table = pd.DataFrame(rows, columns=["Left out", "Follows from", "Right for", "For example"])
     return [
         f"{len(rows):,} of the {reducer.n_features_in_:,} columns can mostly be told from others, "
-        "so the tree did without them. A column that is missing from the rules may still matter.",
+        "so the tree did without. A column that is missing from the rules may still matter.",
         Table(table.head(_MOST_DROPPED_SHOWN), formats={"Right for": _SHARE}),
     ]

@@ -1,5 +1,7 @@
 //! Entropy and information gain, in bits.
 
+use std::sync::LazyLock;
+
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -8,8 +10,18 @@ use crate::{Result, Stop, ensure};
 /// Values that one task reads, at least.
 const CHUNK: usize = 1 << 16;
 
+/// Most of a tree's nodes are small, and logarithms of their counts would take half of its time.
+static SMALL: LazyLock<[f64; 1024]> =
+    LazyLock::new(|| std::array::from_fn(|n| n as f64 * (n.max(1) as f64).log2()));
+
+#[inline]
 pub(crate) fn x_log_x(x: f64) -> f64 {
-    if x > 0.0 { x * x.log2() } else { 0.0 }
+    let whole = x as i32;
+    match SMALL.get(whole as usize) {
+        Some(&known) if f64::from(whole) == x => known,
+        _ if x > 0.0 => x * x.log2(),
+        _ => 0.0,
+    }
 }
 
 /// # Errors

@@ -135,6 +135,8 @@ struct Splitter<'a> {
     /// The itemset's hashes, each with whether its item is in the consequent now.
     hashes: Vec<(u64, bool)>,
     rules: Vec<Rule>,
+    /// The confident rules, redundant ones included: all of them take time.
+    met: usize,
 }
 
 impl Splitter<'_> {
@@ -163,6 +165,7 @@ impl Splitter<'_> {
             let confidence = self.itemsets.count(self.row) / self.itemsets.count(antecedent);
             if confidence >= self.selection.min_confidence {
                 self.hashes[position].1 = true;
+                self.met += 1;
                 if !(self.selection.drop_redundant
                     && self.has_simpler(self.key, key, 0, confidence)?)
                 {
@@ -226,13 +229,13 @@ pub fn find<'a>(itemsets: Itemsets<'a>, selection: &Selection, stop: &Stop) -> R
     let split_chunk = |start: usize| {
         let (hashes, rules) = Default::default();
         let mut splitter =
-            Splitter { itemsets, index, selection, stop, row: 0, key: 0, hashes, rules };
+            Splitter { itemsets, index, selection, stop, row: 0, key: 0, hashes, rules, met: 0 };
         let earlier = total.load(Ordering::Relaxed);
         for row in start..counts.len().min(start + CHUNK) {
             splitter.split(row as u32)?;
-            check_total(earlier + splitter.rules.len(), selection)?;
+            check_total(earlier + splitter.met, selection)?;
         }
-        total.fetch_add(splitter.rules.len(), Ordering::Relaxed);
+        total.fetch_add(splitter.met, Ordering::Relaxed);
         stop.check().map(|()| splitter.rules)
     };
     let starts = (0..counts.len()).into_par_iter().step_by(CHUNK).with_max_len(1);

@@ -10,6 +10,8 @@ use crate::{Result, Stop, ensure};
 
 /// A node with this many cells scores its columns in parallel.
 const PARALLEL_CELLS: usize = 50_000;
+/// This many cells stay in a core's own cache.
+const CACHED_CELLS: usize = 200_000;
 
 /// What became of a node: its class weights, and its split with the rows of each branch.
 type Outcome = (Vec<f64>, Option<(Split, Vec<usize>)>);
@@ -20,6 +22,7 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
     table.check()?;
     ensure!(settings.min_leaf_rows > 0, "min_samples_leaf must be 1 or more");
     let mut rows: Vec<u32> = (0..table.labels.len() as u32).collect();
+    let by_row = &transposed(table);
     let mut tree = Grown { edge_starts: vec![0], ..Grown::default() };
     let (mut frontier, mut n_nodes, mut depth) = (vec![rows.as_mut_slice()], 1, 0);
     while !frontier.is_empty() {
@@ -28,7 +31,7 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
             .map_init(
                 || Splitter::new(table, settings),
                 |splitter, rows| {
-                    stop.check().map(|()| visit(table, settings, splitter, rows, may_split))
+                    stop.check().map(|()| visit(table, by_row, settings, splitter, rows, may_split))
                 },
             )
             .collect::<Result<_>>()?;
@@ -60,8 +63,26 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
     Ok(tree)
 }
 
+/// The codes row by row, unless the whole table fits the cache. A small node's rows are scattered,
+/// so this costs one cache miss a row where the columns cost one a cell.
+fn transposed(table: &Table) -> Vec<u16> {
+    const RUN: usize = 256;
+    if table.codes.len() <= CACHED_CELLS {
+        return Vec::new();
+    }
+    let (mut by_row, width) = (vec![0; table.codes.len()], table.n_codes.len());
+    by_row.par_chunks_mut(RUN * width).enumerate().for_each(|(nth, rows)| {
+        for column in 0..width {
+            let places = rows.iter_mut().skip(column).step_by(width);
+            places.zip(&table.column(column)[nth * RUN..]).for_each(|(place, &code)| *place = code);
+        }
+    });
+    by_row
+}
+
 fn visit(
     table: &Table,
+    by_row: &[u16],
     settings: &Settings,
     splitter: &mut Splitter,
     rows: &mut [u32],
@@ -75,8 +96,12 @@ fn visit(
     if !may_split || !is_mixed || rows.len() / 2 < settings.min_leaf_rows {
         return (class_weights, None);
     }
-    let node = Node { rows, samples: &samples, class_weights: &class_weights };
     let columns = 0..table.n_codes.len();
+    let codes = match !by_row.is_empty() && rows.len() * columns.len().max(32) <= CACHED_CELLS {
+        true => (by_row, columns.len(), 1),
+        false => (table.codes, 1, table.labels.len()),
+    };
+    let node = Node { rows, samples: &samples, class_weights: &class_weights, codes };
     let splits: Vec<_> = if rows.len() * columns.len() < PARALLEL_CELLS {
         columns.filter_map(|column| splitter.split(&node, column)).collect()
     } else {

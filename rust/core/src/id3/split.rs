@@ -26,6 +26,8 @@ pub struct Node<'a> {
     pub rows: &'a [u32],
     pub samples: &'a [(u32, f64)],
     pub class_weights: &'a [f64],
+    /// The table's codes, and the steps from one row, and from one column, to the next.
+    pub codes: (&'a [u16], usize, usize),
 }
 
 /// Class weights of some rows, followed by the number of those rows.
@@ -78,14 +80,17 @@ impl<'a> Splitter<'a> {
     }
 
     fn count(&mut self, node: &Node, column: usize) {
-        let (codes, n_codes) = (self.table.column(column), self.table.n_codes[column] as usize);
+        let (codes, row_step, column_step) = node.codes;
+        let (codes, n_codes) =
+            (&codes[column * column_step..], self.table.n_codes[column] as usize);
         let stride = self.table.n_classes + 1;
         if self.histogram.len() < n_codes * stride {
             self.histogram = vec![0.0; n_codes * stride];
         }
         self.present.clear();
         for (&row, &(label, weight)) in node.rows.iter().zip(node.samples) {
-            let tally = &mut self.histogram[codes[row as usize] as usize * stride..][..stride];
+            let tally =
+                &mut self.histogram[codes[row as usize * row_step] as usize * stride..][..stride];
             tally[label as usize] += weight;
             tally[stride - 1] += 1.0;
         }
@@ -93,7 +98,7 @@ impl<'a> Splitter<'a> {
             let tallies = (0..n_codes as u16).zip(self.histogram.chunks_exact(stride));
             self.present.extend(tallies.filter(|(_, tally)| n_rows(tally) > 0).map(|pair| pair.0));
         } else {
-            self.present.extend(node.rows.iter().map(|&row| codes[row as usize]));
+            self.present.extend(node.rows.iter().map(|&row| codes[row as usize * row_step]));
             self.present.sort_unstable();
             self.present.dedup();
         }
