@@ -125,6 +125,10 @@ def test_rows_alike_by_chance_are_not_grouped(table):
     assert prepare(coarse, "result").groups is None
 
 
+def test_a_column_is_found_in_any_capitals(table):
+    assert prepare(table.rename(columns=str.upper), "result").target.name == "RESULT"
+
+
 def test_polars_frames_are_taken(table):
     assert list(prepare(pl.from_pandas(table), "result").X) == ["mark", "hours"]
 
@@ -132,7 +136,7 @@ def test_polars_frames_are_taken(table):
 @pytest.mark.parametrize(
     ("target", "roles", "message"),
     [
-        ("Result", {}, "closest is 'result'"),
+        ("resutl", {}, "closest is 'result'"),
         ("result", {"audit": ["sex"]}, "'sex', given for --audit"),
         ("result", {"drop": ["mark", "hours"]}, "No column is left"),
         ("result", {"drop": "result"}, "both --target and --drop"),

@@ -33,7 +33,10 @@ def closest(name: str, choices: Iterable[Any]) -> str:
 
 
 def find_column(name: Any, columns: Collection[str], option: str) -> str:
-    """The column that the user gave to `option`, or an error that lists those there are."""
+    """The column that the user gave to `option`, in any capitals; or an error that lists them."""
+    alike = [column for column in columns if column.casefold() == str(name).strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
     if str(name) not in columns:
         raise InputError(
             f"The table has no column {str(name)!r}, given for {option}."

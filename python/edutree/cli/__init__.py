@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from edutree.advising.findings import DataWarning
+from edutree.cli.groups import spread_groups
 from edutree.cli.terminal import say
 from edutree.errors import InputError
 
@@ -37,7 +38,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
+    app.command(_name)(spread_groups(getattr(import_module(f"{__name__}.{_name}"), _name)))
 
 
 def _show_version(wanted: bool) -> None:

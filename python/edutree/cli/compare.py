@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.groups import TrialOptions
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source, column_lists
+from edutree.cli.reading import Source
 from edutree.cli.terminal import say, say_list, say_table, say_written
 from edutree.errors import InputError
 
@@ -18,7 +19,8 @@ _MODELS = (
 
 
 def compare(
-    file: options.File,
+    source: Source,
+    roles: TrialOptions,
     target: options.Target,
     out: options.OutFolder,
     models: Annotated[
@@ -35,16 +37,6 @@ def compare(
         str | None,
         Option("--score", metavar="NAME", help="What ranks the models, such as macro_f1 or mae."),
     ] = None,
-    id: options.Id = None,
-    task: options.Task = None,
-    bands: options.Bands = None,
-    order: options.Order = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    categorical: options.Categorical = None,
-    cohort: options.Cohort = None,
-    latest: options.Latest = None,
-    baseline: options.Baseline = None,
     history: options.History = None,
     tolerance: options.Tolerance = None,
     cutoffs: Annotated[
@@ -54,20 +46,16 @@ def compare(
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score several models on the same students, and say which lead is more than noise."""
     from edutree.jobs import comparing
     from edutree.report import contest_verdict
 
-    check_outputs([out / name for name in comparing.FILES], inputs=[file], overwrite=overwrite)
-    source = Source(file, sheet, encoding, header, decimal, day_first)
-    frame = source.read(id=id, categorical=categorical, drop=drop)
+    check_outputs(
+        [out / name for name in comparing.FILES], inputs=[source.file], overwrite=overwrite
+    )
+    frame = source.read(roles)
     contest = comparing.compare(
         frame,
         target,
@@ -75,13 +63,6 @@ def compare(
         n_splits=splits,
         test_size=test_size,
         score=score,
-        id=id,
-        task=task,
-        bands=bands,
-        order=options.names(order),
-        cohort=cohort,
-        latest=latest,
-        baseline=baseline,
         history=[options.names(exam, frame.columns) for exam in history or []],
         tolerance=tolerance,
         cutoffs=None if cutoffs is None else _marks(cutoffs),
@@ -89,9 +70,9 @@ def compare(
         random_state=seed,
         n_jobs=threads,
         verbose=sys.stderr.isatty(),
-        **column_lists(frame, drop=drop, keep=keep, categorical=categorical),
+        **roles.keywords(frame),
     )
-    written = comparing.write_compare(contest, out, source=file.name)
+    written = comparing.write_compare(contest, out, source=source.file.name)
     say(f"Predicting {contest.target.name!r} as {contest.target.describe()}.\n")
     say_list("Notes", [finding.text for finding in contest.findings if not finding.warning])
     say_table(contest_verdict.score_table(contest, brief=True))

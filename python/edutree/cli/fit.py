@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.groups import FitOptions
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source, column_lists
+from edutree.cli.reading import Source
 from edutree.cli.terminal import say, say_list, say_table, say_written
 
 if TYPE_CHECKING:
@@ -20,21 +21,11 @@ _MODELS = (
 
 
 def fit(
-    file: options.File,
+    source: Source,
+    roles: FitOptions,
     target: options.Target,
     out: options.OutFolder,
     model: Annotated[str, Option("--model", metavar="NAME", help=_MODELS)] = "cascade",
-    id: options.Id = None,
-    task: options.Task = None,
-    bands: options.Bands = None,
-    order: options.Order = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    categorical: options.Categorical = None,
-    cohort: options.Cohort = None,
-    latest: options.Latest = None,
-    audit: options.Audit = None,
-    baseline: options.Baseline = None,
     history: options.History = None,
     max_columns: Annotated[
         int | None,
@@ -58,30 +49,17 @@ def fit(
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn from past students; write the model and its report."""
     from edutree.jobs import fitting
 
-    check_outputs([out / name for name in fitting.FILES], inputs=[file], overwrite=overwrite)
-    source = Source(file, sheet, encoding, header, decimal, day_first)
-    frame = source.read(id=id, categorical=categorical, drop=drop)
+    check_outputs([out / name for name in fitting.FILES], inputs=[source.file], overwrite=overwrite)
+    frame = source.read(roles)
     study = fitting.fit(
         frame,
         target,
         model=model,
-        id=id,
-        task=task,
-        bands=bands,
-        order=options.names(order),
-        cohort=cohort,
-        latest=latest,
-        baseline=baseline,
         history=[options.names(exam, frame.columns) for exam in history or []],
         max_columns=max_columns,
         outcome=outcome,
@@ -93,9 +71,9 @@ def fit(
         random_state=seed,
         n_jobs=threads,
         verbose=sys.stderr.isatty(),
-        **column_lists(frame, drop=drop, keep=keep, categorical=categorical, audit=audit),
+        **roles.keywords(frame),
     )
-    written = fitting.write_fit(study, out, source=file.name)
+    written = fitting.write_fit(study, out, source=source.file.name)
     say_study(study)
     say_written(*written)
 

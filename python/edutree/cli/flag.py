@@ -14,7 +14,7 @@ _OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'bel
 
 def flag(
     model: options.ModelFile,
-    file: options.File,
+    source: Source,
     outcome: Annotated[str, Option("--outcome", metavar="VALUE", help=_OUTCOME)],
     out: options.OutFile,
     top: options.Top = "10%",
@@ -23,21 +23,16 @@ def flag(
         Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
     ] = None,
     include: options.Include = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
     from edutree.tables import check_suffix
 
-    check_outputs([out], inputs=[model, file], overwrite=overwrite)
+    check_outputs([out], inputs=[model, source.file], overwrite=overwrite)
     check_suffix(out)
     study = load_study(model)
-    frame = Source(file, sheet, encoding, header, decimal, day_first).read_for(study)
+    frame = source.read_for(study)
     copied = options.names(include, frame.columns)
     contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied)
     predicting.write_contacts(contacts, out)

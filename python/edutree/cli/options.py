@@ -58,7 +58,7 @@ Bands = Annotated[
     ),
 ]
 Order = Annotated[
-    str | None,
+    list[str] | None,
     Option("--order", metavar="A,B,C", help="The target's classes from lowest to highest."),
 ]
 Cohort = Annotated[

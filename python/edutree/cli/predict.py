@@ -8,24 +8,19 @@ from edutree.cli.terminal import say, say_written
 
 def predict(
     model: options.ModelFile,
-    file: options.File,
+    source: Source,
     out: options.OutFile,
     include: options.Include = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Predict for new students, and say how sure each prediction is."""
     from edutree.jobs import predicting
     from edutree.tables import check_suffix
 
-    check_outputs([out], inputs=[model, file], overwrite=overwrite)
+    check_outputs([out], inputs=[model, source.file], overwrite=overwrite)
     check_suffix(out)
     study = load_study(model)
-    frame = Source(file, sheet, encoding, header, decimal, day_first).read_for(study)
+    frame = source.read_for(study)
     predictions = predicting.predict(study, frame, include=options.names(include, frame.columns))
     predicting.write_predictions(study, predictions, out)
     say_findings(predictions.attrs["findings"])

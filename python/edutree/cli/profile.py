@@ -5,13 +5,15 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.groups import ColumnOptions
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source, column_lists
+from edutree.cli.reading import Source
 from edutree.cli.terminal import say_list, say_written
 
 
 def profile(
-    file: options.File,
+    source: Source,
+    roles: ColumnOptions,
     out: options.OutFolder,
     columns: Annotated[
         list[str] | None,
@@ -21,35 +23,27 @@ def profile(
         int | None,
         Option("--groups", metavar="K", help="The number of groups; by default the clearest."),
     ] = None,
-    id: options.Id = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    categorical: options.Categorical = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find groups of similar students, and those who fit no group."""
     from edutree.jobs import profiling
     from edutree.report.profile_report import cautions, summary
 
-    check_outputs([out / name for name in profiling.FILES], inputs=[file], overwrite=overwrite)
-    source = Source(file, sheet, encoding, header, decimal, day_first)
-    frame = source.read(id=id, categorical=categorical, drop=drop)
+    check_outputs(
+        [out / name for name in profiling.FILES], inputs=[source.file], overwrite=overwrite
+    )
+    frame = source.read(roles)
     found = profiling.profile(
         frame,
         groups=groups,
-        id=id,
         random_state=seed,
         n_jobs=threads,
-        **column_lists(frame, columns=columns, drop=drop, keep=keep, categorical=categorical),
+        columns=options.names(columns, frame.columns),
+        **roles.keywords(frame),
     )
-    written = profiling.write_profile(found, out, source=file.name)
+    written = profiling.write_profile(found, out, source=source.file.name)
     say_list("Notes", [finding.text for finding in found.findings if not finding.warning])
     say_list("In short", summary(found))
     rows = found.groups.itertuples()

@@ -1,11 +1,12 @@
 """Reading the user's file by the shared options, and saying what was assumed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edutree.cli.options import names
+from edutree.cli import options
+from edutree.cli.groups import ColumnOptions
 from edutree.cli.terminal import say, say_list
 
 if TYPE_CHECKING:
@@ -19,23 +20,19 @@ if TYPE_CHECKING:
 class Source:
     """A file, and the options that say how to read it."""
 
-    file: Path
-    sheet: Sequence[str] | None
-    encoding: str | None
-    header: bool | None
-    decimal: str | None
-    day_first: bool | None
+    file: options.File
+    sheet: options.Sheet = None
+    encoding: options.Encoding = None
+    header: options.Header = None
+    decimal: options.Decimal = None
+    day_first: options.DayFirst = None
 
-    def read(
-        self,
-        *,
-        id: str | None = None,
-        categorical: Sequence[str] | None = None,
-        drop: Sequence[str] | None = None,
-    ) -> "pd.DataFrame":
+    def read(self, roles: ColumnOptions) -> "pd.DataFrame":
         """The table. The ID stays as written, and a dropped column cannot stop the reading."""
-        types = dict.fromkeys([*names(categorical), *(categorical or [])], "category")
-        types |= dict.fromkeys([*names(drop), *(drop or []), *([id] if id else [])], "text")
+        types = {roles.id: "text"} if roles.id else {}
+        for kind, given in {"category": roles.categorical or [], "text": roles.drop or []}.items():
+            # A column's own name may hold a comma.
+            types |= dict.fromkeys([*given, *options.names(given)], kind)
         return self._read(types, None)
 
     def read_for(self, study: "Study") -> "pd.DataFrame":
@@ -68,11 +65,6 @@ def load_study(path: Path) -> "Study":
     from edutree.storage import load
 
     return as_study(load(path))
-
-
-def column_lists(frame: "pd.DataFrame", **options: Sequence[str] | None) -> dict[str, Any]:
-    """Split each of several C,C options, to pass on by name."""
-    return {option: names(given, frame.columns) for option, given in options.items()}
 
 
 def say_findings(findings: Iterable["Finding"]) -> None:

@@ -5,54 +5,43 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.groups import GradeOptions
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source, column_lists
+from edutree.cli.reading import Source
 from edutree.cli.terminal import say_list, say_written
 
 
 def rules(
-    file: options.File,
+    source: Source,
+    roles: GradeOptions,
     target: options.Target,
     out: options.OutFolder,
     max_rules: Annotated[int, Option("--max-rules", metavar="N", help="The most rules.")] = 10,
     max_conditions: Annotated[
         int, Option("--max-conditions", metavar="N", help="The most conditions in a rule.")
     ] = 4,
-    id: options.Id = None,
-    bands: options.Bands = None,
-    order: options.Order = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    categorical: options.Categorical = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find a few IF-THEN rules for an outcome, checked on held-out students."""
     from edutree.jobs import rule_finding
     from edutree.report.rules_report import cautions, summary
 
-    check_outputs([out / name for name in rule_finding.FILES], inputs=[file], overwrite=overwrite)
-    source = Source(file, sheet, encoding, header, decimal, day_first)
-    frame = source.read(id=id, categorical=categorical, drop=drop)
+    check_outputs(
+        [out / name for name in rule_finding.FILES], inputs=[source.file], overwrite=overwrite
+    )
+    frame = source.read(roles)
     found = rule_finding.rules(
         frame,
         target,
         max_rules=max_rules,
         max_conditions=max_conditions,
-        id=id,
-        bands=bands,
-        order=options.names(order),
         random_state=seed,
         n_jobs=threads,
-        **column_lists(frame, drop=drop, keep=keep, categorical=categorical),
+        **roles.keywords(frame),
     )
-    written = rule_finding.write_rules(found, out, source=file.name)
+    written = rule_finding.write_rules(found, out, source=source.file.name)
     say_list("Notes", [finding.text for finding in found.findings if not finding.warning])
     say_list("In short", summary(found))
     lines = [

@@ -1,0 +1,74 @@
+"""Groups of options. A command takes a group as one dataclass, and its user sees the fields."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from edutree.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """For every command that takes a table to learn from."""
+
+    id: options.Id = None
+    drop: options.Drop = None
+    keep: options.Keep = None
+    categorical: options.Categorical = None
+
+    def keywords(self, frame: "pd.DataFrame") -> dict[str, Any]:
+        """The options as a job takes them, with each list split at its commas."""
+        return {
+            name: options.names(value, frame.columns) if isinstance(value, list) else value
+            for name, value in vars(self).items()
+        }
+
+
+@dataclass(frozen=True)
+class GradeOptions(ColumnOptions):
+    """For the commands with a target."""
+
+    bands: options.Bands = None
+    order: options.Order = None
+
+
+@dataclass(frozen=True)
+class TrialOptions(GradeOptions):
+    """For the commands that test a model."""
+
+    task: options.Task = None
+    cohort: options.Cohort = None
+    latest: options.Latest = None
+    baseline: options.Baseline = None
+
+
+@dataclass(frozen=True)
+class FitOptions(TrialOptions):
+    """For `fit`, and for `check` before it."""
+
+    audit: options.Audit = None
+
+
+def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` as typer needs it: with each group's fields as parameters of its own."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    spread = [p for p in own if p.name not in groups]
+    for group in reversed(groups.values()):
+        spread += inspect.signature(group).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])
+    vars(run)["__signature__"] = signature
+    run.__annotations__ = {p.name: p.annotation for p in spread}
+    return run
