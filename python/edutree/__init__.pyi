@@ -8,6 +8,10 @@ from .errors import InputError as InputError
 from .evaluation.compare import compare as compare
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import hit_rate as hit_rate
+from .forest.estimators import CompletelyRandomForestClassifier as CompletelyRandomForestClassifier
+from .forest.estimators import CompletelyRandomForestRegressor as CompletelyRandomForestRegressor
+from .forest.estimators import RandomForestClassifier as RandomForestClassifier
+from .forest.estimators import RandomForestRegressor as RandomForestRegressor
 from .mining.id3 import ID3Classifier as ID3Classifier
 from .mining.itemsets import apriori as apriori
 from .mining.kmeans import ImprovedKMeans as ImprovedKMeans

@@ -1,5 +1,7 @@
 """What scikit-learn expects of an estimator that takes tables as they are."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
@@ -9,6 +11,10 @@ from edutree.encoding.schema import Schema
 
 class TableEstimator(BaseEstimator):
     """Base of the estimators that accept text, categories and gaps."""
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep the `locals()` of `__init__` as attributes, unchanged, as scikit-learn requires."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
     def _note_columns(self, schema: Schema) -> None:
         """Set `n_features_in_` and `feature_names_in_` while fitting."""

@@ -1,0 +1,1 @@
+"""Random and completely random forests as scikit-learn estimators."""

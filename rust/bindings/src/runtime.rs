@@ -30,6 +30,20 @@ pub fn run<T: Send>(
     run_within(py, threads, None, kernel)
 }
 
+/// As [`run`], but a `small` job stays on the calling thread, and is told not to go parallel.
+pub fn run_unless_small<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    small: bool,
+    kernel: impl FnOnce(&Stop, bool) -> Result<T> + Send,
+) -> PyResult<T> {
+    if small {
+        py.detach(|| kernel(&Stop::default(), false)).map_err(to_python)
+    } else {
+        run(py, threads, |stop| kernel(stop, true))
+    }
+}
+
 /// As [`run`], but raises `TimeoutError` once `seconds` have passed.
 pub fn run_within<T: Send>(
     py: Python<'_>,

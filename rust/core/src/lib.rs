@@ -3,12 +3,18 @@
 //! Parallel work runs on the caller's rayon pool, and no result depends on that pool's size.
 
 pub mod apriori;
+pub mod bins;
 pub mod delimited;
+pub mod ensemble;
 pub mod entropy;
 mod error;
+pub mod forest;
 pub mod id3;
+mod memory;
+pub mod scan;
 pub mod seeding;
 mod stop;
 
 pub use error::{Error, Result};
+use memory::zeros;
 pub use stop::Stop;

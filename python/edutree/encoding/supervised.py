@@ -1,0 +1,99 @@
+"""The steps that every forest and cascade takes between a user's call and its own work."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from edutree.encoding.base import TableEstimator
+from edutree.encoding.encoder import Encoder
+from edutree.encoding.frames import as_table
+from edutree.encoding.targets import encode_classes, encode_numbers, row_weights
+from edutree.primitives.trees import Outcome
+from edutree.splits import group_codes
+
+
+class Supervised(TableEstimator):
+    """Encodes the table and the outcome. Numbers are standardised, and classes become codes."""
+
+    def _encode(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classes: bool
+    ) -> tuple[NDArray[np.float32], Outcome]:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        table = as_table(X)
+        rows = len(table)
+        groups = None if groups is None else group_codes(groups, rows)
+        if classes:
+            self.classes_, codes = encode_classes(y, rows)
+            weights = row_weights(
+                sample_weight,
+                rows,
+                class_weight=getattr(self, "class_weight", None),
+                classes=self.classes_,
+                codes=codes,
+            )
+            outcome = Outcome(codes, len(self.classes_), weights, groups)
+        else:
+            values = encode_numbers(y, rows)
+            self.target_centre_ = float(np.median(values))
+            self.target_scale_ = float(np.std(values - self.target_centre_)) or 1.0
+            standard = (values - self.target_centre_) / self.target_scale_
+            outcome = Outcome(standard, 0, row_weights(sample_weight, rows), groups)
+        self.encoder_ = Encoder.of(table)
+        self._note_columns(self.encoder_.schema)
+        return self.encoder_.transform(table), outcome
+
+    def _in_batches(
+        self, X: Any, predict: Callable[[NDArray[np.float32]], NDArray[Any]], extra_width: int = 0
+    ) -> NDArray[Any]:
+        self._check_fitted()
+        return _join(map(predict, self.encoder_.batches(X, extra_width)))
+
+    def _in_units(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Model outputs as the user's numbers; probabilities stay as they are."""
+        if hasattr(self, "classes_"):
+            return outputs
+        return outputs * self.target_scale_ + self.target_centre_
+
+    def _check_fitted(self) -> None:
+        # scikit-learn's own check builds the tags each time, which one row cannot afford.
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        """Each fit sets the importances last, so an interrupted one leaves nothing to predict with."""
+        return hasattr(self, "feature_importances_")
+
+
+class Classifies(ClassifierMixin):
+    """Predictions for an estimator whose `_outputs` are probabilities."""
+
+    _outputs: Callable[[Any], NDArray[np.float64]]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._outputs(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's likeliest class."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+
+class Regresses(RegressorMixin):
+    """Predictions for an estimator whose `_outputs` are one number a row."""
+
+    _outputs: Callable[[Any], NDArray[np.float64]]
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Each row's predicted number."""
+        return self._outputs(X)[:, 0]
+
+
+def _join(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    first, *rest = parts
+    return np.concatenate([first, *rest]) if rest else first

@@ -1,0 +1,147 @@
+"""Growing forests on binned rows, and the engine that predicts any trees."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree import _core
+from edutree.errors import InputError
+
+
+class Sliding(NamedTuple):
+    """A window that moves over each row, read as a grid. Shapes are (height, width)."""
+
+    shape: tuple[int, int]
+    window: tuple[int, int]
+    stride: int = 1
+    pool: int = 1
+
+
+class Trees:
+    """Fitted trees. Their state is plain arrays, which are checked whenever they are set."""
+
+    def __init__(self, engine: _core.Ensemble) -> None:
+        self._engine = engine
+
+    def __len__(self) -> int:
+        return len(self._engine)
+
+    def predict(
+        self, bins: NDArray[np.uint8], threads: int, sliding: Sliding | None = None
+    ) -> NDArray[np.float64]:
+        """The mean over the trees: for each row, the outputs of each pool of its slices."""
+        return self._engine.predict(bins, sliding, threads)
+
+    def apply(self, bins: NDArray[np.uint8], threads: int) -> NDArray[np.int64]:
+        """A number for the leaf that each row reaches in each tree."""
+        return self._engine.apply(bins, threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._engine.state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._engine = _core.Ensemble(state)
+
+
+@dataclass(frozen=True)
+class Growth:
+    """How to grow a forest. `bootstrap` is a bag's size as a share of the rows or groups."""
+
+    n_trees: int
+    random_thresholds: bool
+    max_features: int
+    seed: int
+    bootstrap: float | None = None
+    out_of_bag: bool = False
+    max_depth: int | None = None
+    min_split: int = 2
+    min_leaf: int = 1
+    draws: NDArray[np.float64] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is to be predicted: codes below `n_classes`, or numbers if that is 0.
+
+    Trees work in single precision, so numbers come standardised. Rows of one group, numbered
+    from 0, are in or out of a bag together; a row of weight zero is in none.
+    """
+
+    values: NDArray[Any]
+    n_classes: int = 0
+    weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
+
+    def __getitem__(self, rows: Any) -> "Outcome":
+        weights = None if self.weights is None else self.weights[rows]
+        groups = (
+            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        )
+        return Outcome(self.values[rows], self.n_classes, weights, groups)
+
+    def prior(self) -> NDArray[np.float64]:
+        """The best guess without any column: the classes' shares, or the mean."""
+        if not self.n_classes:
+            return np.array([np.average(self.values, weights=self.weights)])
+        totals = np.bincount(self.values, self.weights, minlength=self.n_classes)
+        return np.asarray(totals / totals.sum(), dtype=np.float64)
+
+
+class Grown(NamedTuple):
+    """A forest. `out_of_bag` is NaN for a row that every tree was grown on."""
+
+    trees: Trees
+    importances: NDArray[np.float64]
+    out_of_bag: NDArray[np.float64] | None
+
+    def unseen(self, outcome: Outcome) -> NDArray[np.float64]:
+        """`out_of_bag`, with the prior for the rows that have none."""
+        assert self.out_of_bag is not None
+        by_output = self.out_of_bag.reshape(-1, max(outcome.n_classes, 1))
+        by_output[np.isnan(by_output[:, 0])] = outcome.prior()
+        return self.out_of_bag
+
+
+def grow_forest(
+    bins: NDArray[np.uint8],
+    centres: NDArray[np.float32],
+    outcome: Outcome,
+    growth: Growth,
+    threads: int,
+    *,
+    sliding: Sliding | None = None,
+    seconds: float | None = None,
+) -> Grown:
+    """Grow a forest on the rows, or on all their slices. Past `seconds` comes a `TimeoutError`."""
+    values, weights, groups = outcome.values, outcome.weights, outcome.groups
+    if weights is not None:
+        # A power of two keeps whole numbers exact, and the floor keeps a tiny weight above none.
+        scaled = np.ldexp(weights, -np.frexp(weights.max())[1])
+        weights = np.where(weights > 0, np.maximum(scaled, 1e-30), 0)
+    classes = outcome.n_classes
+    rows = {
+        "bins": bins,
+        "centres": centres,
+        "sliding": sliding,
+        "labels": (values.astype(np.uint32), classes) if classes else values.astype(np.float32),
+        "weights": None if weights is None else weights.astype(np.float32),
+        "groups": None if groups is None else groups.astype(np.uint32),
+    }
+    engine, importances, out_of_bag = _core.grow_forest(rows, growth, threads, seconds)
+    return Grown(Trees(engine), importances, out_of_bag)
+
+
+def as_numbers(X: Any) -> NDArray[np.float32]:
+    """A primitive's input as a matrix that can be binned."""
+    try:
+        with np.errstate(over="ignore"):
+            matrix = np.require(X, np.float32, ["C", "A", "E"])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X is not a table of numbers ({error}); encode it first.") from error
+    if matrix.ndim != 2 or not matrix.size or np.isinf(matrix).any():
+        raise InputError(
+            f"X has shape {matrix.shape} or holds infinity; give rows and columns of finite numbers."
+        )
+    return matrix

@@ -1,0 +1,219 @@
+//! Numbers as ordered bins of one byte, which is all that the trees ever see.
+
+use std::hint::select_unpredictable;
+
+use rayon::prelude::*;
+
+use crate::{Result, ensure};
+
+/// The bin of a missing value.
+pub const GAP: u8 = 255;
+pub const MAX_BINS: usize = 255;
+/// Quantiles come from at most this many values: about 60 a bin.
+const SAMPLE: usize = 16_000;
+const ROWS_A_TASK: usize = 512;
+
+/// A matrix of numbers in either memory order, with NaN for gaps.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    values: &'a [f32],
+    rows: usize,
+    width: usize,
+    by_column: bool,
+}
+
+impl<'a> Matrix<'a> {
+    /// # Errors
+    /// If there are no columns, or `values` does not hold whole rows.
+    pub fn new(values: &'a [f32], width: usize, by_column: bool) -> Result<Self> {
+        ensure!(
+            width > 0 && values.len().is_multiple_of(width),
+            "{} values do not make rows of {width} columns",
+            values.len()
+        );
+        Ok(Self { values, rows: values.len() / width, width, by_column })
+    }
+
+    /// A column's values from a row on, and the distance from one to the next.
+    fn column(&self, column: usize, first_row: usize) -> (&'a [f32], usize) {
+        if self.by_column {
+            (&self.values[column * self.rows..][first_row..self.rows], 1)
+        } else {
+            (self.values.get(first_row * self.width + column..).unwrap_or(&[]), self.width)
+        }
+    }
+}
+
+/// One column's bins. A value's bin is the number of edges below it.
+pub struct ColumnBins {
+    /// Rising, and padded with infinity.
+    pub edges: [f32; MAX_BINS],
+    /// The middle of each bin's values, padded with infinity.
+    pub centres: [f32; MAX_BINS],
+}
+
+/// Gives each value of a column its own bin where they fit, and about equal shares otherwise.
+pub fn learn(matrix: Matrix) -> Vec<ColumnBins> {
+    let learn_column = |column| {
+        let (values, step) = matrix.column(column, 0);
+        let ranges = match distinct(values.iter().step_by(step).copied()) {
+            Some(distinct) => distinct.into_iter().map(|value| (value, value)).collect(),
+            None => equal_shares(&sorted_sample(values, step, matrix.rows)),
+        };
+        let mut bins =
+            ColumnBins { edges: [f32::INFINITY; MAX_BINS], centres: [f32::INFINITY; MAX_BINS] };
+        for (centre, &(low, high)) in bins.centres.iter_mut().zip(&ranges) {
+            *centre = low.midpoint(high);
+        }
+        for (edge, pair) in bins.edges.iter_mut().zip(ranges.windows(2)) {
+            // Between neighbouring floats the midpoint may round up to the higher one.
+            *edge = pair[0].1.midpoint(pair[1].0).min(pair[1].0.next_down());
+        }
+        bins
+    };
+    (0..matrix.width).into_par_iter().map(learn_column).collect()
+}
+
+/// The sorted distinct values, unless there are more than fit the bins.
+fn distinct(values: impl Iterator<Item = f32>) -> Option<Vec<f32>> {
+    const SLOT_BITS: u32 = 11;
+    const EMPTY: u32 = f32::NAN.to_bits();
+    let mut slots = [EMPTY; 1 << SLOT_BITS];
+    let mut found = Vec::new();
+    // Adding zero turns -0.0 into 0.0.
+    for value in values.filter(|value| !value.is_nan()).map(|value| value + 0.0) {
+        let bits = value.to_bits();
+        let mut slot =
+            ((bits ^ (bits >> 15)).wrapping_mul(0x9E37_79B1) >> (32 - SLOT_BITS)) as usize;
+        while slots[slot] != bits {
+            if slots[slot] != EMPTY {
+                slot = (slot + 1) % slots.len();
+            } else if found.len() == MAX_BINS {
+                return None;
+            } else {
+                slots[slot] = bits;
+                found.push(value);
+            }
+        }
+    }
+    found.sort_unstable_by(f32::total_cmp);
+    Some(found)
+}
+
+fn sorted_sample(values: &[f32], step: usize, rows: usize) -> Vec<f32> {
+    // One row from each run, at a varying place, so that periodic data does not fool it.
+    let run = rows.div_ceil(SAMPLE);
+    let pick = |n: usize| (n * run + (n.wrapping_mul(0x9E37_79B1) >> 12) % run).min(rows - 1);
+    let present = |value: &f32| !value.is_nan();
+    let mut sample: Vec<f32> =
+        (0..rows.div_ceil(run)).map(|n| values[pick(n) * step]).filter(present).collect();
+    if sample.len() < SAMPLE / 8 && run > 1 {
+        sample = values.iter().step_by(step).copied().filter(present).collect();
+    }
+    // Integers sort twice as fast as floats. The map keeps their order and is its own inverse.
+    let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let mut keys: Vec<i32> = sample.iter().map(|value| flip(value.to_bits() as i32)).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| f32::from_bits(flip(key) as u32)).collect()
+}
+
+/// The lowest and highest value of each bin. A very common value gets a bin to itself.
+fn equal_shares(sorted: &[f32]) -> Vec<(f32, f32)> {
+    let runs = || sorted.chunk_by(|a, b| a == b);
+    let is_common = |run: &[f32]| run.len() * MAX_BINS > 2 * sorted.len();
+    let mut common_left = runs().filter(|run| is_common(run)).count();
+    let mut others_left: usize = runs().filter(|run| !is_common(run)).map(<[f32]>::len).sum();
+    let mut ranges: Vec<(f32, f32)> = Vec::with_capacity(MAX_BINS);
+    let mut room = 0;
+    for run in runs() {
+        let bins_left = MAX_BINS - ranges.len();
+        match ranges.last_mut() {
+            Some(last) if bins_left == 0 || (room > 0 && !is_common(run)) => last.1 = run[0],
+            _ => {
+                ranges.push((run[0], run[0]));
+                room = others_left.div_ceil(bins_left.saturating_sub(common_left).max(1));
+            }
+        }
+        if is_common(run) {
+            (common_left, room) = (common_left - 1, 0);
+        } else {
+            (others_left, room) = (others_left - run.len(), room.saturating_sub(run.len()));
+        }
+    }
+    ranges
+}
+
+/// The bins of `matrix`, row by row. With `parallel` false, no thread pool is touched.
+///
+/// # Errors
+/// If `edges` is not one row for each column.
+pub fn apply(matrix: Matrix, edges: &[[f32; MAX_BINS]], parallel: bool) -> Result<Vec<u8>> {
+    let width = matrix.width;
+    ensure!(edges.len() == width, "there are bins for {} columns, not {width}", edges.len());
+    let fill = |(task, out): (usize, &mut [u8])| {
+        for (column, edges) in edges.iter().enumerate() {
+            let (values, step) = matrix.column(column, task * ROWS_A_TASK);
+            let cells = out[column..].iter_mut().step_by(width).zip(values.iter().step_by(step));
+            match edges {
+                _ if edges[1].is_infinite() => search::<1>(cells, edges),
+                _ if edges[7].is_infinite() => search::<3>(cells, edges),
+                _ if edges[31].is_infinite() => search::<5>(cells, edges),
+                _ => search::<8>(cells, edges),
+            }
+        }
+    };
+    let mut bins = vec![0; matrix.values.len()];
+    if parallel {
+        bins.par_chunks_mut(ROWS_A_TASK * width).enumerate().for_each(fill);
+    } else {
+        bins.chunks_mut(ROWS_A_TASK * width).enumerate().for_each(fill);
+    }
+    Ok(bins)
+}
+
+fn search<'a, const STEPS: usize>(
+    cells: impl Iterator<Item = (&'a mut u8, &'a f32)>,
+    edges: &[f32; MAX_BINS],
+) {
+    for (bin, &value) in cells {
+        let below = count_leading::<STEPS>(edges, |edge| edge < value);
+        *bin = if value.is_nan() { GAP } else { below as u8 };
+    }
+}
+
+/// A binary search without branches among the first `2^STEPS - 1` values.
+#[inline(always)]
+pub(crate) fn count_leading<const STEPS: usize>(
+    sorted: &[f32; MAX_BINS],
+    holds: impl Fn(f32) -> bool,
+) -> usize {
+    let mut count = 0;
+    for step in (0..STEPS).rev().map(|bit| 1 << bit) {
+        count = select_unpredictable(holds(sorted[count + step - 1]), count + step, count);
+    }
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn binned(values: &[f32]) -> Vec<u8> {
+        let matrix = Matrix::new(values, 1, false).unwrap();
+        apply(matrix, &[learn(matrix)[0].edges], false).unwrap()
+    }
+
+    #[test]
+    fn few_values_get_a_bin_each() {
+        let values = [2.0, f32::NAN, -0.0, 0.0, 2f32.next_up(), -5.0];
+        assert_eq!(binned(&values), [2, GAP, 1, 1, 3, 0]);
+    }
+
+    #[test]
+    fn a_common_value_does_not_use_up_the_bins() {
+        let values: Vec<f32> = (0..10_000).map(|n| (n - 9000).max(0) as f32).collect();
+        let bins = binned(&values);
+        assert_eq!((bins[9000], bins[9001], bins[9999]), (0, 1, 254));
+        assert!(bins.is_sorted());
+    }
+}

@@ -1,0 +1,99 @@
+//! An ensemble as plain arrays: what converters write and model files hold.
+
+use super::{Ensemble, Leaves, Split, Test, Tree};
+use crate::bins::GAP;
+use crate::forest::MAX_CLASSES;
+use crate::scan::MAX_FEATURES;
+use crate::{Result, ensure};
+
+/// All trees end to end. Each has at least one split, and its first is the root.
+#[derive(Default)]
+pub struct Arrays {
+    /// For each tree.
+    pub split_counts: Vec<u32>,
+    pub leaf_counts: Vec<u32>,
+    pub outputs: Vec<u32>,
+    /// For each split. Bins up to the threshold go left.
+    pub features: Vec<u32>,
+    pub thresholds: Vec<u8>,
+    pub gaps_left: Vec<bool>,
+    /// Two for each split: a later split of the same tree or, if negative, its leaf `!child`.
+    pub children: Vec<i32>,
+    /// For each leaf that is not pure.
+    pub values: Vec<f32>,
+}
+
+impl Ensemble {
+    /// # Errors
+    /// If any count or index is out of range, or a value is not finite.
+    pub fn from_arrays(arrays: &Arrays, leaves: Leaves, features: usize) -> Result<Self> {
+        check_sizes(arrays, leaves, features)?;
+        let (mut next_split, mut values) = (0, &arrays.values[..]);
+        let mut trees = Vec::with_capacity(arrays.outputs.len());
+        for (tree, &output) in arrays.outputs.iter().enumerate() {
+            let count = arrays.split_counts[tree] as usize;
+            let stored = arrays.leaf_counts[tree] as usize;
+            ensure!(
+                count > 0 && (output as usize) < leaves.outputs() / leaves.width(),
+                "tree {tree} has no root, or an output out of range"
+            );
+            let mut splits = Vec::with_capacity(count);
+            for (at, n) in (next_split..next_split + count).enumerate() {
+                let children = [arrays.children[2 * n], arrays.children[2 * n + 1]];
+                let exists = |&child: &i32| match usize::try_from(child) {
+                    Ok(split) => at < split && split < count,
+                    Err(_) => (!child as usize) < leaves.pure() + stored,
+                };
+                let (feature, threshold) = (arrays.features[n], arrays.thresholds[n]);
+                ensure!(
+                    (feature as usize) < features && threshold < GAP && children.iter().all(exists),
+                    "split {at} of tree {tree} has a feature, threshold or child out of range"
+                );
+                let test = Test::new(feature, threshold, arrays.gaps_left[n]);
+                splits.push(Split { test, children });
+            }
+            let (own, later) = values.split_at(stored * leaves.width());
+            trees.push(Tree::new(splits, own, output as usize, leaves));
+            (next_split, values) = (next_split + count, later);
+        }
+        Ok(Self { trees, leaves, features })
+    }
+
+    pub fn to_arrays(&self) -> Arrays {
+        let mut arrays = Arrays::default();
+        for tree in &self.trees {
+            let tests = || tree.splits.iter().map(|split| split.test);
+            let stored = tree.values.chunks(self.leaves.stride()).skip(self.leaves.spelled_out());
+            arrays.split_counts.push(tree.splits.len() as u32);
+            arrays.leaf_counts.push(stored.len() as u32);
+            arrays.outputs.push(tree.output as u32);
+            arrays.features.extend(tests().map(|test| test.feature() as u32));
+            arrays.thresholds.extend(tests().map(Test::threshold));
+            arrays.gaps_left.extend(tests().map(|test| test.shift() == 1));
+            arrays.children.extend(tree.splits.iter().flat_map(|split| split.children));
+            arrays.values.extend(stored.flat_map(|leaf| &leaf[..self.leaves.width()]));
+        }
+        arrays
+    }
+}
+
+fn check_sizes(arrays: &Arrays, leaves: Leaves, features: usize) -> Result<()> {
+    let total = |counts: &[u32]| counts.iter().map(|&count| count as usize).sum::<usize>();
+    let (trees, splits) = (arrays.outputs.len(), total(&arrays.split_counts));
+    ensure!(
+        (1..=MAX_CLASSES).contains(&leaves.outputs()) && (1..=MAX_FEATURES).contains(&features),
+        "trees cannot have {} outputs and {features} features",
+        leaves.outputs()
+    );
+    ensure!(
+        trees > 0
+            && [arrays.split_counts.len(), arrays.leaf_counts.len()] == [trees; 2]
+            && [arrays.features.len(), arrays.thresholds.len(), arrays.gaps_left.len()]
+                == [splits; 3]
+            && arrays.children.len() == 2 * splits
+            && arrays.values.len() == total(&arrays.leaf_counts).saturating_mul(leaves.width()),
+        "the arrays of the trees disagree in length"
+    );
+    ensure!(arrays.values.iter().all(|value| value.is_finite()), "a leaf is not a finite number");
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! The best threshold among a few random features.
+//!
+//! A node's slices are put in order of bin, by counting if they are many and by sorting if they
+//! are few. One sweep along that order then scores every threshold of eight features.
+
+mod histogram;
+mod sorted;
+mod sweep;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u32x8};
+
+use super::Draws;
+use super::grow::Node;
+use super::lanes::{LANES, Lanes};
+use super::target::Target;
+use crate::bins::GAP;
+use crate::ensemble::Test;
+
+/// The best split of one set of lanes, between two shifted bins that occur in the node.
+struct Found {
+    gain: f32,
+    lane: usize,
+    below: u8,
+    above: u8,
+}
+
+pub struct BestSplit<S: Simd> {
+    features: Vec<u32>,
+    keys: Vec<u32x8<S>>,
+    cells: Vec<f32x8<S>>,
+    drifts: Vec<f32x8<S>>,
+}
+
+impl<S: Simd> BestSplit<S> {
+    pub fn new(simd: S) -> Self {
+        let keys = vec![u32x8::splat(simd, 0); sorted::MAX_ITEMS];
+        Self { features: Vec::new(), keys, cells: Vec::new(), drifts: Vec::new() }
+    }
+
+    /// Forgets the order in which the last tree left the features.
+    pub fn reset(&mut self, features: &[u32]) {
+        features.clone_into(&mut self.features);
+    }
+
+    /// Tries `max_features` features, and more only while none can split the node.
+    #[inline(always)]
+    pub fn find<T: Target>(&mut self, simd: S, node: &Node<T>, draws: &mut Draws) -> Option<Test> {
+        let (mut best_gain, mut best) = (-1.0, None);
+        let (mut taken, mut wanted) = (0, node.settings.max_features.min(self.features.len()));
+        let mut waiting = None;
+        loop {
+            let (mut lanes, mut highest) = (Lanes::default(), 0);
+            while lanes.count < LANES && (taken < wanted || waiting.is_some()) {
+                // A feature with gaps takes a second lane, which sends them left.
+                if let Some(feature) = waiting.take() {
+                    lanes.push(feature, true);
+                    highest = GAP;
+                    continue;
+                }
+                let feature = draws.take(&mut self.features, taken);
+                taken += 1;
+                lanes.push(feature, false);
+                highest = highest.max(node.table.highest[feature as usize]);
+                waiting = node.table.has_gaps(feature as usize).then_some(feature);
+            }
+            let bins = usize::from(highest) + 1;
+            let found = if node.items.len() <= (bins / 3 + 8).min(sorted::MAX_ITEMS) {
+                self.search_sorted(simd, node, &lanes)
+            } else {
+                self.search_histogram(simd, node, &lanes, bins)
+            };
+            if let Some(found) = found.filter(|found| found.gain > best_gain) {
+                (best_gain, best) = (found.gain, Some(found.test(&lanes)));
+            }
+            if taken == wanted && waiting.is_none() {
+                if best.is_some() || taken == self.features.len() {
+                    return best;
+                }
+                wanted = (wanted + node.settings.max_features).min(self.features.len());
+            }
+        }
+    }
+}
+
+impl Found {
+    /// Cuts halfway between the two bins, or between the gaps and all values.
+    #[inline(always)]
+    fn test(&self, lanes: &Lanes) -> Test {
+        let (feature, gaps_left) = (lanes.features[self.lane], lanes.shifts[self.lane] == 1);
+        if (gaps_left && self.below == 0) || (!gaps_left && self.above == GAP) {
+            return Test::new(feature, GAP - 1, false);
+        }
+        Test::new(feature, self.below.midpoint(self.above - 1) - u8::from(gaps_left), gaps_left)
+    }
+}

@@ -1,0 +1,105 @@
+//! Small nodes: a sorting network orders all eight lanes at once, without a branch.
+
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd_macros::simd;
+
+use super::sweep::{Steps, sweep};
+use super::{BestSplit, Found};
+use crate::forest::grow::Node;
+use crate::forest::lanes::{BIN_SHIFT, Lanes};
+use crate::forest::target::Target;
+
+pub const MAX_ITEMS: usize = 128;
+
+static NETWORKS: LazyLock<Vec<Vec<[u8; 2]>>> =
+    LazyLock::new(|| (0..=MAX_ITEMS).map(merge_exchange).collect());
+
+/// The pairs that Batcher's merge exchange compares to sort `size` values.
+fn merge_exchange(size: usize) -> Vec<[u8; 2]> {
+    let mut pairs = Vec::new();
+    let half = size.next_power_of_two() / 2;
+    let mut bit = half;
+    while bit > 0 {
+        let (mut merge, mut side, mut distance) = (half, 0, bit);
+        while distance > 0 {
+            let firsts = (0..size - distance).filter(|first| first & bit == side);
+            pairs.extend(firsts.map(|first| [first as u8, (first + distance) as u8]));
+            (distance, merge, side) = (merge - bit, merge / 2, bit);
+        }
+        bit /= 2;
+    }
+    pairs
+}
+
+impl<S: Simd> BestSplit<S> {
+    #[simd]
+    pub(super) fn search_sorted<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node<T>,
+        lanes: &Lanes,
+    ) -> Option<Found> {
+        let keys = &mut self.keys[..MAX_ITEMS];
+        lanes.read(simd, node.table, node.items, keys, T::payload);
+        for pair in &NETWORKS[node.items.len()] {
+            let [low, high] = pair.map(|place| usize::from(place) % MAX_ITEMS);
+            (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
+        }
+        let keys = &keys[..=node.items.len() - node.settings.min_leaf];
+        let steps = Sorted { node, keys, bins: keys[node.settings.min_leaf - 1] >> BIN_SHIFT };
+        let (gain, lane, step) = sweep(simd, steps, node.mix, &mut self.drifts)?;
+        let bin = |step: usize| (keys[step][lane] >> BIN_SHIFT) as u8;
+        Some(Found { gain, lane, below: bin(step - 1), above: bin(step) })
+    }
+}
+
+struct Sorted<'a, S: Simd, T: Target> {
+    node: &'a Node<'a, T>,
+    /// Up to the last place where the right side is large enough.
+    keys: &'a [u32x8<S>],
+    /// The highest bins so far. They start where the left side is large enough.
+    bins: u32x8<S>,
+}
+
+impl<S: Simd, T: Target> Steps<S> for Sorted<'_, S, T> {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.keys.len()
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, step: usize, _: usize) -> (f32x8<S>, mask32x8<S>) {
+        let bins = self.keys[step] >> BIN_SHIFT;
+        let rises = bins.cast_signed().simd_gt(self.bins.cast_signed());
+        self.bins = self.bins.max(bins);
+        (T::key_weight(self.keys[step], self.node.items), rises)
+    }
+
+    #[inline(always)]
+    fn amount(&self, step: usize, weight: f32x8<S>, channel: usize) -> f32x8<S> {
+        T::key_amount(self.keys[step], weight, channel, self.node.items, self.node.mix)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_network_sorts() {
+        for (size, network) in NETWORKS.iter().enumerate() {
+            for multiplier in 1..200 {
+                let mut values: Vec<usize> = (0..size).map(|n| n * multiplier % 131).collect();
+                for [low, high] in network.iter().map(|pair| pair.map(usize::from)) {
+                    if values[low] > values[high] {
+                        values.swap(low, high);
+                    }
+                }
+                assert!(values.is_sorted(), "size {size}");
+            }
+        }
+    }
+}

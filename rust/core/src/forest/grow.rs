@@ -1,0 +1,234 @@
+//! Growing one tree, depth first.
+
+use std::hint::select_unpredictable;
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::best_split::BestSplit;
+use super::importance::Importance;
+use super::random_split::RandomSplit;
+use super::table::Table;
+use super::target::{Item, Mix, Target};
+use super::{Draws, Settings};
+use crate::ensemble::{Split, Test, Tree};
+use crate::{Result, Stop};
+
+/// Nodes this large take long enough to be worth a look at the stop token.
+const LARGE_NODE: usize = 20_000;
+
+/// A node as the split searches see it.
+pub struct Node<'a, T: Target> {
+    pub table: &'a Table<'a>,
+    pub settings: &'a Settings<'a>,
+    pub items: &'a [Item<T::Label>],
+    /// Not filled in for a single random threshold, which needs no score.
+    pub mix: &'a Mix,
+}
+
+impl<T: Target> Node<'_, T> {
+    #[inline(always)]
+    pub fn bins(&self, feature: usize) -> impl Iterator<Item = u8> {
+        let bins = &self.table.bins[feature..];
+        self.items.iter().map(move |item| bins[item.start as usize])
+    }
+}
+
+/// A split whose subtrees are not both grown yet.
+struct Open {
+    split: usize,
+    /// Where its right child's items lie. Empty once that child is under way.
+    right: std::ops::Range<usize>,
+}
+
+/// One thread's working memory.
+pub struct Grower<'a, S: Simd, T: Target> {
+    table: &'a Table<'a>,
+    target: &'a T,
+    settings: &'a Settings<'a>,
+    /// A split moves its items to the same places in the other buffer.
+    buffers: [Vec<Item<T::Label>>; 2],
+    mix: Mix,
+    best: BestSplit<S>,
+    random: RandomSplit<S>,
+    importance: Importance<S>,
+    splits: Vec<Split>,
+    values: Vec<f32>,
+}
+
+impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
+    pub fn new(simd: S, table: &'a Table, target: &'a T, settings: &'a Settings) -> Self {
+        Self {
+            table,
+            target,
+            settings,
+            buffers: Default::default(),
+            mix: Mix::default(),
+            best: BestSplit::new(simd),
+            random: RandomSplit::new(simd, table.windows),
+            importance: Importance::new(target.leaves().width()),
+            splits: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    /// A tree for the rows that have weight, and each feature's fall in impurity.
+    #[simd]
+    pub fn grow(
+        &mut self,
+        simd: S,
+        weights: &[f32],
+        draws: &mut Draws,
+        stop: &Stop,
+    ) -> Result<(Tree, Vec<f32>)> {
+        let mut range = 0..self.fill(weights);
+        let mut path: Vec<Open> = Vec::new();
+        loop {
+            if range.len() > LARGE_NODE {
+                stop.check()?;
+            }
+            let mut child = match self.try_split(simd, range.clone(), path.len(), draws) {
+                Ok((test, middle)) => {
+                    path.push(Open { split: self.splits.len(), right: middle..range.end });
+                    self.splits.push(Split { test, children: [0; 2] });
+                    range.end = middle;
+                    continue;
+                }
+                Err(leaf) => !(leaf as i32),
+            };
+            loop {
+                let Some(open) = path.last_mut() else { return Ok(self.finish(child)) };
+                let split = &mut self.splits[open.split];
+                if !open.right.is_empty() {
+                    split.children[0] = child;
+                    range = std::mem::take(&mut open.right);
+                    break;
+                }
+                split.children[1] = child;
+                self.importance.join(simd, split.test.feature());
+                child = open.split as i32;
+                path.pop();
+            }
+        }
+    }
+
+    /// Lists the slices in the bag, and returns their number.
+    fn fill(&mut self, weights: &[f32]) -> usize {
+        let windows = self.table.windows;
+        self.splits.clear();
+        self.values.clear();
+        self.best.reset(&windows.cells);
+        self.importance.reset(windows.span());
+        for buffer in &mut self.buffers {
+            buffer.resize(weights.len() * windows.starts.len(), Item::default());
+        }
+        let (items, mut count) = (&mut self.buffers[0][..], 0);
+        for (row, &weight) in weights.iter().enumerate() {
+            let (first, label) =
+                ((row * windows.row_width()) as u32, self.target.label(row, weight));
+            if let [start] = windows.starts[..] {
+                items[count] = Item { start: first + start, label };
+            } else {
+                for (item, start) in items[count..].iter_mut().zip(&windows.starts) {
+                    *item = Item { start: first + start, label };
+                }
+            }
+            count += windows.starts.len() * usize::from(weight > 0.0);
+        }
+        count
+    }
+
+    /// Divides the node and returns its test and where its right side starts, or else its leaf.
+    #[inline(always)]
+    fn try_split(
+        &mut self,
+        simd: S,
+        range: std::ops::Range<usize>,
+        depth: usize,
+        draws: &mut Draws,
+    ) -> std::result::Result<(Test, usize), usize> {
+        let [even, odd] = &mut self.buffers;
+        let (from, to) = if depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
+        let (items, sides) = (&from[range.clone()], &mut to[range.clone()]);
+        let (table, settings, leaves) = (self.table, self.settings, self.target.leaves());
+        if let Some(weight) = weight_if_pure::<T>(items) {
+            let (class, value) = T::vote(items[0].label);
+            self.importance.push_pure(simd, weight, (class, value));
+            if leaves.pure() > 0 {
+                return Err(class);
+            }
+            self.values.push(value);
+            return Err(self.values.len() - 1);
+        }
+        let least = settings.min_split.max(settings.min_leaf.saturating_mul(2));
+        if depth < settings.max_depth && items.len() >= least {
+            let unscored =
+                settings.random_thresholds && settings.max_features == 1 && settings.min_leaf == 1;
+            if !unscored {
+                self.target.survey(items, &mut self.mix);
+            }
+            let node = Node::<T> { table, settings, items, mix: &self.mix };
+            let found = match settings.random_thresholds {
+                true if unscored => self.random.draw_one(simd, &node, draws),
+                true => self.random.best_of_several(simd, &node, draws),
+                false => self.best.find(simd, &node, draws),
+            };
+            if let Some(mut test) = found {
+                let left = partition(&node, test, sides);
+                if !table.has_gaps(test.feature()) {
+                    // A gap that training never saw follows the majority.
+                    test =
+                        Test::new(test.feature() as u32, test.threshold(), 2 * left > items.len());
+                }
+                return Ok((test, range.start + left));
+            }
+        }
+        let first = self.values.len();
+        self.values.resize(first + leaves.width(), 0.0);
+        let weight = mean_votes::<T>(items, &mut self.values[first..]);
+        self.importance.push_mixed(simd, weight, &self.values[first..]);
+        Err(leaves.pure() + first / leaves.width())
+    }
+
+    fn finish(&mut self, root: i32) -> (Tree, Vec<f32>) {
+        if self.splits.is_empty() {
+            self.splits.push(Split { test: Test::default(), children: [root; 2] });
+        }
+        let tree = Tree::new(self.splits.clone(), &self.values, 0, self.target.leaves());
+        (tree, std::mem::take(&mut self.importance.gains))
+    }
+}
+
+#[inline(always)]
+fn weight_if_pure<T: Target>(items: &[Item<T::Label>]) -> Option<f32> {
+    let first = items[0].label;
+    let add = |weight: f32, item: &Item<T::Label>| {
+        T::same_outcome(first, item.label).then(|| weight + T::weight(item.label))
+    };
+    items[1..].iter().try_fold(T::weight(first), add)
+}
+
+/// Fills `means`, which starts as zeros, and returns the weight.
+fn mean_votes<T: Target>(items: &[Item<T::Label>], means: &mut [f32]) -> f32 {
+    let total: f64 = items.iter().map(|item| f64::from(T::weight(item.label))).sum();
+    let mut sums = vec![0.0; means.len()];
+    for item in items {
+        let (place, value) = T::vote(item.label);
+        sums[place] += f64::from(T::weight(item.label)) * f64::from(value);
+    }
+    means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = (sum / total) as f32);
+    total as f32
+}
+
+/// Writes the left side from the front of `sides` and the right from the back; counts the left.
+#[inline(always)]
+fn partition<T: Target>(node: &Node<T>, test: Test, sides: &mut [Item<T::Label>]) -> usize {
+    let (mut left, mut unseen) = (0, sides.len());
+    for (item, bin) in node.items.iter().zip(node.bins(test.feature())) {
+        let right = test.goes_right(bin);
+        unseen -= 1;
+        sides[left + select_unpredictable(right, unseen, 0)] = *item;
+        left += usize::from(!right);
+    }
+    left
+}

@@ -1,0 +1,261 @@
+//! Random thresholds: one on a random feature, or the best of several such.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u8x32, u32x8};
+use fearless_simd_macros::simd;
+
+use super::Draws;
+use super::grow::Node;
+use super::lanes::{BIN_SHIFT, LANES, Lanes, best_lane};
+use super::target::{PAYLOAD_MASK, Target};
+use crate::bins::{GAP, count_leading};
+use crate::ensemble::Test;
+use crate::scan::Windows;
+
+/// Features whose ranges are found together.
+const GROUP: usize = 64;
+/// On rows wider than this, guessing a feature that varies is cheaper than finding them all.
+const WIDE: usize = 128;
+const GUESSES: usize = 3;
+
+pub struct RandomSplit<S: Simd> {
+    /// Bit sets over a window's span: its own cells, and those that vary in the node.
+    in_window: Vec<u64>,
+    varying: Vec<u64>,
+    lows: Vec<[u8; GROUP]>,
+    highs: Vec<[u8; GROUP]>,
+    candidates: Vec<u32>,
+    keys: Vec<u32x8<S>>,
+    cells: Vec<f32x8<S>>,
+}
+
+impl<S: Simd> RandomSplit<S> {
+    pub fn new(simd: S, windows: &Windows) -> Self {
+        let groups = windows.span().div_ceil(GROUP);
+        let mut in_window = vec![0; groups];
+        for &cell in &windows.cells {
+            in_window[cell as usize / GROUP] |= 1 << (cell as usize % GROUP);
+        }
+        Self {
+            varying: in_window.clone(),
+            in_window,
+            lows: vec![[0; GROUP]; groups],
+            highs: vec![[0; GROUP]; groups],
+            candidates: Vec::new(),
+            keys: vec![u32x8::splat(simd, 0); 128],
+            cells: Vec::new(),
+        }
+    }
+
+    /// A random threshold on one feature, drawn evenly from those that vary in the node.
+    #[inline(always)]
+    pub fn draw_one<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node<T>,
+        draws: &mut Draws,
+    ) -> Option<Test> {
+        let cells = &node.table.windows.cells;
+        // Given draws must be used as the textbook method uses them.
+        if node.table.windows.span() > WIDE && node.settings.draws.is_empty() {
+            for _ in 0..GUESSES {
+                let feature = cells[draws.below(cells.len())];
+                let range = |(low, high): (u8, u8), bin| (low.min(bin), high.max(bin));
+                let (low, high) = node.bins(feature as usize).fold((GAP, 0), range);
+                if low < high {
+                    return Some(draw_test(node, feature, low, high, draws));
+                }
+            }
+        }
+        let count = self.find_ranges(simd, node);
+        if count == 0 {
+            return None;
+        }
+        let (mut group, mut rank) = (0, draws.below(count) as u32);
+        while rank >= self.varying[group].count_ones() {
+            (group, rank) = (group + 1, rank - self.varying[group].count_ones());
+        }
+        let feature = (group * GROUP) as u32 + nth_set_bit(self.varying[group], rank);
+        Some(self.draw_in_range(node, feature, draws))
+    }
+
+    /// The best of `max_features` random thresholds, each on another feature that varies.
+    #[simd]
+    pub fn best_of_several<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node<T>,
+        draws: &mut Draws,
+    ) -> Option<Test> {
+        let count = self.find_ranges(simd, node);
+        self.candidates.clear();
+        for (group, mut bits) in self.varying.iter().copied().enumerate() {
+            self.candidates.extend((0..bits.count_ones()).map(|_| {
+                let bit = bits.trailing_zeros();
+                bits &= bits - 1;
+                (group * GROUP) as u32 + bit
+            }));
+        }
+        let (mut best_gain, mut best) = (-1.0, None);
+        let (mut taken, mut wanted) = (0, node.settings.max_features.min(count));
+        while taken < wanted {
+            let (mut lanes, mut tests) = (Lanes::default(), [Test::default(); LANES]);
+            while lanes.count < LANES && taken < wanted {
+                let feature = draws.take(&mut self.candidates, taken);
+                let test = self.draw_in_range(node, feature, draws);
+                tests[lanes.count] = test;
+                lanes.push(feature, test.shift() == 1);
+                taken += 1;
+            }
+            let (gain, lane) = best_lane(self.score(simd, node, &lanes, &tests));
+            if gain > best_gain {
+                (best_gain, best) = (gain, Some(tests[lane]));
+            }
+            if best.is_none() && taken == wanted {
+                wanted = (wanted + node.settings.max_features).min(count);
+            }
+        }
+        best
+    }
+
+    /// Finds every feature's lowest and highest bin, and returns how many features vary.
+    #[inline(always)]
+    fn find_ranges<T: Target>(&mut self, simd: S, node: &Node<T>) -> usize {
+        let mut count = 0;
+        for (group, &in_window) in self.in_window.iter().enumerate() {
+            let bins = &node.table.bins[group * GROUP..];
+            let (lows, highs) = (&mut self.lows[group], &mut self.highs[group]);
+            let varying = in_window
+                & match in_window >> 32 {
+                    0 => ranges::<S, T, 1>(simd, node, bins, lows, highs),
+                    _ => ranges::<S, T, 2>(simd, node, bins, lows, highs),
+                };
+            self.varying[group] = varying;
+            count += varying.count_ones() as usize;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn draw_in_range<T: Target>(&self, node: &Node<T>, feature: u32, draws: &mut Draws) -> Test {
+        let (group, place) = (feature as usize / GROUP, feature as usize % GROUP);
+        draw_test(node, feature, self.lows[group][place], self.highs[group][place], draws)
+    }
+
+    /// Each lane's gain, or -1 if it is spare or would make too small a leaf.
+    #[inline(always)]
+    fn score<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node<T>,
+        lanes: &Lanes,
+        tests: &[Test; LANES],
+    ) -> f32x8<S> {
+        let cuts = u32x8::load_array(simd, tests.map(|test| u32::from(test.cut())));
+        let cuts = (cuts << BIN_SHIFT) | PAYLOAD_MASK;
+        let (zero, channels) = (f32x8::splat(simd, 0.0), node.mix.channels);
+        // Slices take turns at two cells, so that an addition need not wait for the one before.
+        self.cells.clear();
+        self.cells.resize(2 * channels, zero);
+        let mut sizes = u32x8::splat(simd, 0);
+        for items in node.items.chunks(self.keys.len()) {
+            lanes.read(simd, node.table, items, &mut self.keys, |_, _| 0);
+            for (n, (item, keys)) in items.iter().zip(&self.keys).enumerate() {
+                let left = keys.simd_le(cuts);
+                sizes -= left.to_vector().cast_unsigned();
+                for (channel, amount) in T::deposit(item.label, node.mix) {
+                    self.cells[n % 2 * channels + channel] +=
+                        left.select(f32x8::splat(simd, amount), zero);
+                }
+            }
+        }
+        let (cell, other) = self.cells.split_at_mut(channels);
+        for (cell, other) in cell.iter_mut().zip(other) {
+            *cell += *other;
+        }
+        let (left, mut squares) = (T::cell_weight(cell), zero);
+        for (&amount, &share) in cell.iter().zip(&node.mix.shares) {
+            let drift = amount - left * share;
+            squares += drift * drift;
+        }
+        let right =
+            (f32x8::splat(simd, node.mix.weight) - left).max(node.mix.weight * f32::EPSILON);
+        let (least, all) = (node.settings.min_leaf as u32, node.items.len() as u32);
+        let used = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]).simd_lt(lanes.count as u32);
+        let allowed = used & sizes.simd_ge(least) & sizes.simd_le(all - least);
+        allowed.select(squares / (left * right), f32x8::splat(simd, -1.0))
+    }
+}
+
+/// The ranges of the first `32 * HALVES` features of `bins`, and a bit for each that varies.
+#[inline(always)]
+fn ranges<S: Simd, T: Target, const HALVES: usize>(
+    simd: S,
+    node: &Node<T>,
+    bins: &[u8],
+    lows: &mut [u8; GROUP],
+    highs: &mut [u8; GROUP],
+) -> u64 {
+    let (mut low, mut high) = ([u8x32::splat(simd, GAP); HALVES], [u8x32::splat(simd, 0); HALVES]);
+    for item in node.items {
+        let row = &bins[item.start as usize..][..32 * HALVES];
+        for half in 0..HALVES {
+            let part = u8x32::from_slice(simd, &row[32 * half..][..32]);
+            (low[half], high[half]) = (low[half].min(part), high[half].max(part));
+        }
+    }
+    let mut constant = 0;
+    for half in 0..HALVES {
+        low[half].store_slice(&mut lows[32 * half..][..32]);
+        high[half].store_slice(&mut highs[32 * half..][..32]);
+        constant |= low[half].simd_eq(high[half]).to_bitmask() << (32 * half);
+    }
+    !constant
+}
+
+/// A threshold drawn evenly from the feature's range of values, not of bins. Gaps go either way.
+#[inline(always)]
+fn draw_test<T: Target>(
+    node: &Node<T>,
+    feature: u32,
+    low: u8,
+    mut high: u8,
+    draws: &mut Draws,
+) -> Test {
+    let mut gaps_left = false;
+    if high == GAP {
+        high = node.bins(feature as usize).filter(|&bin| bin != GAP).max().unwrap_or(low);
+        if low == high {
+            return Test::new(feature, GAP - 1, false);
+        }
+        gaps_left = draws.below(2) == 1;
+    }
+    let draw = draws.uniform();
+    if high - low == 1 {
+        return Test::new(feature, low, gaps_left);
+    }
+    let centres = node.table.centres(feature as usize);
+    let [from, to] = [low, high].map(|bin| f64::from(centres[usize::from(bin)]));
+    let value = from + draw * (to - from);
+    let reached = count_leading::<8>(centres, |centre| f64::from(centre) <= value) as u8;
+    Test::new(feature, reached.saturating_sub(1).clamp(low, high - 1), gaps_left)
+}
+
+#[inline(always)]
+fn nth_set_bit(bits: u64, rank: u32) -> u32 {
+    let mut place = 0;
+    for step in [32, 16, 8, 4, 2, 1] {
+        let before = (bits & ((1 << (place + step)) - 1)).count_ones();
+        place += step * u32::from(before <= rank);
+    }
+    place
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nth_set_bit_counts_from_the_lowest() {
+        let bits = 1 << 63 | 1 << 32 | 0b1010;
+        assert_eq!([0, 1, 2, 3].map(|rank| super::nth_set_bit(bits, rank)), [1, 3, 32, 63]);
+    }
+}
