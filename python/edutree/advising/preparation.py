@@ -89,7 +89,8 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
     goal, y, remarks = read_target(
         table[target], task, roles.get("bands"), as_list(roles.get("order"))
     )
-    table = table.assign(**{name: as_categories(table[name]) for name in named["categorical"]})
+    for name in named["categorical"]:
+        table[name] = as_categories(table[name])
 
     forms = [y, table[target].astype(float)] if goal.bands else [y]
     checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"])
