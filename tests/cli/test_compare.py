@@ -77,6 +77,15 @@ def test_a_failing_model_and_odd_labels_leave_a_sound_report(tmp_path):
     assert "ROC curves: seldom" not in page
 
 
+@pytest.mark.parametrize("labels", [(False, True), (0, 1), (7, 3)])
+def test_labels_that_are_not_text(tmp_path, labels):
+    outcome = STUDENTS["at_risk"].map(dict(zip(["no", "yes"], labels, strict=True)))
+    frame = STUDENTS[COLUMNS].assign(outcome=outcome)
+    jobs.write_compare(jobs.compare(frame, "outcome", models="knn", n_splits=1), tmp_path / "out")
+    assert f"ROC curves: {labels[1]} against" in report(tmp_path)
+    assert all(f'class="number">{label}</th>' in report(tmp_path) for label in labels)
+
+
 def test_a_dask_cluster_gives_the_same_scores(tmp_path):
     distributed = pytest.importorskip("distributed")
     assert run(tmp_path, "at_risk", *QUICK) == 0

@@ -81,7 +81,8 @@ def _classes(contest: Contest) -> Section:
     if not classes:
         return Section("", [])
     models = comparison.summary.index
-    each = pd.concat({name: comparison.per_class(name).loc[classes] for name in models})
+    # `loc` would take the classes False and True for a mask.
+    each = {name: comparison.per_class(name).reindex(classes) for name in models}
     blocks: list[Block] = [
         "Precision: of those predicted to be in the class, the share who are. Recall: of those in "
         "it, the share found. F1 balances the two."
@@ -89,10 +90,10 @@ def _classes(contest: Contest) -> Section:
     if len(classes) < len(every):
         blocks.append(f"Classes with fewer than {SMALLEST_GROUP} students are not shown.")
     for title, rate in {"Precision": "precision", "Recall": "recall", "F1": "f1"}.items():
-        wide = each[rate].unstack().loc[models, classes].rename(columns=str)
+        wide = pd.DataFrame({name: each[name][rate] for name in models}).T.rename(columns=str)
         blocks.append(Table(wide.reset_index(names="Model", allow_duplicates=True), title))
     if len(every) <= MOST_CLASSES_DRAWN:
-        counts = comparison.confusion().loc[classes]
+        counts = comparison.confusion().reindex(classes)
         figure = charts.confusion(counts, list(counts.columns), rows=classes)
         caption = "Summed over the splits, so a student may count more than once."
         blocks.append(Picture(figure, f"Confusion matrix of {comparison.best}", caption))
@@ -110,7 +111,7 @@ def _roc_curves(contest: Contest, classes: list[Any]) -> list[Block]:
         classes = [min(classes, key=contest.class_sizes.__getitem__)]
     pictures: list[Block] = []
     for label in classes[:_MOST_ROC_CLASSES]:
-        lines = {name: (curve.index, curve.loc[:, label]) for name, curve in curves.items()}
+        lines = {name: (curve.index, curve[label]) for name, curve in curves.items()}
         figure = charts.curves(
             lines, "False alarms among the others", "Found in the class", diagonal="guessing"
         )
