@@ -50,7 +50,7 @@ def test_the_columns_that_matter_are_chosen():
     rng = np.random.default_rng(2)
     table["town"], table["loan"] = rng.choice([*"abcdef"], 600), rng.random(600) < 0.3
     points = table["x4"] + 1.5 * table["town"].isin(["b", "e"]) + 1.5 * table["loan"]
-    table["y"] = points + rng.normal(0, 0.5, 600) > 1
+    table["y"] = points + rng.normal(0, 1, 600) > 1
     study = jobs.fit(table, "y", max_columns=3, **FOREST)
     assert study.predictors == ["x4", "town", "loan"]
     assert "all_columns" in study.assessment.scores

@@ -41,17 +41,18 @@ class Learner:
     def fit(self, data: Prepared, rows: NDArray[np.intp] | slice) -> tuple[Any, list[str]]:
         """The estimator fitted on `rows`, and its columns. Nothing looks at any other row."""
         X, y = data.table[self.columns].iloc[rows], data.y.iloc[rows]
+        groups = None if data.groups is None else data.groups[rows]
         if data.target.classes and y.nunique() < 2:
             raise InputError(
                 f"Once some students are held out to test the model, {data.target.name!r} has "
                 f"only one class left, {str(y.iloc[0])!r}; give more students of the others."
             )
         if self.max_columns is not None:
-            task = data.target.task
-            X = X[select_columns(X, y, self.max_columns, task, self.seed, self.n_jobs)]
+            count, seed, n_jobs = self.max_columns, self.seed, self.n_jobs
+            X = X[select_columns(X, y, groups, data.target, count=count, seed=seed, n_jobs=n_jobs)]
         estimator = clone(self.estimator)
         if self.budget:
             estimator.set_params(time_limit=self.budget.take())
-        grouped = data.groups is not None and has_fit_parameter(estimator, "groups")
-        extras = {"groups": np.asarray(data.groups)[rows]} if grouped else {}
+        grouped = groups is not None and has_fit_parameter(estimator, "groups")
+        extras = {"groups": groups} if grouped else {}
         return estimator.fit(X, np.asarray(y), **extras), list(X.columns)
