@@ -13,6 +13,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "jax: trains MFNN; its fixtures must be picklable")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "check_sample_weight_equivalence_on_sparse_data" in item.name:
+            reason = "scikit-learn 1.6 runs this even where the tags rule out sparse input"
+            item.add_marker(pytest.mark.skip(reason))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
     """Run the tests marked `jax` in one spawned process: other tests fork, and JAX forbids that."""

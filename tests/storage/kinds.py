@@ -33,8 +33,8 @@ KINDS = {
     "ImprovedKMeans": (None, {"n_clusters": 3}),
     "AssociationReducer": ("at_risk", {}),
     "ID3Classifier": ("grade_band", {}),
-    "Study-classes": ("at_risk", {"model": "forest"}),
-    "Study-numbers": ("final_score", {"model": "forest"}),
+    "Study-classes": ("at_risk", {"model": "random-forest"}),
+    "Study-numbers": ("final_score", {"model": "random-forest"}),
 }
 
 
