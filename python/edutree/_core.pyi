@@ -77,3 +77,16 @@ class Ensemble:
 def grow_forest(
     rows: dict[str, Any], growth: Any, threads: int, seconds: float | None
 ) -> tuple[Ensemble, NDArray[np.float64], NDArray[np.float64] | None]: ...
+def predict_dense(
+    networks: list[list[NDArray[np.float32]]], x: NDArray[np.float32], outputs: int, threads: int
+) -> NDArray[np.float64]: ...
+
+class Trainer:
+    def __init__(self, layers: list[NDArray[np.float32]], inputs: int, outputs: int) -> None: ...
+    def train(
+        self,
+        data: tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]],
+        rows: NDArray[np.uint32],
+        schedule: Any,
+    ) -> None: ...
+    def layers(self) -> list[NDArray[np.float32]]: ...

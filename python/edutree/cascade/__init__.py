@@ -1,0 +1,1 @@
+"""One cascade of layers of models, and the recipes that it follows."""

@@ -53,7 +53,7 @@ class Supervised(TableEstimator):
         self._check_fitted()
         return _join(map(predict, self.encoder_.batches(X, extra_width)))
 
-    def _in_units(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _in_units(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """Model outputs as the user's numbers; probabilities stay as they are."""
         if hasattr(self, "classes_"):
             return outputs
@@ -65,7 +65,7 @@ class Supervised(TableEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
 
     def __sklearn_is_fitted__(self) -> bool:
-        """Each fit sets the importances last, so an interrupted one leaves nothing to predict with."""
+        """A fit sets the importances last, so an interrupted one does not count."""
         return hasattr(self, "feature_importances_")
 
 

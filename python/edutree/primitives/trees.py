@@ -1,7 +1,8 @@
 """Growing forests on binned rows, and the engine that predicts any trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,18 @@ class Trees:
 
     def __init__(self, engine: _core.Ensemble) -> None:
         self._engine = engine
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return cls(_core.Ensemble(state))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """All the trees of `parts`, which have the same features and outputs."""
+        states = [part.__getstate__() for part in parts]
+        arrays = [name for name, value in states[0].items() if isinstance(value, np.ndarray)]
+        joined = {name: np.concatenate([state[name] for state in states]) for name in arrays}
+        return cls.from_state(states[0] | joined)
 
     def __len__(self) -> int:
         return len(self._engine)
@@ -142,6 +155,6 @@ def as_numbers(X: Any) -> NDArray[np.float32]:
         raise InputError(f"X is not a table of numbers ({error}); encode it first.") from error
     if matrix.ndim != 2 or not matrix.size or np.isinf(matrix).any():
         raise InputError(
-            f"X has shape {matrix.shape} or holds infinity; give rows and columns of finite numbers."
+            f"X has shape {matrix.shape} or holds infinity; give a table of finite numbers."
         )
     return matrix

@@ -1,0 +1,1 @@
+"""Multi-grained scanning: forests that read a row through sliding windows."""

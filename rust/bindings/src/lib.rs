@@ -7,6 +7,7 @@ mod arrays;
 mod baskets;
 mod bins;
 mod delimited;
+mod dense;
 mod ensemble;
 mod entropy;
 mod forest;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     apriori::register(module)?;
     baskets::register(module)?;
     bins::register(module)?;
+    dense::register(module)?;
     ensemble::register(module)?;
     forest::register(module)?;
     entropy::register(module)?;

@@ -5,6 +5,7 @@
 pub mod apriori;
 pub mod bins;
 pub mod delimited;
+pub mod dense;
 pub mod ensemble;
 pub mod entropy;
 mod error;

@@ -1,0 +1,92 @@
+"""A unit of work: one member on one fold."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.cascade.features import Features, Standardiser
+from edutree.cascade.predictors import Predictor
+from edutree.primitives.trees import Outcome
+
+_MOST_ROUNDS = 3000
+
+
+class Stop:
+    """Set on Ctrl-C, so that the units on other threads end too."""
+
+    requested = False
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """The rows to learn from, and the held-out ones that say when to stop.
+
+    A member that judges itself out of bag gets all rows as both.
+    """
+
+    train: Features
+    outcome: Outcome
+    held_out: Features
+    held_outcome: Outcome
+    standardiser: Standardiser
+    seed: int
+    threads: int
+    stop: Stop
+    deadline: float
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def must_end(self) -> bool:
+        return self.stop.requested or self.seconds_left <= 0
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """The training weights with a mean of 1, so that penalties keep their meaning."""
+        return (
+            None
+            if self.outcome.weights is None
+            else self.outcome.weights / self.outcome.weights.mean()
+        )
+
+
+class Fitted(NamedTuple):
+    """`outputs` are for the held-out rows; without them the predictor is asked."""
+
+    predictor: Predictor
+    importances: NDArray[Any] | None = None
+    outputs: NDArray[np.float64] | None = None
+
+
+class Member(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def cost(self) -> int:
+        """Its place in the queue under a time limit: the lowest runs first."""
+
+    def fit(self, unit: Unit) -> Fitted: ...
+
+
+def best_round(
+    advance: Callable[[int], float], unit: Unit, patience: int, most: int = _MOST_ROUNDS
+) -> int:
+    """Call `advance`, which gives the held-out loss, until it stops falling; count to the best."""
+    least, best, clearly_best, last_gain = np.inf, 1, np.inf, 1
+    for done in range(1, most + 1):
+        loss = advance(done - 1)
+        if loss < least:
+            least, best = loss, done
+        # On a table that can be learnt exactly, the loss shrinks for ever to no purpose.
+        if loss < clearly_best - 2e-5:
+            clearly_best, last_gain = loss, done
+        if done - last_gain >= patience or unit.must_end:
+            break
+    return best

@@ -1,0 +1,136 @@
+"""LightGBM and XGBoost as members. Each runs on one thread, and is imported only to be fitted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.cascade.members.base import Fitted, Unit, best_round
+from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
+from edutree.cascade.predictors import BoosterPredictor
+from edutree.errors import InputError
+from edutree.primitives.bins import GAP_BIN
+
+# What the libraries see for each bin.
+BIN_VALUES = np.array([*range(GAP_BIN), np.nan], dtype=np.float32)
+
+
+def _output_count(n_classes: int) -> int:
+    return n_classes if n_classes > 2 else 1
+
+
+@dataclass(frozen=True)
+class LightGBM:
+    settings: Mapping[str, Any]
+    patience: int = 20
+    name: str = "lightgbm"
+    cost: int = 2
+
+    def fit(self, unit: Unit) -> Fitted:
+        booster, rounds = self.train(unit)
+        classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
+        trees = from_lightgbm(booster.model_to_string(rounds), width, _output_count(classes))
+        predictor = BoosterPredictor(trees, np.zeros(_output_count(classes)), classes)
+        return Fitted(predictor, booster.feature_importance("gain", rounds))
+
+    def train(self, unit: Unit) -> tuple[Any, int]:
+        """The library's booster, and its best number of rounds."""
+        try:
+            import lightgbm
+        except OSError as error:
+            raise _no_openmp("LightGBM", error) from error
+
+        classes = unit.outcome.n_classes
+        parameters = {
+            "objective": {0: "regression", 2: "binary"}.get(classes, "multiclass"),
+            "num_class": _output_count(classes),
+            "seed": unit.seed,
+            "num_threads": 1,
+            "verbosity": -1,
+            "deterministic": True,
+            # Left to itself it times both layouts, and the faster may differ from run to run.
+            "force_row_wise": True,
+            "bin_construct_sample_cnt": 20_000,
+            **self.settings,
+        }
+        train = lightgbm.Dataset(
+            BIN_VALUES[unit.train.bins], unit.outcome.values, weight=unit.weights, params=parameters
+        )
+        held = unit.held_outcome
+        valid = train.create_valid(
+            BIN_VALUES[unit.held_out.bins], held.values, held.weights, params=parameters
+        )
+        booster = lightgbm.Booster(parameters, train).add_valid(valid, "held out")
+
+        def advance(_: int) -> float:
+            booster.update()
+            return float(booster.eval_valid()[0][2])
+
+        return booster, best_round(advance, unit, self.patience)
+
+
+@dataclass(frozen=True)
+class XGBoost:
+    settings: Mapping[str, Any]
+    patience: int = 20
+    name: str = "xgboost"
+    cost: int = 4
+
+    def fit(self, unit: Unit) -> Fitted:
+        booster = self.train(unit)
+        classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
+        trees = from_xgboost(booster.save_raw("json"), width, _output_count(classes))
+        # How the base score is stored varies by version, so it is read off one prediction.
+        row = unit.train.bins[:1]
+        own = BoosterPredictor(trees, np.zeros(1), classes).scores(row, 1)
+        bias = booster.inplace_predict(BIN_VALUES[row], predict_type="margin").ravel() - own[0]
+        gains = np.zeros(width)
+        for name, gain in booster.get_score(importance_type="total_gain").items():
+            gains[int(name[1:])] = gain
+        return Fitted(BoosterPredictor(trees, bias, classes), gains)
+
+    def train(self, unit: Unit) -> Any:
+        """The library's booster, cut at its best round."""
+        try:
+            import xgboost
+        except ValueError as error:
+            raise _no_openmp("XGBoost", error) from error
+
+        classes = unit.outcome.n_classes
+        objectives = {0: "reg:squarederror", 2: "binary:logistic"}
+        parameters = {
+            "objective": objectives.get(classes, "multi:softprob"),
+            **({"num_class": classes} if classes > 2 else {}),
+            # Its own estimate fails on a fold that holds one class.
+            **(
+                {"base_score": float(unit.outcome.prior()[1].clip(0.01, 0.99))}
+                if classes == 2
+                else {}
+            ),
+            "seed": unit.seed,
+            "nthread": 1,
+            "verbosity": 0,
+            **self.settings,
+        }
+
+        def matrix(bins: NDArray[np.uint8], labels: NDArray[Any], weights: Any) -> Any:
+            return xgboost.DMatrix(BIN_VALUES[bins], labels, weight=weights, nthread=1)
+
+        train = matrix(unit.train.bins, unit.outcome.values, unit.weights)
+        valid = matrix(unit.held_out.bins, unit.held_outcome.values, unit.held_outcome.weights)
+        booster = xgboost.Booster(parameters, [train, valid])
+
+        def advance(number: int) -> float:
+            booster.update(train, number)
+            return float(booster.eval(valid).rpartition(":")[2])
+
+        return booster[: best_round(advance, unit, self.patience)]
+
+
+def _no_openmp(library: str, error: Exception) -> InputError:
+    return InputError(
+        f"{library} could not be loaded ({str(error).strip()}). It needs OpenMP: install libgomp1 "
+        "on Debian or Ubuntu, or run `brew install libomp` on macOS."
+    )

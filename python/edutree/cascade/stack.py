@@ -1,0 +1,73 @@
+"""A fitted cascade, on plain matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.cascade.blend import Blend
+from edutree.cascade.features import Features
+from edutree.cascade.predictors import Predictor
+from edutree.primitives.bins import Bins
+from edutree.scanning.scan import Scan
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Members and their blend, which makes up `share` of the answer; earlier layers give the rest.
+
+    `bins` are those of the columns that this layer adds to the base: the layer before's vectors.
+    """
+
+    bins: Bins | None
+    predictors: list[Predictor]
+    blend: Blend
+    share: float
+
+
+def passed_on(outputs: list[NDArray[np.float64]], log_odds: bool) -> NDArray[np.float32]:
+    """A layer's outputs as the next one's new columns. Of two classes, one tells all."""
+    if log_odds and outputs[0].shape[1] > 1:
+        logs = [np.log(output + 1e-3) for output in outputs]
+        outputs = [log - log.mean(axis=1, keepdims=True) for log in logs]
+    first = int(outputs[0].shape[1] == 2)
+    return np.concatenate([output[:, first:] for output in outputs], axis=1, dtype=np.float32)
+
+
+def mixed(
+    earlier: NDArray[np.float64] | None, latest: NDArray[np.float64], share: float
+) -> NDArray[np.float64]:
+    return latest if earlier is None else earlier * (1 - share) + latest * share
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """The base columns are the encoded ones and any scanned ones, with their `bins`.
+
+    `usual` holds the median of each encoded column that had no gap in training, and NaN for the
+    others. It fills that column's gaps, as no member has learnt where they belong.
+    """
+
+    usual: NDArray[np.float32]
+    scan: Scan | None
+    bins: Bins
+    layers: list[Layer]
+    log_odds: bool
+
+    def predict(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float64]:
+        """For each row, the classes' probabilities or one standardised number."""
+        if (gaps := np.isnan(matrix)).any():
+            matrix = np.where(gaps, self.usual, matrix)
+        if self.scan is not None:
+            matrix = np.concatenate([matrix, self.scan.transform(matrix, threads)], axis=1)
+        features = base = Features.of(matrix, self.bins, threads)
+        answer = None
+        outputs: list[NDArray[np.float64]] = []
+        for layer in self.layers:
+            if layer.bins is not None:
+                added = passed_on(outputs, self.log_odds)
+                features = base.beside(Features.of(added, layer.bins, threads))
+            outputs = [predictor.predict(features, threads) for predictor in layer.predictors]
+            answer = mixed(answer, layer.blend(outputs), layer.share)
+        assert answer is not None
+        return answer

@@ -1,0 +1,155 @@
+"""Running a layer's units of work: on threads, on a cluster, or against the clock."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
+
+from edutree.cascade.features import Features, Standardiser
+from edutree.cascade.folds import Fold, Folds
+from edutree.cascade.members.base import Fitted, Member, Stop, Unit
+from edutree.cascade.members.forests import Forest
+from edutree.cascade.predictors import Predictor
+from edutree.primitives.trees import Outcome
+
+
+class Trained(NamedTuple):
+    """A member over all folds. No row's `outputs` come from a model that learnt from it."""
+
+    name: str
+    predictor: Predictor
+    outputs: NDArray[np.float64]
+    importances: NDArray[np.float64] | None
+    seconds: float
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """One BLAS and OpenMP thread: faster beside our own threads, repeatable, and safe in a fork."""
+    with _thread_pools().limit(limits=1), warnings.catch_warnings():
+        # Linear members stop early on purpose.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+@dataclass
+class Workshop:
+    outcome: Outcome
+    folds: Folds
+    threads: int
+    deadline: float
+    step: Callable[[str], None]
+    quickest: float | None = None
+    """The least time that a member has taken, once there is one."""
+
+    def train(self, members: Sequence[Member], features: Features, seed: int) -> list[Trained]:
+        """Fit the members: all of them, or as many as the time allows, cheapest first."""
+        standardiser = Standardiser.of(features.values)
+        whole = (features, self.outcome)
+        unit = Unit(*whole, *whole, standardiser, seed, self.threads, Stop(), math.inf)
+        numbered = list(enumerate(members))
+        try:
+            if math.isinf(self.deadline):
+                done = self._run(numbered, unit, math.inf)
+            else:
+                done = self._run_in_time(numbered, unit)
+        finally:
+            unit.stop.requested = True
+        return [done[number] for number in sorted(done)]
+
+    def _run_in_time(self, members: list[tuple[int, Member]], unit: Unit) -> dict[int, Trained]:
+        done: dict[int, Trained] = {}
+        for member in sorted(members, key=lambda member: member[1].cost):
+            started = time.monotonic()
+            left = self.deadline - started
+            if self.quickest is not None and left < 1.5 * self.quickest:
+                break
+            # No member may take all that is left, unless it is the last.
+            done |= self._run(
+                [member], unit, left * (0.7 if len(done) + 1 == len(members) else 0.5)
+            )
+            self.quickest = min(self.quickest or math.inf, time.monotonic() - started)
+        return done
+
+    def _run(
+        self, members: list[tuple[int, Member]], unit: Unit, seconds: float
+    ) -> dict[int, Trained]:
+        backend, _ = get_active_backend(prefer="threads")
+        local = getattr(backend, "supports_sharedmem", False)
+        results: dict[int, list[tuple[Fitted, float]]] = {number: [] for number, _ in members}
+        queue = []
+        # The dearest go first, so that no thread is left alone with one at the end.
+        for number, member in sorted(members, key=lambda member: -member[1].cost):
+            folds = self._folds_of(member)
+            for place, fold in enumerate(folds):
+                own = replace(unit, seed=(unit.seed + 1009 * number + place) % 2**31)
+                if local and isinstance(member, Forest):
+                    # It brings its own threads, and hears Ctrl-C only on the calling one.
+                    results[number].append(_fit(member, own, fold, seconds / len(folds)))
+                    self.step(member.name)
+                else:
+                    share = seconds / math.ceil(len(folds) / self.threads)
+                    job = delayed(_fit if local else _fit_elsewhere)
+                    queue.append(
+                        (number, member, job(member, replace(own, threads=1), fold, share))
+                    )
+        pool = Parallel(
+            self.threads if local else -1, prefer="threads", return_as="generator", batch_size=1
+        )
+        finished = pool(job for *_, job in queue) if queue else []
+        for (number, member, _), result in zip(queue, finished, strict=True):
+            results[number].append(result)
+            self.step(member.name)
+        return {number: self._join(member, results[number]) for number, member in members}
+
+    def _folds_of(self, member: Member) -> Sequence[Fold | None]:
+        out_of_bag = isinstance(member, Forest) and not self.folds.resampled
+        return [None] if out_of_bag else self.folds.folds
+
+    def _join(self, member: Member, results: list[tuple[Fitted, float]]) -> Trained:
+        parts = [fitted for fitted, _ in results]
+        outputs = np.empty((len(self.outcome.values), max(self.outcome.n_classes, 1)))
+        for fold, part in zip(self._folds_of(member), parts, strict=True):
+            outputs[slice(None) if fold is None else fold.held_out] = part.outputs
+        predictors: list[Any] = [part.predictor for part in parts]
+        predictor = predictors[0] if len(parts) == 1 else predictors[0].mean_of(predictors)
+        known = [part.importances for part in parts if part.importances is not None]
+        importances = np.sum(known, axis=0) if known else None
+        return Trained(member.name, predictor, outputs, importances, sum(s for _, s in results))
+
+
+def _fit(member: Member, unit: Unit, fold: Fold | None, seconds: float) -> tuple[Fitted, float]:
+    started = time.monotonic()
+    unit = replace(unit, deadline=started + seconds)
+    if fold is not None:
+        train, outcome = fold.training_rows(unit.train, unit.outcome)
+        held = unit.train[fold.held_out], unit.outcome[fold.held_out]
+        unit = replace(unit, train=train, outcome=outcome, held_out=held[0], held_outcome=held[1])
+    fitted = member.fit(unit)
+    if fitted.outputs is None:
+        fitted = fitted._replace(outputs=fitted.predictor.predict(unit.held_out, unit.threads))
+    return fitted, time.monotonic() - started
+
+
+def _fit_elsewhere(
+    member: Member, unit: Unit, fold: Fold | None, seconds: float
+) -> tuple[Fitted, float]:
+    """In another process, which the caller's thread limits do not reach."""
+    with single_threaded_libraries():
+        return _fit(member, unit, fold, seconds)

@@ -1,0 +1,93 @@
+"""The fitted forests of a scan, on plain matrices."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.primitives.bins import Bins
+from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
+from edutree.scanning.windows import pool_count
+
+# Columns are on one scale, as in a series, if a typical one covers this share of their joint range.
+_COMMON_SCALE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """For each window, a random and a completely random forest.
+
+    A window's cell sees many columns, so all share one set of bins, after `(x - low) * scale`.
+    """
+
+    low: NDArray[np.float32]
+    scale: NDArray[np.float32]
+    bins: Bins
+    forests: list[tuple[tuple[Any, ...], Trees]]
+    width: int
+
+    @classmethod
+    def fit(
+        cls,
+        matrix: NDArray[np.float32],
+        outcome: Outcome,
+        plans: list[Sliding],
+        seed: int,
+        threads: int,
+        *,
+        n_trees: int = 40,
+        max_depth: int | None = None,
+        min_split: int = 20,
+    ) -> tuple[Self, NDArray[np.float32]]:
+        """The scan, and each row's vectors from the trees that saw none of its slices."""
+        low, scale = _scaling(matrix, is_image=plans[0].shape[0] > 1)
+        scaled = _scaled(matrix, low, scale)
+        bins = Bins.of(scaled, threads, shared=True)
+        binned = bins.apply(scaled, threads)
+        forests: list[tuple[tuple[Any, ...], Trees]] = []
+        vectors = []
+        for sliding in plans:
+            for completely_random in (False, True):
+                growth = Growth(
+                    n_trees,
+                    random_thresholds=completely_random,
+                    max_features=1 if completely_random else math.isqrt(math.prod(sliding.window)),
+                    seed=seed + len(forests),
+                    bootstrap=1.0,
+                    out_of_bag=True,
+                    max_depth=max_depth,
+                    min_split=min_split,
+                )
+                grown = grow_forest(binned, bins.centres, outcome, growth, threads, sliding=sliding)
+                forests.append((tuple(sliding), grown.trees))
+                vectors.append(grown.unseen(outcome).astype(np.float32))
+        width = 2 * max(outcome.n_classes, 1) * sum(map(pool_count, plans))
+        return cls(low, scale, bins, forests, width), np.hstack(vectors)
+
+    def transform(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
+        """The vectors of new rows: by window, then forest, then position, then class."""
+        binned = self.bins.apply(_scaled(matrix, self.low, self.scale), threads)
+        vectors = [trees.predict(binned, threads, Sliding(*plan)) for plan, trees in self.forests]
+        return np.hstack(vectors, dtype=np.float32)
+
+
+def _scaling(
+    matrix: NDArray[np.float32], is_image: bool
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Nothing for a series or image, whose cells share a unit; min-max for a mixed table."""
+    low, high = (np.nan_to_num(f.reduce(matrix)).astype(np.float64) for f in (np.fmin, np.fmax))
+    if is_image or np.quantile(high - low, 0.25) >= _COMMON_SCALE * (high.max() - low.min()):
+        low, high = np.zeros_like(low), np.ones_like(high)
+    ranges = np.where(high - low > 1e-30, high - low, 1)
+    return low.astype(np.float32), (1 / ranges).astype(np.float32)
+
+
+def _scaled(
+    matrix: NDArray[np.float32], low: NDArray[np.float32], scale: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        scaled: NDArray[np.float32] = np.multiply(matrix, scale, order="C")
+        scaled -= low * scale
+    return scaled

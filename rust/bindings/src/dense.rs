@@ -1,0 +1,80 @@
+use edutree_core::dense::{self, Batches, Layer};
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::arrays::slice;
+use crate::runtime::{run_unless_small, to_python};
+
+/// Fewer rows are done sooner than a thread wakes.
+const FEW_ROWS: usize = 256;
+
+type Floats<'py> = PyReadonlyArray2<'py, f32>;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(predict_dense, module)?)?;
+    module.add_class::<Trainer>()
+}
+
+fn network<'a>(layers: &'a [Floats]) -> PyResult<Vec<Layer<'a>>> {
+    layers
+        .iter()
+        .map(|layer| Ok(Layer { weights: slice(layer)?, width: layer.shape()[1] }))
+        .collect()
+}
+
+#[pyfunction]
+fn predict_dense<'py>(
+    py: Python<'py>,
+    networks: Vec<Vec<Floats<'py>>>,
+    x: Floats<'py>,
+    outputs: usize,
+    threads: usize,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let networks = networks.iter().map(|layers| network(layers)).collect::<PyResult<Vec<_>>>()?;
+    let ((rows, inputs), x) = ((x.shape()[0], x.shape()[1]), slice(&x)?);
+    let predict =
+        |stop: &_, parallel| dense::predict(&networks, x, [inputs, outputs], parallel, stop);
+    let means = run_unless_small(py, threads, threads == 1 || rows < FEW_ROWS, predict)?;
+    means.into_pyarray(py).reshape([rows, outputs])
+}
+
+#[derive(FromPyObject)]
+struct Schedule {
+    batch_size: usize,
+    rate: f32,
+    decay: f32,
+    averaging: f32,
+}
+
+#[pyclass(module = "edutree._core")]
+struct Trainer(dense::Trainer);
+
+#[pymethods]
+impl Trainer {
+    #[new]
+    fn new(layers: Vec<Floats>, inputs: usize, outputs: usize) -> PyResult<Self> {
+        dense::Trainer::new(&network(&layers)?, inputs, outputs).map(Self).map_err(to_python)
+    }
+
+    fn train(
+        &mut self,
+        py: Python<'_>,
+        data: (Floats, PyReadonlyArray1<f32>, PyReadonlyArray1<f32>),
+        rows: PyReadonlyArray1<u32>,
+        schedule: Schedule,
+    ) -> PyResult<()> {
+        let Schedule { batch_size: size, rate, decay, averaging } = schedule;
+        let (x, targets, weights) = (slice(&data.0)?, slice(&data.1)?, slice(&data.2)?);
+        let batches =
+            Batches { x, targets, weights, rows: slice(&rows)?, size, rate, decay, averaging };
+        py.detach(|| self.0.train(&batches)).map_err(to_python)
+    }
+
+    fn layers<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
+        let export = |Layer { weights, width }| {
+            PyArray1::from_slice(py, weights).reshape([weights.len() / width, width])
+        };
+        self.0.layers().map(export).collect()
+    }
+}
