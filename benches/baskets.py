@@ -28,7 +28,7 @@ def lists(name):
         return [sorted(set(basket.tolist())) for basket in np.split(items, ends)[:-1]]
     if name not in _FILES:
         X = table(name)[0].apply(_in_quarters)
-        return X.apply(lambda column: column.name + "=" + column.astype(str)).to_numpy().tolist()
+        return X.apply(lambda column: column.name + "=" + column.map(str)).to_numpy().tolist()
     path = data_file(f"itemsets/{_FILES[name]}")
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as lines:
         if path.suffix == ".csv":

@@ -22,8 +22,8 @@ SUPPORTS = {
 }
 # Student and census tables as `column=value` items, and synthetic baskets with a long tail.
 OTHER_SUPPORTS = {
-    "oulad": (0.05, 0.01),
-    "bank": (0.1, 0.01),
+    "oulad": (0.1, 0.04),
+    "bank": (0.1, 0.02),
     "pendigits": (0.01,),
     "zipf": (0.003,),
 }
