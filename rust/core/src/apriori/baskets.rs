@@ -10,6 +10,8 @@ use crate::{Error, Result, ensure};
 
 /// Baskets that one task turns into bits.
 const STRIPE: usize = 2048;
+/// Writes for ignored items avoid a branch. With a single place, each would wait for the last.
+const SINKS: usize = 32;
 /// Items that one task counts, at least.
 const COUNTING_CHUNK: usize = 1 << 16;
 
@@ -27,7 +29,7 @@ pub struct Frequent {
     pub names: Vec<i32>,
     /// By rank: the item's number in the input.
     items: Vec<usize>,
-    /// By item. Items that are left out share the rank after the last.
+    /// By item. Items that are left out have one of the `SINKS` ranks after the last.
     ranks: Vec<u32>,
     pub occurrences: usize,
 }
@@ -74,7 +76,8 @@ impl Baskets<'_> {
             .filter(|&item| counts[item] >= min_count && names[item] >= 0)
             .collect();
         items.sort_unstable_by_key(|&item| (Reverse(counts[item]), names[item]));
-        let mut ranks = vec![items.len() as u32; names.len()];
+        let mut ranks: Vec<_> =
+            (0..names.len()).map(|item| (items.len() + item % SINKS) as u32).collect();
         for (rank, &item) in items.iter().enumerate() {
             ranks[item] = rank as u32;
         }
@@ -102,7 +105,7 @@ impl Baskets<'_> {
             stripes.iter_mut().zip(bits.chunks_mut(STRIPE / 64)).for_each(|(s, part)| s.push(part));
         }
         stripes.into_par_iter().enumerate().for_each(|(stripe, mut columns)| {
-            let mut words = vec![0u64; columns.len() + 1];
+            let mut words = vec![0u64; columns.len() + SINKS];
             let firsts = (stripe * STRIPE..self.len()).step_by(64).take(STRIPE / 64);
             for (position, first) in firsts.enumerate() {
                 for (bit, ends) in offsets[first..].windows(2).take(64).enumerate() {
@@ -136,16 +139,14 @@ impl Baskets<'_> {
         };
         let offsets = &offsets[range.start..=range.end];
         let mut pairs = vec![(0, 0); (offsets[range.len()] - offsets[0]) as usize];
-        let mut last_basket = vec![u32::MAX; frequent.names.len() + 1];
+        let mut last_basket = vec![u32::MAX; frequent.names.len() + SINKS];
         let mut kept = 0;
         for (basket, ends) in (0..).zip(offsets.windows(2)) {
-            // Marks the ignored items as seen, so that one test drops them and the repeats.
-            last_basket[frequent.names.len()] = basket;
             for &item in &items[ends[0] as usize..ends[1] as usize] {
                 let rank = frequent.ranks[item as usize];
                 pairs[kept] = (rank, basket);
                 let last = std::mem::replace(&mut last_basket[rank as usize], basket);
-                kept += usize::from(last != basket);
+                kept += usize::from((last != basket) & ((rank as usize) < frequent.names.len()));
             }
         }
         pairs.truncate(kept);

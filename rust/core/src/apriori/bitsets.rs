@@ -62,10 +62,20 @@ pub fn intersect(left: &[u64], right: &[u64], out: &mut [u64]) {
 /// For each of `columns`, how many baskets of `cover` hold it.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
 pub fn count_within(bitsets: &Bitsets, cover: &[u64], columns: &[u32], counts: &mut Vec<u32>) {
-    counts.clear();
-    for &column in columns {
-        let shared = cover.iter().zip(bitsets.column(column));
-        counts.push(shared.map(|(a, b)| u64::from((a & b).count_ones())).sum::<u64>() as u32);
+    #[inline(always)]
+    fn ones(left: &[u64], right: &[u64]) -> u32 {
+        left.iter().zip(right).map(|(a, b)| u64::from((a & b).count_ones())).sum::<u64>() as u32
+    }
+    counts.resize(columns.len(), 0);
+    for (count, &column) in counts.iter_mut().zip(columns) {
+        let bits = bitsets.column(column);
+        // Sparse data has short bitsets, which a loop of unknown length handles slowly.
+        *count = match bits.len() {
+            4 => ones(&cover[..4], &bits[..4]),
+            8 => ones(&cover[..8], &bits[..8]),
+            12 => ones(&cover[..12], &bits[..12]),
+            _ => ones(cover, bits),
+        };
     }
 }
 

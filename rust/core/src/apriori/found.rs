@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use crate::{Result, ensure};
 
 /// Itemsets of one size, each with its count and its perfect extensions.
-#[derive(Default)]
 pub struct Batch {
     pub size: usize,
     items: Vec<i32>,
@@ -18,14 +17,16 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn of_size(size: usize) -> Self {
-        Self { size, ..Self::default() }
+    /// An empty batch with room for `n` itemsets.
+    pub fn new(size: usize, n: usize) -> Self {
+        let (items, counts) = (Vec::with_capacity(n * size), Vec::with_capacity(n));
+        Self { size, items, counts, perfect: Vec::new(), perfect_ends: Vec::with_capacity(n) }
     }
 
     pub fn push(&mut self, itemset: &[i32], count: u32, perfect: &[i32]) {
-        self.items.extend_from_slice(itemset);
+        append(&mut self.items, itemset);
         self.counts.push(count);
-        self.perfect.extend_from_slice(perfect);
+        append(&mut self.perfect, perfect);
         self.perfect_ends.push(self.perfect.len());
     }
 
@@ -84,10 +85,17 @@ impl Batch {
     }
 }
 
+/// For a few values, which are quicker to push than to pass to `memcpy`.
+pub fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) {
+    more.iter().for_each(|&value| values.push(value));
+}
+
 /// `C(n, 0)`, `C(n, 1)` ... `C(n, n)`. Once one overflows, it and the rest are `usize::MAX`.
 pub fn binomials(n: usize) -> impl Iterator<Item = usize> {
-    (0..=n).scan(1usize, move |ways, k| {
-        if k > 0 && *ways < usize::MAX {
+    (0..n + 1).scan(1usize, move |ways, k| {
+        if k == 1 {
+            *ways = n;
+        } else if k > 1 && *ways < usize::MAX {
             *ways = ways.checked_mul(n + 1 - k).map_or(usize::MAX, |product| product / k);
         }
         Some(*ways)

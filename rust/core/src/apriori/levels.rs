@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::bitsets::{Bitsets, count_ones, count_within, intersect};
-use super::found::{Batch, binomials, insert_sorted};
+use super::found::{Batch, append, binomials, insert_sorted};
 use super::{Limits, with_commas};
 use crate::{Result, Stop, ensure};
 
@@ -35,27 +35,27 @@ struct Level {
     /// For each family, the `depth` columns whose intersection is its cover.
     paths: Vec<u32>,
     depth: usize,
-    /// For each extension, its family, column and count.
-    families: Vec<u32>,
+    /// For each extension, its family and count; and its column.
+    extensions: Vec<(u32, u32)>,
     columns: Vec<u32>,
-    counts: Vec<u32>,
     candidates: usize,
 }
 
 impl Level {
-    fn new(size: usize, depth: usize) -> Self {
-        let (paths, families, columns, counts) = Default::default();
-        Self { batch: Batch::of_size(size), paths, depth, families, columns, counts, candidates: 0 }
+    /// An empty level with room for `n` families.
+    fn new(size: usize, depth: usize, n: usize) -> Self {
+        let (batch, paths) = (Batch::new(size, n), Vec::with_capacity(n * depth));
+        Self { batch, paths, depth, extensions: Vec::new(), columns: Vec::new(), candidates: 0 }
     }
 
     fn push(&mut self, family: &Family, path: &[u32]) {
+        let number = self.batch.len() as u32;
         for &(count, column) in &family.extensions {
-            self.families.push(self.batch.len() as u32);
+            self.extensions.push((number, count));
             self.columns.push(column);
-            self.counts.push(count);
         }
         self.candidates += family.extensions.len() * (family.extensions.len() + 3) / 2;
-        self.paths.extend_from_slice(path);
+        append(&mut self.paths, path);
         self.batch.push(&family.itemset, family.count, &family.perfect);
     }
 
@@ -100,12 +100,16 @@ impl Covers<'_> {
 pub struct Search<'a> {
     pub limits: Limits,
     stop: &'a Stop,
-    total: AtomicUsize,
+    total: Counter,
 }
+
+/// On a cache line of its own, or each addition would evict the limits from every core.
+#[repr(align(128))]
+struct Counter(AtomicUsize);
 
 impl<'a> Search<'a> {
     pub fn new(limits: Limits, stop: &'a Stop) -> Self {
-        Self { limits, stop, total: AtomicUsize::new(0) }
+        Self { limits, stop, total: Counter(AtomicUsize::new(0)) }
     }
 
     /// Every frequent itemset, from bitsets over all the baskets.
@@ -130,15 +134,17 @@ impl<'a> Search<'a> {
 
     /// `root` and every frequent itemset that extends it. `bitsets` spans the baskets of `root`.
     pub fn run(&self, bitsets: &Bitsets, root: &mut Family) -> Result<Vec<Batch>> {
-        let mut first = Level::new(root.itemset.len(), 0);
+        let mut first = Level::new(root.itemset.len(), 0, 1);
         self.spend(self.settle(root))?;
         first.push(root, &[]);
         let (mut level, mut found) = (vec![first], Vec::new());
         while !level.is_empty() {
             let tasks: Vec<_> = level.iter().flat_map(|part| part.tasks(bitsets.width)).collect();
-            let results: Vec<_> = (tasks.into_par_iter().with_max_len(1))
-                .map(|(part, extensions)| self.join(bitsets, part, extensions))
-                .collect::<Result<_>>()?;
+            let join = |(part, extensions)| self.join(bitsets, part, extensions);
+            let results: Vec<_> = match tasks.len() {
+                0 | 1 => tasks.into_iter().map(join).collect::<Result<_>>()?,
+                _ => tasks.into_par_iter().with_max_len(1).map(join).collect::<Result<_>>()?,
+            };
             found.extend(level.drain(..).map(|part| part.batch));
             for (next, finished) in results {
                 level.push(next);
@@ -157,29 +163,30 @@ impl<'a> Search<'a> {
         extensions: Range<usize>,
     ) -> Result<(Level, Vec<Batch>)> {
         let size = level.batch.size + 1;
-        let (mut next, mut finished) = (Level::new(size, level.depth + 1), Vec::new());
+        let (mut next, mut finished) =
+            (Level::new(size, level.depth + 1, extensions.len()), Vec::new());
         let words = vec![0; next.depth * bitsets.width];
         let mut covers = Covers { bitsets, path: Vec::new(), words };
         let mut family = Family { itemset: vec![0; size], ..Family::default() };
         let (mut path, mut counts) = (vec![0; next.depth], Vec::new());
         let (mut family_end, mut added) = (0, 0usize);
-        self.spend(0)?;
+        self.stop.check()?;
         for extension in extensions {
-            let (parent, column) = (level.families[extension], level.columns[extension]);
+            let ((parent, count), column) = (level.extensions[extension], level.columns[extension]);
             if extension >= family_end {
-                let same = level.families[extension..].iter().take_while(|&&next| next == parent);
+                let same = level.extensions[extension..].iter().take_while(|next| next.0 == parent);
                 family_end = extension + same.count();
+                let own = &level.paths[parent as usize * level.depth..][..level.depth];
+                path[..level.depth].copy_from_slice(own);
             }
             let (parent, name) = (parent as usize, bitsets.names[column as usize]);
             insert_sorted(level.batch.itemset(parent), name, &mut family.itemset);
-            path[..level.depth]
-                .copy_from_slice(&level.paths[parent * level.depth..][..level.depth]);
             path[level.depth] = column;
-            family.count = level.counts[extension];
+            family.count = count;
             family.perfect.clear();
             family.extensions.clear();
             if size < self.limits.max_len {
-                family.perfect.extend_from_slice(level.batch.perfect(parent));
+                append(&mut family.perfect, level.batch.perfect(parent));
                 let siblings = &level.columns[extension + 1..family_end];
                 if !siblings.is_empty() {
                     covers.move_to(&path);
@@ -218,7 +225,7 @@ impl<'a> Search<'a> {
         let limit = self.limits.max_itemsets.min(i32::MAX as usize);
         let itemsets = itemsets.min(limit + 1);
         ensure!(
-            self.total.fetch_add(itemsets, Ordering::Relaxed) + itemsets <= limit,
+            self.total.0.fetch_add(itemsets, Ordering::Relaxed) + itemsets <= limit,
             "There are more than {} frequent itemsets, which is the size limit \
              (max_itemsets). Raise min_support (now {} baskets) or set a lower max_len.",
             with_commas(limit),

@@ -102,7 +102,7 @@ fn search_item(
     let (companions, slots) = (gather(stripes, rank, &mut scratch.companions), &mut scratch.slots);
 
     let mut partners = Vec::new();
-    for &companion in companions {
+    for &companion in &*companions {
         let slot = &mut slots[(companion & !FIRST) as usize];
         *slot += 1;
         if *slot == search.limits.min_count {
@@ -110,11 +110,8 @@ fn search_item(
         }
     }
     partners.sort_unstable();
-    // Column 0 takes the bits of all the items that are not partners.
-    let mut column_names = vec![-1];
-    for (column, &partner) in (1..).zip(&partners) {
+    for (column, &partner) in (0..).zip(&partners) {
         search.admit(&mut root, names[partner], column, slots[partner]);
-        column_names.push(names[partner]);
     }
     if companions.len() < rank / 8 {
         companions.iter().for_each(|companion| slots[(companion & !FIRST) as usize] = 0);
@@ -122,22 +119,38 @@ fn search_item(
         slots[..rank].fill(0);
     }
 
-    let has_candidates = root.extensions.len() > 1 && search.limits.max_len > 2;
-    let mut bitsets = Bitsets::zeros(column_names, if has_candidates { count } else { 0 });
-    if has_candidates {
-        (1..).zip(&partners).for_each(|(column, &partner)| slots[partner] = column);
-        let mut baskets_begun = 0;
-        for &companion in companions {
-            baskets_begun += usize::from(companion >= FIRST);
-            bitsets.insert(slots[(companion & !FIRST) as usize], baskets_begun - 1);
-        }
+    let (mut columns, mut n_baskets): (&[u32], _) = (&[], 0);
+    if root.extensions.len() > 1 && search.limits.max_len > 2 {
+        (1..).zip(&partners).for_each(|(slot, &partner)| slots[partner] = slot);
+        (columns, n_baskets) = keep_partners(companions, slots);
         partners.iter().for_each(|&partner| slots[partner] = 0);
+    }
+    let mut bitsets = Bitsets::zeros(partners.iter().map(|&rank| names[rank]).collect(), n_baskets);
+    let mut baskets_begun = 0;
+    for &column in columns {
+        baskets_begun += usize::from(column >= FIRST);
+        bitsets.insert(column & !FIRST, baskets_begun - 1);
     }
     search.run(&bitsets, &mut root)
 }
 
+/// Replaces partners by their columns, which are their slots less one, and drops other items
+/// without a branch. Also returns how many baskets are left.
+fn keep_partners<'a>(companions: &'a mut [u32], slots: &[u32]) -> (&'a [u32], usize) {
+    let (mut kept, mut mark) = (0, 0);
+    for position in 0..companions.len() {
+        let slot = slots[(companions[position] & !FIRST) as usize];
+        mark |= companions[position] & FIRST;
+        companions[kept] = slot.wrapping_sub(1) | mark;
+        kept += usize::from(slot != 0);
+        mark = std::hint::select_unpredictable(slot != 0, 0, mark);
+    }
+    let columns = &companions[..kept];
+    (columns, columns.iter().filter(|&&column| column >= FIRST).count())
+}
+
 /// The commoner items of each basket that holds `rank`, end to end.
-fn gather<'a>(stripes: &[Stripe], rank: usize, buffer: &'a mut Vec<u32>) -> &'a [u32] {
+fn gather<'a>(stripes: &[Stripe], rank: usize, buffer: &'a mut Vec<u32>) -> &'a mut [u32] {
     let spans = stripes.iter().flat_map(|stripe| stripe.spans(rank));
     let total: usize = spans.map(|(start, end)| (end - start) as usize).sum();
     buffer.resize(buffer.len().max(total + COPY), 0);
@@ -145,13 +158,12 @@ fn gather<'a>(stripes: &[Stripe], rank: usize, buffer: &'a mut Vec<u32>) -> &'a 
     for stripe in stripes {
         for &(start, end) in stripe.spans(rank) {
             let (start, len) = (start as usize, (end - start) as usize);
-            if len <= COPY {
-                buffer[filled..][..COPY].copy_from_slice(&stripe.ranks[start..][..COPY]);
-            } else {
-                buffer[filled..][..len].copy_from_slice(&stripe.ranks[start..][..len]);
+            buffer[filled..][..COPY].copy_from_slice(&stripe.ranks[start..][..COPY]);
+            if len > COPY {
+                buffer[filled..][COPY..len].copy_from_slice(&stripe.ranks[start..][COPY..len]);
             }
             filled += len;
         }
     }
-    &buffer[..total]
+    &mut buffer[..total]
 }
