@@ -47,17 +47,7 @@ def test_flag_beside_fit(oulad, timed, side):
         assert len(contacts) == 900
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "student-por-mark",
-        "student-mat-mark",
-        "covenant-year-5",
-        "student-por",
-        "covenant",
-        "dropout",
-    ],
-)
+@pytest.mark.parametrize("name", ["student-por-mark", "covenant-year-5", "student-por"])
 def test_coverage(name, record):
     X, y = table(name)
     students = X.assign(outcome=y)

@@ -27,11 +27,11 @@ class Forecast:
         if target.scale:
             numbers = np.asarray(estimator.predict(X), dtype=np.float64).reshape(len(X))
             return cls(numbers.clip(*target.scale), np.empty((len(X), 0)))
-        rebalances = hasattr(estimator, "predict_real_proba")
-        chances = (estimator.predict_real_proba if rebalances else estimator.predict_proba)(X)
+        chances = getattr(estimator, "predict_real_proba", estimator.predict_proba)(X)
         # The estimator's classes are sorted, and lack any that its training rows lacked.
         probabilities = np.zeros((len(X), len(target.classes)))
         probabilities[:, target.positions(estimator.classes_)] = chances
+        rebalances = getattr(estimator, "unbalancing_", None) is not None
         if rebalances or getattr(estimator, "as_given_", False):
             return cls(target.positions(estimator.predict(X)), probabilities)
         return cls(probabilities.argmax(axis=1), probabilities)
