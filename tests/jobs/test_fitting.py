@@ -86,7 +86,7 @@ def test_the_audit_finds_a_group_that_is_missed_and_hides_small_ones():
 
 def test_a_class_of_one_student():
     table = noise(61, 3).assign(y=[3] * 30 + [7] * 30 + [20])
-    predictions = jobs.fit(table, "y").predict(table)
+    predictions = jobs.fit(table, "y", **FOREST).predict(table)
     np.testing.assert_allclose(predictions[["p_3", "p_7", "p_20"]].sum(axis=1), 1, atol=1e-6)
 
 

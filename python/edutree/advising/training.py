@@ -60,12 +60,14 @@ def train(
     else:
         trials["random_split"] = (learner, random_splits)
 
-    n_shuffled = int(np.clip(len(data.X) // 8, *_ROWS_FOR_SHUFFLING)) // len(splits)
+    # Columns are judged on a random split, whose model is most like the one fitted on all cohorts.
+    judge = "random_split" if random_splits else "model"
+    n_shuffled = int(np.clip(len(data.X) // 8, *_ROWS_FOR_SHUFFLING)) // len(trials[judge][1])
     tests: dict[str, list[tuple[Forecast, pd.DataFrame | None]]] = {name: [] for name in trials}
     with progress_bar(verbose, sum(len(parts) for _, parts in trials.values()) + 1) as advance:
         for name, (contender, parts) in trials.items():
             for split in parts:
-                tests[name].append(_test(contender, data, split, n_shuffled * (name == "model")))
+                tests[name].append(_test(contender, data, split, n_shuffled * (name == judge)))
                 advance("testing on held-out students")
         estimator, columns = learner.fit(data, slice(None))
         advance("fitted on all students")
@@ -88,7 +90,7 @@ def train(
         model_name=model_name,
         target=target,
         id_column=data.id,
-        columns=with_importances(summarise(data.X[columns]), [part for _, part in tests["model"]]),
+        columns=with_importances(summarise(data.X[columns]), [part for _, part in tests[judge]]),
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),

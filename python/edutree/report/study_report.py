@@ -173,7 +173,7 @@ def _importances(study: Study) -> Section:
         names, shares, "Share of the error added by shuffling each column", percent=True
     )
     caption = (
-        "Measured on the test students. These columns go with the outcome; that does not make them "
+        "Measured on held-out students. These columns go with the outcome; that does not make them "
         "its causes. Columns that say the same share the credit."
     )
     return Section("What the model relies on", [Picture(figure, "Importance of columns", caption)])
@@ -186,7 +186,8 @@ def _model(study: Study) -> Section:
     if hasattr(estimator, "history_"):
         caption = (
             "Each layer combines its members' answers by these weights, and passes them on to the "
-            "next. Loss and score are from the final fit's own folds, not from the test above."
+            "next; 'all' is the cascade so far. Loss and score are from the final fit's own "
+            "folds, not from the test above."
         )
         layers = estimator.history_.drop(columns="seconds").rename(columns=str.capitalize)
         blocks.append(Table(layers, "Layers", caption, {"Weight": "{:.0%}"}))
