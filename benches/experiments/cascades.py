@@ -13,9 +13,9 @@ from edutree.plots.style import to_svg
 
 # Our copy's three largest departments.
 DEPARTMENTS = {
-    "covenant-electrical": "Elect & Elect",
-    "covenant-computer": "Computer",
-    "covenant-information": "Info & Comm",
+    "covenant-electrical": "Elect & Elect Engineering",
+    "covenant-computer": "Computer Engineering",
+    "covenant-information": "Info & Comm Engineering",
 }
 LIGHT_XDF_TABLES = [*DEPARTMENTS, "wine-red", "wine-white", "dry-bean", "adult", "bank"]
 LIGHT_XDF_MODELS = [
