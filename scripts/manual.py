@@ -11,13 +11,14 @@ import edutree
 from edutree.cli import app
 
 ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def on_config(config):
     """Order the pages as the README's table does."""
-    listed = re.findall(r"^\|.*?\]\(docs/([\w-]+\.md)\)", README, re.MULTILINE)
-    others = sorted(page.name for page in (ROOT / "docs").glob("*.md"))
+    listed = re.findall(r"^\|.*?\]\(docs/([\w/-]+\.md)\)", README, re.MULTILINE)
+    others = sorted(page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md"))
     config.nav = ["index.md", *dict.fromkeys(listed + others)]
 
 

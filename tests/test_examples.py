@@ -28,7 +28,7 @@ def blocks(page):
     return [(text.count("\n", 0, m.start(3)), m[2], m[3]) for m in BLOCK.finditer(text)]
 
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page)]
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if blocks(page)]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
