@@ -40,7 +40,7 @@ def test_flag_beside_fit(oulad, timed, side):
         return jobs.fit(past, "at_risk", drop="code_presentation", **OULAD)
 
     if side == "fit":
-        timed("flag", "top tenth of 9,000", side, fit, rounds=2)
+        timed("flag", "top tenth of 9,000", side, fit, rounds=1, warmup=0)
     else:
         study = fit()
         contacts = timed("flag", "top tenth of 9,000", side, lambda: jobs.flag(study, new, "yes"))
