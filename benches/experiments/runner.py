@@ -11,7 +11,7 @@ import pandas as pd
 from edutree import Comparison
 from edutree.evaluation.compare import read_outcome
 from edutree.evaluation.holdouts import repeated_splits
-from edutree.evaluation.trial import run_trial
+from edutree.evaluation.trial import ENOUGH_SPLITS, run_trial
 from edutree.storage.atomic import writing
 
 
@@ -45,9 +45,9 @@ class Runner:
         key = joblib.hash((name, type(model).__name__, repr(model.get_params()), split))
         path = self.folder / "fits" / f"{key}.pickle"
         kept = pickle.loads(path.read_bytes()) if path.exists() else None
-        if kept and (self.runs > 1 or kept.jackknife is not None):
+        if kept and (self.runs >= ENOUGH_SPLITS or kept.jackknife is not None):
             return kept
-        trial = run_trial(model, X, outcome, split, jackknife=self.runs == 1)
+        trial = run_trial(model, X, outcome, split, jackknife=self.runs < ENOUGH_SPLITS)
         result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
         print(f"{name}, {label}: {result}", file=sys.stderr)
         if not trial.error:

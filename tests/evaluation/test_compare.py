@@ -104,9 +104,14 @@ def test_equally_good_models_are_seldom_told_apart():
         compare(models, np.zeros((200, 1)), generator.integers(2, size=200), n_splits=n_splits)
         .leads("accuracy")["more_than_noise"]
         .any()
-        for n_splits in [1] * 3 + [4] * 9
+        for n_splits in [1, 1, 2, 2, 5, 5, 5, 5]
     ]
     assert sum(claims) <= 1
+
+
+def test_two_splits_can_show_a_wide_lead():
+    result = compare(["ridge", "mean"], X, STUDENTS["final_score"], n_splits=2)
+    assert result.leads().loc["mean", "p_value"] < 0.01
 
 
 def test_a_single_given_split_has_intervals_too():
@@ -116,7 +121,7 @@ def test_a_single_given_split_has_intervals_too():
     accuracy = accuracy_score(y[100:], model.predict(NUMBERS[100:]))
     value, low, high = result.intervals("accuracy").loc["LogisticRegression"]
     assert value == accuracy
-    assert high - low == pytest.approx(4.2 * np.sqrt(accuracy * (1 - accuracy) / 200), rel=0.35)
+    assert high - low == pytest.approx(4.5 * np.sqrt(accuracy * (1 - accuracy) / 200), rel=0.35)
 
 
 def test_groups_stay_on_one_side_and_reach_the_model():

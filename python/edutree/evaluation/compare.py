@@ -16,7 +16,7 @@ from edutree.evaluation.comparison import Comparison
 from edutree.evaluation.holdouts import repeated_splits
 from edutree.evaluation.metrics import hit_rate, score_names, usual_tolerance
 from edutree.evaluation.models import MODELS, Task, make_model, usual_models
-from edutree.evaluation.trial import Outcome, Trial, run_trial
+from edutree.evaluation.trial import ENOUGH_SPLITS, Outcome, Trial, run_trial
 from edutree.neural.history import require_column
 from edutree.runtime import (
     RandomState,
@@ -165,7 +165,7 @@ def _run_all(
 ) -> dict[str, list[Trial]]:
     pairs = [(label, split) for label in entries for split in splits]
     calls = (
-        delayed(run_trial)(*entries[label], outcome, split, len(splits) == 1)
+        delayed(run_trial)(*entries[label], outcome, split, len(splits) < ENOUGH_SPLITS)
         for label, split in pairs
     )
     trials: dict[str, list[Trial]] = {label: [] for label in entries}

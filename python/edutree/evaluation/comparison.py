@@ -1,6 +1,6 @@
 """The result of a comparison: tables, intervals, and which leads are more than noise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.stats import t as student_t
 
 from edutree.errors import InputError
 from edutree.evaluation.metrics import LEVEL, LOWER_IS_BETTER, TITLES
-from edutree.evaluation.trial import Trial
+from edutree.evaluation.trial import ENOUGH_SPLITS, Trial
 from edutree.runtime import check_choice
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Comparison:
     def intervals(self, score: str | None = None) -> pd.DataFrame:
         """Each model's mean `value` of a score, with its 95% interval from `low` to `high`."""
         score = self._checked(score)
-        table = self._estimate(self.summary[score], self._replicates(score))
+        table = self._estimate(score, lambda scores: scores[self.summary.index])
         return table.drop(columns="p_value").clip(*_RANGES.get(score, (0, 1)))
 
     def leads(self, score: str | None = None, *, of: str | None = None) -> pd.DataFrame:
@@ -75,12 +75,11 @@ class Comparison:
         `more_than_noise` says that it is under 0.05.
         """
         score = self._checked(score)
-        means, replicates = self.summary[score].dropna(), self._replicates(score)
+        means = self.summary[score].dropna()
         leader = self._known(of or _best_first(self.summary[score])[0])
         others = [name for name in _best_first(means) if name != leader]
         sign = -1 if score in LOWER_IS_BETTER else 1
-        gaps = sign * replicates[others].rsub(replicates[leader], axis=0)
-        table = self._estimate(sign * (self.summary[score][leader] - means[others]), gaps)
+        table = self._estimate(score, lambda each: sign * each[others].rsub(each[leader], axis=0))
         ascending = table["p_value"].sort_values()
         table["p_value"] = (ascending * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
         table["more_than_noise"] = table["p_value"] < 1 - LEVEL
@@ -122,24 +121,27 @@ class Comparison:
         }
         return pd.concat(tables, names=["model", "split"])
 
-    def _replicates(self, score: str) -> pd.DataFrame:
-        """A column a model, and a row a split; for a single split, a row a jackknife sample."""
-        if self.n_splits > 1:
-            return self.scores[score].unstack("model")
-        samples = {name: pd.DataFrame(runs[0].jackknife) for name, runs in self._trials.items()}
-        return pd.DataFrame({n: s.reindex(columns=[score])[score] for n, s in samples.items()})
-
-    def _estimate(self, values: pd.Series, replicates: pd.DataFrame) -> pd.DataFrame:
-        replicates = replicates[values.index]
-        count = replicates.count().where(lambda count: count > 1)
+    def _estimate(
+        self, score: str, contrast: Callable[[pd.DataFrame], pd.DataFrame]
+    ) -> pd.DataFrame:
+        """Means, intervals and p-values of `contrast`, a function of the models' columns."""
+        by_split = contrast(self.scores[score].unstack("model"))
+        values, variance, freedom = by_split.mean(), by_split.var(), self.n_splits - 1
+        if self.n_splits < ENOUGH_SPLITS:
+            samples = {
+                name: pd.concat(dict(enumerate(run.jackknife for run in runs))).get(score, np.nan)
+                for name, runs in self._trials.items()
+            }
+            each = contrast(pd.DataFrame(samples)).groupby(level=0)
+            count = each.count().where(lambda count: count > 1)
+            variance = np.fmax(variance, (each.var() * (count - 1) ** 2 / count).mean())
+            freedom = count.mean() - 1
         if self.n_splits > 1:
             # Splits share rows, so more of them cannot remove all doubt (Nadeau and Bengio, 2003).
-            factor = 1 / count + self.test_share / (1 - self.test_share)
-        else:
-            factor = (count - 1) ** 2 / count
-        error = np.sqrt(replicates.var() * factor).astype(float)
-        reach = error * student_t.ppf((1 + LEVEL) / 2, count - 1)
-        p_value = 2 * student_t.sf(values.abs() / error.clip(lower=1e-12), count - 1)
+            variance *= 1 / self.n_splits + self.test_share / (1 - self.test_share)
+        error = np.sqrt(variance).astype(float)
+        reach = error * student_t.ppf((1 + LEVEL) / 2, freedom)
+        p_value = 2 * student_t.sf(values.abs() / error.clip(lower=1e-12), freedom)
         columns = {"low": values - reach, "high": values + reach, "p_value": p_value}
         return values.to_frame("value").assign(**columns)
 

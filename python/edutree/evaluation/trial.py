@@ -18,7 +18,9 @@ from edutree.evaluation.bootstrap import Codes, Floats
 from edutree.splits import Split, fold_numbers
 
 FALSE_ALARM_RATES = np.linspace(0, 1, 201)
-_JACKKNIFE_PARTS = 20
+# Fewer splits say too little about a score's spread, so each is also jackknifed.
+ENOUGH_SPLITS = 5
+_JACKKNIFE_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Trial:
     scores: dict[str, float] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     jackknife: pd.DataFrame | None = None
-    """The scores with each twentieth of the test rows left out in turn."""
+    """The scores with each tenth of the test rows left out in turn."""
     per_class: pd.DataFrame | None = None
     confusion: pd.DataFrame | None = None
     roc: pd.DataFrame | None = None
