@@ -1,6 +1,8 @@
 """Fixtures that time each side of a comparison, and the table of ratios at the end of a run."""
 
+import multiprocessing
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from statistics import geometric_mean
 
 import pandas as pd
@@ -28,6 +30,13 @@ def timed(benchmark):
 def record():
     """Keep figures other than time, such as accuracy, for the closing table."""
     return lambda family, case, **figures: _figures[family][case].update(figures)
+
+
+@pytest.fixture
+def fresh_process():
+    """Nothing is compiled there yet, and JAX stays out of the process of the other benchmarks."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield lambda function, *arguments: pool.submit(function, *arguments).result()
 
 
 def pytest_terminal_summary(terminalreporter):

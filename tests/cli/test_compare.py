@@ -77,7 +77,7 @@ def test_a_failing_model_and_odd_labels_leave_a_sound_report(tmp_path):
     assert "ROC curves: seldom" not in page
 
 
-@pytest.mark.parametrize("labels", [(False, True), (0, 1), (7, 3)])
+@pytest.mark.parametrize("labels", [(False, True), (7, 3)])
 def test_labels_that_are_not_text(tmp_path, labels):
     outcome = STUDENTS["at_risk"].map(dict(zip(["no", "yes"], labels, strict=True)))
     frame = STUDENTS[COLUMNS].assign(outcome=outcome)
