@@ -19,9 +19,11 @@ KINDS = [
 
 
 def test_every_public_estimator_has_a_kind():
-    members = {name: getattr(edutree, name) for name in edutree.__all__}
+    classes = [member for _, member in inspect.getmembers(edutree, inspect.isclass)]
     estimators = {
-        name for name, cls in members.items() if inspect.isclass(cls) and hasattr(cls, "fit")
+        cls.__name__
+        for cls in classes
+        if hasattr(cls, "fit") and (hasattr(cls, "predict") or hasattr(cls, "transform"))
     }
     assert estimators <= set(kinds.KINDS)
 
