@@ -78,7 +78,7 @@ class Space:
         if _is_nominal(column):
             return np.equal.outer(_axes(column), values) * _ONE_HOT
         filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
-        return (filled - mean) / self.units[position] if self.scaled else filled
+        return np.asarray((filled - mean) / self.units[position] if self.scaled else filled)
 
 
 def _is_nominal(column: Column) -> bool:
