@@ -18,7 +18,8 @@ _STATISTICS = (
 _ALSO_NAMES = ("max", "min", "sum")
 _SUMMARY = (
     rf"(?i)^(?:(?:class|year|group|school|overall)[\w ]{{0,12}} |班级|年级)?"
-    rf"(?:{_TOTALS}|{_STATISTICS}|{'|'.join(_ALSO_NAMES)})(?: scores?| marks?| students| pupils| ?\(.*\))? ?[:：.]?$"
+    rf"(?:{_TOTALS}|{_STATISTICS}|{'|'.join(_ALSO_NAMES)})"
+    r"(?: scores?| marks?| students| pupils| ?\(.*\))? ?[:：.]?$"
 )
 
 
