@@ -1,5 +1,9 @@
 """The default recipe. Its rules depend on a table's size and shape alone."""
 
+import math
+from dataclasses import replace
+from typing import Any
+
 from edutree.cascade.members.base import Member
 from edutree.cascade.members.boosters import LightGBM, XGBoost
 from edutree.cascade.members.forests import Forest
@@ -7,43 +11,68 @@ from edutree.cascade.members.linear import Linear
 from edutree.cascade.members.network import Network
 from edutree.cascade.recipe import Size
 
-_SMALL = 5000
+_TINY = 1000
+_MEDIUM = 15_000
 _LARGE = 100_000
+_WIDE = 300
+# A booster grows one tree a class in each round, and past this many it earns no weight.
+_MANY_CLASSES = 12
 
 
 def members_by_name(size: Size) -> dict[str, Member]:
     """Every kind of member, set up for a table of this size."""
-    trees = 200 if size.rows < 20_000 else 100
-    leaf = 1 if size.rows < _LARGE else 5
-    features = "sqrt" if size.classes else 1 / 3
     members: list[Member] = [
-        Forest(False, trees, features, leaf, _LARGE),
-        Forest(True, trees, features, leaf, _LARGE),
-        LightGBM(
-            {
-                "learning_rate": 0.1,
-                "num_leaves": 15,
-                "feature_fraction": 0.5,
-                "min_data_in_leaf": max(1, min(10, size.rows // 10)),
-                "extra_trees": size.rows < _SMALL,
-            }
-        ),
+        *_forests(size),
+        LightGBM(_lightgbm_settings(size), patience=12 if size.rows < _TINY else 15),
         XGBoost({"eta": 0.12, "max_depth": 4, "subsample": 0.8, "colsample_bynode": 0.5}),
-        Linear(strength=0.1, reweightings=2),
+        Linear(reweightings=2),
         Linear("sgd"),
-        Network(),
+        Network(batch_size=64 if size.rows < _LARGE else 128),
     ]
     return {member.name: member for member in members}
 
 
 def first_layer(size: Size) -> list[str]:
-    return ["random_forest", "completely_random_forest", "lightgbm", "xgboost", "linear", "mlp"]
+    """XGBoost is left out: beside LightGBM it gains nothing, and it takes as long as all others."""
+    booster = ["lightgbm"] if size.classes <= _MANY_CLASSES else []
+    return ["random_forest", "completely_random_forest", *booster, "linear", "mlp"]
 
 
 def later_layer(size: Size) -> list[Member]:
-    known = members_by_name(size)
-    return [known["random_forest"], known["completely_random_forest"], Linear(strength=0.1)]
+    """Cheap members. Larger leaves suit them, as their inputs already hold most of the answer."""
+    leaf = max(1, min(size.rows, _LARGE) // 2000)
+    forests = [
+        replace(forest, n_trees=forest.n_trees * 2 // 3, min_leaf=leaf) for forest in _forests(size)
+    ]
+    return [*forests, Linear(stacking=True)]
 
 
 def fold_count(size: Size) -> int:
     return 5 if size.rows < _LARGE else 3
+
+
+def _forests(size: Size) -> list[Forest]:
+    trees = 300 if size.rows < 5 * _TINY else 200 if size.rows < _MEDIUM else 100
+    # Numbers need more of the features at each split than classes do.
+    root = math.isqrt(size.features)
+    features = root if size.classes else max(root, min(size.features // 3, 4 * root))
+    leaf = 1 if size.rows < _LARGE else 3
+    return [Forest(random, trees, features, leaf, _LARGE) for random in (False, True)]
+
+
+def _lightgbm_settings(size: Size) -> dict[str, Any]:
+    if size.rows < _TINY:
+        settings = {"learning_rate": 0.15, "num_leaves": 6, "feature_fraction": 0.7, "lambda_l2": 2}
+        settings["extra_trees"] = size.classes > 0
+    elif size.rows < _LARGE:
+        settings = {"learning_rate": 0.1, "num_leaves": 15, "feature_fraction": 0.5}
+    else:
+        settings = {
+            "learning_rate": 0.2,
+            "num_leaves": 127,
+            "feature_fraction": 0.5,
+            "lambda_l2": 5,
+        }
+    if size.features > _WIDE:
+        settings |= {"feature_fraction": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
+    return settings | {"min_data_in_leaf": max(1, min(10, size.rows // 10))}

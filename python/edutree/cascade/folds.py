@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from edutree.cascade.adasyn import ADASYN, Synthetic, UnitScale
-from edutree.cascade.features import Features
+from edutree.cascade.features import TrainingFeatures
 from edutree.primitives.trees import Outcome
 from edutree.splits import fold_numbers
 
@@ -22,7 +22,9 @@ class Fold:
     sampler: Any = None
     discrete: NDArray[np.bool_] | None = None
 
-    def training_rows(self, features: Features, outcome: Outcome) -> tuple[Features, Outcome]:
+    def training_rows(
+        self, features: TrainingFeatures, outcome: Outcome
+    ) -> tuple[TrainingFeatures, Outcome]:
         """The rows to learn from, with any new ones. Those are made from this side alone."""
         real, outcome = features[self.train], outcome[self.train]
         if self.sampler is None:
@@ -34,7 +36,9 @@ class Fold:
         values = np.concatenate([real.values, self.sampler.interpolate(real.values, discrete)])
         return real.like(values), outcome[np.concatenate([np.arange(len(real)), self.sampler.rows])]
 
-    def _resample(self, real: Features, outcome: Outcome) -> tuple[Features, Outcome]:
+    def _resample(
+        self, real: TrainingFeatures, outcome: Outcome
+    ) -> tuple[TrainingFeatures, Outcome]:
         scale = UnitScale.of(real.values)
         scaled, codes = clone(self.sampler).fit_resample(scale.apply(real.values), outcome.values)
         weights = None

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.cascade.blend import Blend
-from edutree.cascade.features import Features, spread_rows
+from edutree.cascade.features import TrainingFeatures, spread_rows
 from edutree.cascade.folds import Folds
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.recipe import Recipe
@@ -22,8 +22,8 @@ from edutree.primitives.trees import Outcome
 from edutree.scanning.scan import Scan
 from edutree.splits import fold_numbers
 
-# A blended layer's inputs have seen the labels that judge it, so it gets a fixed, minor share.
-_LATER_SHARE = 0.4
+# A blended layer's inputs have seen the labels that judge it, so its share is fixed, not fitted.
+_LATER_SHARE = 0.5
 # Blended layers past the second must prove themselves on rows that no layer has seen.
 _UNGUARDED_LAYERS = 2
 _ROWS_TO_SPARE = 20_000
@@ -64,7 +64,8 @@ class Grower:
         answer = best = importances = None
         kept, guard_loss = 0, math.inf
         most = recipe.max_layers if len(guard) or not recipe.blended else _UNGUARDED_LAYERS
-        for depth in range(1, min(most, recipe.max_layers) + 1):
+        last = min(most, recipe.max_layers)
+        for depth in range(1, last + 1):
             members = recipe.first if depth == 1 else recipe.later
             trained = workshop.train(members, features, self.seed + 100_003 * depth)
             if depth > 1 and len(trained) < len(members):
@@ -85,9 +86,9 @@ class Grower:
                 kept, best = depth, answer
             if depth - kept >= recipe.patience or time.monotonic() >= self.deadline:
                 break
-            added = passed_on(outputs, stack.log_odds)
-            bins = Bins.of(added, self.threads)
-            features = base.beside(Features.of(added, bins, self.threads))
+            if depth < last:
+                added = TrainingFeatures.of(passed_on(outputs, stack.log_odds), self.threads)
+                features, bins = base.extended(added), added.binning
         assert best is not None and importances is not None
         for record in history:
             record["kept"] = record["layer"] <= kept and record["weight"] != 0
@@ -107,7 +108,9 @@ class Grower:
         )
         return rows[folds > 0], rows[folds == 0]
 
-    def _base(self, matrix: NDArray[np.float32], outcome: Outcome) -> tuple[Stack, Features]:
+    def _base(
+        self, matrix: NDArray[np.float32], outcome: Outcome
+    ) -> tuple[Stack, TrainingFeatures]:
         """A stack with no layer yet, and the columns that every layer reads."""
         medians = np.quantile(spread_rows(matrix, 5000), 0.5, axis=0, method="lower")
         usual = np.where(np.isnan(matrix).any(axis=0), np.nan, medians).astype(np.float32)
@@ -117,9 +120,8 @@ class Grower:
             plans = list(self.recipe.windows)
             scan, vectors = Scan.fit(matrix, outcome, plans, self.seed, self.threads)
             matrix = np.concatenate([matrix, vectors], axis=1)
-        bins = Bins.of(matrix, self.threads)
-        stack = Stack(usual, scan, bins, [], log_odds=self.recipe.blended)
-        return stack, Features.of(matrix, bins, self.threads)
+        base = TrainingFeatures.of(matrix, self.threads)
+        return Stack(usual, scan, base.binning, [], log_odds=self.recipe.blended), base
 
     def _layer(
         self, trained: list[Trained], bins: Bins | None, outcome: Outcome
@@ -157,7 +159,7 @@ class Grower:
         # Scanned columns would take the credit from the user's own.
         if shares and not self.recipe.windows:
             return np.asarray(np.sum(shares, axis=0))
-        raw = Features.of(matrix, Bins.of(matrix, self.threads), self.threads)
+        raw = TrainingFeatures.of(matrix, self.threads)
         plain = replace(workshop, folds=Folds([], resampled=False), deadline=math.inf)
         (forest,) = plain.train([Forest(False, 40, most_rows=20_000)], raw, self.seed)
         return np.asarray(forest.importances)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree import _core
-from edutree.cascade.features import Features, Standardiser
+from edutree.cascade.features import Features
+from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Trees
 
 

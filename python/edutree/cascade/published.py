@@ -182,6 +182,6 @@ class AdaMDFClassifier(_Published):
             "colsample_bytree": 0.3,
             "max_bin": 64,
         }
-        layer = [*self._forests(1), XGBoost(booster, 8), Linear(strength=0.1), Linear("sgd")]
+        layer = [*self._forests(1), XGBoost(booster, 8), Linear(), Linear("sgd")]
         patience = check_whole("patience", self.patience, 1)
         return self._averaged(size, layer, sampler=sampler, patience=patience)

@@ -60,13 +60,13 @@ class Stack:
             matrix = np.where(gaps, self.usual, matrix)
         if self.scan is not None:
             matrix = np.concatenate([matrix, self.scan.transform(matrix, threads)], axis=1)
-        features = base = Features.of(matrix, self.bins, threads)
+        features = base = Features(matrix, self.bins.apply(matrix, threads))
         answer = None
         outputs: list[NDArray[np.float64]] = []
         for layer in self.layers:
             if layer.bins is not None:
                 added = passed_on(outputs, self.log_odds)
-                features = base.beside(Features.of(added, layer.bins, threads))
+                features = base.beside(Features(added, layer.bins.apply(added, threads)))
             outputs = [predictor.predict(features, threads) for predictor in layer.predictors]
             answer = mixed(answer, layer.blend(outputs), layer.share)
         assert answer is not None

@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from edutree.cascade.features import Features, Standardiser
+from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.folds import Fold, Folds
 from edutree.cascade.members.base import Fitted, Member, Stop, Unit
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.predictors import Predictor
+from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Outcome
 
 
@@ -58,11 +59,14 @@ class Workshop:
     quickest: float | None = None
     """The least time that a member has taken, once there is one."""
 
-    def train(self, members: Sequence[Member], features: Features, seed: int) -> list[Trained]:
+    def train(
+        self, members: Sequence[Member], features: TrainingFeatures, seed: int
+    ) -> list[Trained]:
         """Fit the members: all of them, or as many as the time allows, cheapest first."""
         standardiser = Standardiser.of(features.values)
+        ramped = standardiser.with_ramps(features.values, features.binning.edges)
         whole = (features, self.outcome)
-        unit = Unit(*whole, *whole, standardiser, seed, self.threads, Stop(), math.inf)
+        unit = Unit(*whole, *whole, standardiser, ramped, seed, self.threads, Stop(), math.inf)
         numbered = list(enumerate(members))
         try:
             if math.isinf(self.deadline):

@@ -40,9 +40,9 @@ class Forest(Supervised):
         growth = self._growth(*matrix.shape)
         with progress_bar(self.verbose, None) as step:
             step(f"growing {growth.n_trees} trees")
-            self.bins_ = Bins.of(matrix, threads)
+            self.bins_, centres = Bins.learn(matrix, threads)
             bins = self.bins_.apply(matrix, threads)
-            grown = grow_forest(bins, self.bins_.centres, outcome, growth, threads)
+            grown = grow_forest(bins, centres, outcome, growth, threads)
         self.trees_ = grown.trees
         if self.oob_score:
             self._score_out_of_bag(grown, outcome)

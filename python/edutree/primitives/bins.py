@@ -1,7 +1,6 @@
 """Numbers as ordered bins of one byte, which is all that trees see."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +10,38 @@ from edutree import _core
 GAP_BIN = 255
 
 
-@dataclass(frozen=True, eq=False)
 class Bins:
     """A value's bin is the number of its column's `edges` below it, and `GAP_BIN` for NaN.
 
-    `centres` holds the middle of each bin's values. Both have 255 numbers a column, padded with
-    infinity. If they have one row, every column shares it.
+    `edges` has 255 rising numbers a column, padded with infinity. If it has one row, every column
+    shares it.
     """
 
-    edges: NDArray[np.float32]
-    centres: NDArray[np.float32]
+    def __init__(self, edges: NDArray[np.float32]) -> None:
+        self.edges = edges
 
     @classmethod
-    def of(cls, matrix: NDArray[np.float32], threads: int, *, shared: bool = False) -> Self:
-        """One bin for each value of a column if it has at most 255, else about equal shares."""
-        return cls(*_core.learn_bins(matrix.reshape(-1, 1) if shared else matrix, threads))
+    def learn(
+        cls, matrix: NDArray[np.float32], threads: int, *, shared: bool = False
+    ) -> tuple[Self, NDArray[np.float32]]:
+        """The bins, and the middle of each one's values, which growing a tree needs.
+
+        Each value of a column has its own bin if there are at most 255; else bins are about
+        equally full.
+        """
+        edges, centres = _core.learn_bins(matrix.reshape(-1, 1) if shared else matrix, threads)
+        return cls(edges), centres
 
     def apply(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.uint8]:
         """The bins of a matrix that is in C or Fortran order."""
-        if len(self.edges) == 1:
-            return _core.apply_bins(matrix.reshape(-1, 1), self.edges, threads).reshape(
-                matrix.shape
-            )
-        return _core.apply_bins(matrix, self.edges, threads)
+        columns = matrix.reshape(-1, 1) if len(self.edges) == 1 else matrix
+        return _core.apply_bins(columns, self.edges, threads).reshape(matrix.shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        used = self.edges < np.inf
+        return {"counts": used.sum(axis=1, dtype=np.uint8), "edges": self.edges[used]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        used = np.arange(GAP_BIN) < state["counts"][:, None]
+        self.edges = np.full(used.shape, np.inf, dtype=np.float32)
+        self.edges[used] = state["edges"]

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree import _core
-from edutree.errors import InputError
 
 
 class Sliding(NamedTuple):
@@ -144,17 +143,3 @@ def grow_forest(
     }
     engine, importances, out_of_bag = _core.grow_forest(rows, growth, threads, seconds)
     return Grown(Trees(engine), importances, out_of_bag)
-
-
-def as_numbers(X: Any) -> NDArray[np.float32]:
-    """A primitive's input as a matrix that can be binned."""
-    try:
-        with np.errstate(over="ignore"):
-            matrix = np.require(X, np.float32, ["C", "A", "E"])
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X is not a table of numbers ({error}); encode it first.") from error
-    if matrix.ndim != 2 or not matrix.size or np.isinf(matrix).any():
-        raise InputError(
-            f"X has shape {matrix.shape} or holds infinity; give a table of finite numbers."
-        )
-    return matrix

@@ -44,7 +44,7 @@ class Scan:
         """The scan, and each row's vectors from the trees that saw none of its slices."""
         low, scale = _scaling(matrix, is_image=plans[0].shape[0] > 1)
         scaled = _scaled(matrix, low, scale)
-        bins = Bins.of(scaled, threads, shared=True)
+        bins, centres = Bins.learn(scaled, threads, shared=True)
         binned = bins.apply(scaled, threads)
         forests: list[tuple[tuple[Any, ...], Trees]] = []
         vectors = []
@@ -60,7 +60,7 @@ class Scan:
                     max_depth=max_depth,
                     min_split=min_split,
                 )
-                grown = grow_forest(binned, bins.centres, outcome, growth, threads, sliding=sliding)
+                grown = grow_forest(binned, centres, outcome, growth, threads, sliding=sliding)
                 forests.append((tuple(sliding), grown.trees))
                 vectors.append(grown.unseen(outcome).astype(np.float32))
         width = 2 * max(outcome.n_classes, 1) * sum(map(pool_count, plans))

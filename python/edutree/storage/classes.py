@@ -35,7 +35,7 @@ CLASSES: dict[str, str] = {
     "Layer": "edutree.cascade.stack:Layer",
     "Blend": "edutree.cascade.blend:Blend",
     "Unbalancing": "edutree.cascade.blend:Unbalancing",
-    "Standardiser": "edutree.cascade.features:Standardiser",
+    "Standardiser": "edutree.cascade.standardiser:Standardiser",
     "ForestPredictor": "edutree.cascade.predictors:ForestPredictor",
     "BoosterPredictor": "edutree.cascade.predictors:BoosterPredictor",
     "DensePredictor": "edutree.cascade.predictors:DensePredictor",

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.features import Features, Standardiser
+from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.predictors import Predictor
+from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Outcome
 
 _MOST_ROUNDS = 3000
@@ -28,11 +29,12 @@ class Unit:
     A member that judges itself out of bag gets all rows as both.
     """
 
-    train: Features
+    train: TrainingFeatures
     outcome: Outcome
-    held_out: Features
+    held_out: TrainingFeatures
     held_outcome: Outcome
     standardiser: Standardiser
+    with_ramps: Standardiser
     seed: int
     threads: int
     stop: Stop

@@ -14,6 +14,7 @@ from edutree.cascade.predictors import DensePredictor, padded
 # Past this much arithmetic an iteration, more rows no longer pay for a linear model.
 _MOST_PRODUCTS = 6_000_000
 _FEWEST_ROWS = 4000
+_PLENTY = 50
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,37 @@ class Linear:
     """Ridge or logistic regression.
 
     Each of its `reweightings` fits again with less penalty on the features that mattered and more
-    on the others, which finds the few marks that decide a grade among many weak columns.
+    on the others, which finds the few marks that decide a grade among many weak columns. With
+    `stacking` it reads only the predictions of the layer before.
     """
 
     name: str = "linear"
-    strength: float = 1.0
+    strength: float = 0.1
     reweightings: int = 0
+    stacking: bool = False
     cost: int = 0
 
     def fit(self, unit: Unit) -> Fitted:
-        outputs = max(unit.outcome.n_classes, 1)
-        most = max(_FEWEST_ROWS, _MOST_PRODUCTS // (unit.train.values.shape[1] * outputs))
+        outputs, width = max(unit.outcome.n_classes, 1), unit.train.values.shape[1]
+        first = width - unit.train.added if self.stacking else 0
+        most = max(_FEWEST_ROWS, _MOST_PRODUCTS // (max(width - first, 30) * outputs))
         rows = spread_rows(np.arange(len(unit.train)), most)
-        x = unit.standardiser(unit.train.values[rows]).astype(np.float64)
+        x = unit.standardiser(unit.train.values[rows])[:, first:].astype(np.float64)
         weights = None if unit.weights is None else unit.weights[rows]
         scales = np.ones(x.shape[1])
-        for left in range(self.reweightings, -1, -1):
+        for _ in range(self.reweightings + 1):
             layer = self._solve(x * scales, unit.outcome.values[rows], weights, unit)
             layer[:-1] *= scales[:, None]
             sizes = np.linalg.norm(layer[:-1], axis=1)
-            if not left or not sizes.any() or unit.must_end:
+            # With many rows for each weight, the penalty no longer matters.
+            if not sizes.any() or len(x) > _PLENTY * layer.size or unit.must_end:
                 break
             scales = sizes / np.sqrt(np.mean(sizes**2))
-        predictor = DensePredictor(unit.standardiser, [[padded(layer)]], unit.outcome.n_classes)
-        return Fitted(predictor, (sizes * x.std(axis=0))[: unit.train.values.shape[1]] ** 2)
+        whole = padded(np.pad(layer, [(first, 0), (0, 0)]))
+        importances = np.pad(sizes * x.std(axis=0), (first, 0))[:width] ** 2
+        return Fitted(
+            DensePredictor(unit.standardiser, [[whole]], unit.outcome.n_classes), importances
+        )
 
     def _solve(self, x: NDArray[Any], y: NDArray[Any], weights: Any, unit: Unit) -> NDArray[Any]:
         """A row of weights for each feature, then one of biases."""

@@ -1,0 +1,80 @@
+"""Features as the dense members read them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.cascade.features import spread_rows
+from edutree.primitives.bins import GAP_BIN
+
+_SAMPLE_CELLS = 2_000_000
+# In standard deviations. A mistyped mark must not send a linear model to certainty.
+_FARTHEST = 8.0
+_ROWS_FOR_RAMPS = 2000
+_FEWEST_LEVELS = 9
+_RAMPS_A_COLUMN = 16
+_MOST_RAMPS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """Centres and scales features. A gap becomes the mean, and sets its column's marker.
+
+    Each of the `ramps` (column, middle, slope) adds a feature that rises over one stretch of a
+    column. They let a network tell single days, counts and codes apart, as trees do.
+    """
+
+    mean: NDArray[np.float32]
+    scale: NDArray[np.float32]
+    marked: NDArray[np.intp]
+    ramps: tuple[NDArray[np.intp], NDArray[np.float32], NDArray[np.float32]] | None = None
+
+    @classmethod
+    def of(cls, values: NDArray[np.float32]) -> Self:
+        sample = _sample(values).astype(np.float64)
+        gaps = np.isnan(sample)
+        counts = np.maximum((~gaps).sum(axis=0), 1)
+        mean = np.nansum(sample, axis=0) / counts
+        spread = np.sqrt(np.nansum((sample - mean) ** 2, axis=0) / counts)
+        # Scaling a rare category by its spread would free its weight from the penalty.
+        spread[((sample == 0) | (sample == 1) | gaps).all(axis=0)] = 0.5
+        scale = 1 / np.where(spread > 1e-7 * np.abs(mean) + 1e-30, spread, np.inf)
+        marked = np.flatnonzero(gaps.any(axis=0))
+        return cls(mean.astype(np.float32), scale.astype(np.float32), marked)
+
+    def with_ramps(self, values: NDArray[np.float32], edges: NDArray[np.float32]) -> Self:
+        """Also ramps for the columns with many values that each have a bin, if rows allow."""
+        levels = np.isfinite(edges).sum(axis=1) + 1
+        columns = np.flatnonzero((levels >= _FEWEST_LEVELS) & (levels < GAP_BIN // 2))
+        each = min(_RAMPS_A_COLUMN, _MOST_RAMPS // max(len(columns), 1))
+        if len(values) < _ROWS_FOR_RAMPS or not len(columns) or each < 2:
+            return self
+        sample = self(_sample(values))[:, columns]
+        knots = np.quantile(sample, np.linspace(0, 1, each + 1), axis=0, method="lower").T
+        widths = np.diff(knots)
+        wide = widths > 1e-6
+        middles = (knots[:, 1:] - widths / 2)[wide]
+        return replace(self, ramps=(columns[np.nonzero(wide)[0]], middles, 1 / widths[wide]))
+
+    def __call__(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            standard: NDArray[np.float32] = np.subtract(values, self.mean, order="C")
+            standard *= self.scale
+        gaps = np.isnan(standard)
+        standard[gaps] = 0
+        parts = [standard.clip(-_FARTHEST, _FARTHEST, out=standard)]
+        if len(self.marked):
+            parts.append(gaps.take(self.marked, axis=1).astype(np.float32))
+        if self.ramps is not None:
+            columns, middles, slopes = self.ramps
+            rising = standard.take(columns, axis=1)
+            rising -= middles
+            rising *= slopes
+            parts.append(rising.clip(-0.5, 0.5, out=rising))
+        return standard if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+
+def _sample(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    return spread_rows(values, max(2000, _SAMPLE_CELLS // values.shape[1]))
