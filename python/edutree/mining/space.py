@@ -76,7 +76,7 @@ class Space:
     def _axes_of(self, position: int, values: NDArray[Any]) -> NDArray[Any]:
         column, mean = self.schema.columns[position], self.means[position]
         if _is_nominal(column):
-            return np.equal.outer(_axes(column), values) * _ONE_HOT
+            return np.where(np.equal.outer(_axes(column), values), _ONE_HOT, 0.0)
         filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
         return np.asarray((filled - mean) / self.units[position] if self.scaled else filled)
 
