@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize, nnls
+from scipy.optimize import LinearConstraint, minimize, nnls
 
 from edutree.cascade.features import spread_rows
 from edutree.cascade.predictors import softmax
@@ -107,14 +107,15 @@ def _fit_classes(
         logs = np.log(mean)
         value, errors = _log_loss(power * logs, outcome, shares)
         slopes = np.array([*np.tensordot(stacked, errors * power / mean, 2), (errors * logs).sum()])
-        # The loss ignores the weights' scale, so their sum is held at 1 here.
-        excess, pull = weights.sum() - 1, _PULL / len(shares) * (point - start)
-        slopes[:-1] += 2 * excess
-        return value + excess**2 + (pull * (point - start)).sum(), slopes + 2 * pull
+        pull = _PULL / len(shares) * (point - start)
+        return value + (pull * (point - start)).sum(), slopes + 2 * pull
 
     start = np.array([*Blend.equal(len(stacked)).weights, 1.0])
-    bounds = [(0, 1)] * len(stacked) + [(0.25, 4)]
-    best = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
+    # At a weight of exactly zero the slope can be a cliff, which misleads the search.
+    bounds = [(1e-4, 1)] * len(stacked) + [(0.25, 4)]
+    whole = LinearConstraint([1] * len(stacked) + [0], 1, 1)
+    options = {"method": "SLSQP", "bounds": bounds, "constraints": whole, "tol": 1e-7}
+    best = minimize(objective, start, jac=True, **options).x
     return best[:-1] / best[:-1].sum(), float(best[-1])
 
 

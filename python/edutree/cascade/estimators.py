@@ -30,7 +30,7 @@ class CascadeClassifier(_DefaultRecipe, ClassifyingCascade):
     """Forests, boosters, a linear model and a small network, blended for true probabilities.
 
     A second, cheap layer reads the first one's out-of-fold predictions beside the columns, and
-    gives half of the answer.
+    gives two fifths of the answer.
 
     Args:
         max_layers: The most layers. Those past the second are grown only from 20,000 rows up; a

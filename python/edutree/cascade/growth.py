@@ -23,7 +23,7 @@ from edutree.scanning.scan import Scan
 from edutree.splits import fold_numbers
 
 # A blended layer's inputs have seen the labels that judge it, so its share is fixed, not fitted.
-_LATER_SHARE = 0.5
+_LATER_SHARE = 0.4
 # Blended layers past the second must prove themselves on rows that no layer has seen.
 _UNGUARDED_LAYERS = 2
 _ROWS_TO_SPARE = 20_000
