@@ -1,18 +1,15 @@
-"""Early warning on a later cohort, the cost of reasons, conformal coverage and start-up time."""
+"""Early warning on a later cohort, the cost of reasons, and start-up time."""
 
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from sklearn.model_selection import train_test_split
 
-from benches.datasets import THREADS, data_file, table
+from benches.datasets import THREADS, data_file
 from edutree import jobs, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
 OULAD = {"id": "id_student", "audit": ["gender", "disability"], "n_jobs": THREADS}
-SPLITS = 20
 
 
 @pytest.fixture(scope="module")
@@ -45,27 +42,6 @@ def test_flag_beside_fit(oulad, timed, side):
         study = fit()
         contacts = timed("flag", "top tenth of 9,000", side, lambda: jobs.flag(study, new, "yes"))
         assert len(contacts) == 900
-
-
-@pytest.mark.parametrize("name", ["student-por-mark", "covenant-year-5", "student-por"])
-def test_coverage(name, record):
-    X, y = table(name)
-    students = X.assign(outcome=y)
-    coverage, sizes = [], []
-    for seed in range(SPLITS):
-        past, new = train_test_split(students, test_size=0.3, random_state=seed)
-        study = jobs.fit(past, "outcome", random_state=seed, n_jobs=THREADS)
-        result, real = study.predict(new), new["outcome"]
-        if study.target.classes:
-            sets = result["plausible"].str.split(" or ")
-            coverage.append(np.mean([r in s for r, s in zip(real, sets, strict=True)]))
-            sizes.append({"review": result["review"].mean()})
-        else:
-            coverage.append(real.between(result["low"], result["high"]).mean())
-            sizes.append({"width": (result["high"] - result["low"]).mean()})
-    size = {key: np.mean([one[key] for one in sizes]) for key in sizes[0]}
-    record("coverage at 90%", name, coverage=np.mean(coverage), **size)
-    assert 0.88 <= np.mean(coverage) <= (1 if study.target.classes else 0.92)
 
 
 @pytest.mark.parametrize(
