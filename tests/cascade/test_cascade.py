@@ -81,7 +81,7 @@ def test_a_students_rows_stay_together(windows):
 
 
 def test_balancing_finds_the_rare_class_and_can_be_undone():
-    X, y = make_classification(3000, 6, weights=[0.92], class_sep=0.5, flip_y=0, random_state=0)
+    X, y = make_classification(3000, 6, weights=[0.92], class_sep=0.2, flip_y=0, random_state=0)
     plain, balanced = (
         CascadeClassifier(class_weight=weight, random_state=0).fit(X[:1500], y[:1500])
         for weight in (None, "balanced")

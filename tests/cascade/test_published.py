@@ -69,7 +69,7 @@ def test_any_sampler_rebalances_and_the_real_shares_come_back(sampler):
     model.fit(X[:600], y[:600], np.ones(600))
     assert model.predict_proba(X[600:])[:, 1].mean() > 0.2
     real = model.set_params(probabilities="real").predict_proba(X[600:])
-    assert real[:, 1].mean() == pytest.approx(y[:600].mean(), abs=0.025)
+    assert real[:, 1].mean() == pytest.approx(y[600:].mean(), abs=0.025)
 
 
 @pytest.mark.parametrize("minority", [3, 1])

@@ -44,7 +44,7 @@ def later_layer(size: Size) -> list[Member]:
     forests = [
         replace(forest, n_trees=forest.n_trees * 2 // 3, min_leaf=leaf) for forest in _forests(size)
     ]
-    return [*forests, Linear(stacking=True)]
+    return [*forests, Linear()]
 
 
 def fold_count(size: Size) -> int:

@@ -118,7 +118,10 @@ class Grower:
         if self.recipe.windows:
             self.step("scanning")
             plans = list(self.recipe.windows)
-            scan, vectors = Scan.fit(matrix, outcome, plans, self.seed, self.threads)
+            # With the folds' own seed and count, the scan's blocks are the folds.
+            scan, vectors = Scan.fit(
+                matrix, outcome, plans, self.seed, self.threads, n_blocks=self.recipe.folds
+            )
             matrix = np.concatenate([matrix, vectors], axis=1)
         base = TrainingFeatures.of(matrix, self.threads)
         return Stack(usual, scan, base.binning, [], log_odds=self.recipe.blended), base

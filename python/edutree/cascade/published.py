@@ -30,9 +30,9 @@ class _Published(ClassifyingCascade):
             layer, layer, check_whole("n_folds", self.n_folds, 2), self.max_layers, **rules
         )
 
-    def _forests(self, random_features: float | str) -> list[Member]:
+    def _forests(self) -> list[Member]:
         trees = check_whole("n_estimators", self.n_estimators, 1, MAX_TREES)
-        return [Forest(False, trees), Forest(True, trees, random_features)]
+        return [Forest(False, trees), Forest(True, trees, self.random_features)]
 
 
 class DeepForestClassifier(_Published):
@@ -72,7 +72,7 @@ class DeepForestClassifier(_Published):
 
     def _recipe(self, size: Size) -> Recipe:
         patience = check_whole("patience", self.patience, 1)
-        return self._averaged(size, 2 * self._forests(self.random_features), patience=patience)
+        return self._averaged(size, 2 * self._forests(), patience=patience)
 
 
 class LightXDFClassifier(_Published):
@@ -138,6 +138,7 @@ class AdaMDFClassifier(_Published):
         probabilities: "balanced" gives those of equally common classes, which is the method's
             purpose; "real" gives those of `predict_real_proba`. `predict` follows them.
         n_estimators: The trees of each forest. A resampled forest is grown once for each fold.
+        random_features: As in `DeepForestClassifier`. Published: 1.
         patience: The layers without gain after which growth ends; the best layer is kept.
     """
 
@@ -147,6 +148,7 @@ class AdaMDFClassifier(_Published):
         sampler: Any = "adasyn",
         probabilities: str = "balanced",
         n_estimators: int = 100,
+        random_features: float | str = "sqrt",
         patience: int = 2,
         n_folds: int = 5,
         max_layers: int = 20,
@@ -182,6 +184,6 @@ class AdaMDFClassifier(_Published):
             "colsample_bytree": 0.3,
             "max_bin": 64,
         }
-        layer = [*self._forests(1), XGBoost(booster, 8), Linear(), Linear("sgd")]
+        layer = [*self._forests(), XGBoost(booster, 8), Linear(reweightings=2), Linear("sgd")]
         patience = check_whole("patience", self.patience, 1)
         return self._averaged(size, layer, sampler=sampler, patience=patience)

@@ -129,9 +129,8 @@ def grow_forest(
     """Grow a forest on the rows, or on all their slices. Past `seconds` comes a `TimeoutError`."""
     values, weights, groups = outcome.values, outcome.weights, outcome.groups
     if weights is not None:
-        # A power of two keeps whole numbers exact, and the floor keeps a tiny weight above none.
-        scaled = np.ldexp(weights, -np.frexp(weights.max())[1])
-        weights = np.where(weights > 0, np.maximum(scaled, 1e-30), 0)
+        # Into the range of single precision. A power of two keeps whole numbers exact.
+        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
     classes = outcome.n_classes
     rows = {
         "bins": bins,

@@ -1,7 +1,7 @@
 """The fitted forests of a scan, on plain matrices."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
 from edutree.scanning.windows import pool_count
+from edutree.splits import fold_numbers
 
 # Columns are on one scale, as in a series, if a typical one covers this share of their joint range.
 _COMMON_SCALE = 0.25
@@ -40,8 +41,16 @@ class Scan:
         n_trees: int = 40,
         max_depth: int | None = None,
         min_split: int = 20,
+        n_blocks: int = 10,
     ) -> tuple[Self, NDArray[np.float32]]:
-        """The scan, and each row's vectors from the trees that saw none of its slices."""
+        """The scan, and each row's vectors from the trees that saw none of its slices.
+
+        Bags draw whole blocks of rows. Were they to draw single rows, equal slices would get
+        vectors that differ by exactly their own label, and the next model would read it there.
+        """
+        classes = outcome.values if outcome.n_classes else None
+        blocks = fold_numbers(len(matrix), n_blocks, seed, classes=classes, groups=outcome.groups)
+        outcome = replace(outcome, groups=blocks)
         low, scale = _scaling(matrix, is_image=plans[0].shape[0] > 1)
         scaled = _scaled(matrix, low, scale)
         bins, centres = Bins.learn(scaled, threads, shared=True)

@@ -16,7 +16,7 @@ NARROWEST = 10
 _SMALLEST_WINDOW = 3
 _MOST_SLICES_A_ROW = 128
 _MOST_SLICES = 400_000
-_WIDTH_AIMED_AT = 96
+_WIDEST = 96
 
 
 def plan_windows(
@@ -33,11 +33,15 @@ def plan_windows(
     """
     grid = _grid(shape, size[1])
     automatic = isinstance(windows, str) and windows == "auto"
-    sizes = _auto_sizes(grid) if automatic else _given_sizes(windows, grid)
+    # Many scanned columns would drown a narrow table's own. An image's own say little.
+    vectors = max(
+        1, (min(_WIDEST, size[1] // 4) if shape is None else 4 * _WIDEST) // (2 * n_outputs)
+    )
+    sizes = _auto_sizes(grid)[-vectors:] if automatic else _given_sizes(windows, grid)
     plans = []
     for window in sizes:
         step = _setting("stride", stride, _auto_stride(grid, window, size[0]) if automatic else 1)
-        pools = max(1, _WIDTH_AIMED_AT // (2 * n_outputs * len(sizes)))
+        pools = max(1, vectors // len(sizes))
         joined = _auto_pool(_places(grid, window, step), pools) if automatic else 1
         plans.append(Sliding(grid, window, step, _setting("pool", pool, joined)))
     return plans

@@ -19,7 +19,7 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
     """The trees in the text of `Booster.model_to_string`."""
 
     def field(name: str, dtype: Any) -> NDArray[Any]:
-        return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)), dtype, sep=" ")
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), dtype)
 
     decisions = field("decision_type", np.int64)
     # Where training saw no gap, LightGBM reads one as zero, which is the lowest bin.

@@ -22,19 +22,21 @@ class Linear:
     """Ridge or logistic regression.
 
     Each of its `reweightings` fits again with less penalty on the features that mattered and more
-    on the others, which finds the few marks that decide a grade among many weak columns. With
-    `stacking` it reads only the predictions of the layer before.
+    on the others, which finds the few marks that decide a grade among many weak columns.
+
+    In a later layer it reads only the predictions of the layer before. Given the columns too, it
+    would subtract a linear member's fit on all rows from its fit without a row, and be left with
+    that row's label.
     """
 
     name: str = "linear"
     strength: float = 0.1
     reweightings: int = 0
-    stacking: bool = False
     cost: int = 0
 
     def fit(self, unit: Unit) -> Fitted:
         outputs, width = max(unit.outcome.n_classes, 1), unit.train.values.shape[1]
-        first = width - unit.train.added if self.stacking else 0
+        first = width - (unit.train.added or width)
         most = max(_FEWEST_ROWS, _MOST_PRODUCTS // (max(width - first, 30) * outputs))
         rows = spread_rows(np.arange(len(unit.train)), most)
         x = unit.standardiser(unit.train.values[rows])[:, first:].astype(np.float64)

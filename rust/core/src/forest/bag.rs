@@ -1,5 +1,6 @@
 //! Bootstrap samples, which draw whole units: a row with all its slices, a group with all its rows.
 
+use super::target::LIGHTEST;
 use super::{Draws, Training};
 use crate::{Result, ensure};
 
@@ -48,18 +49,22 @@ impl Units {
             bootstrap.is_none_or(|share| share > 0.0 && share <= 1000.0),
             "a bag's share of the rows must be above 0 and at most 1000"
         );
-        let mut numbers = vec![u32::MAX; rows];
-        let (mut count, mut used, mut total) = (0, 0.0, 0.0);
-        let mut unit_of_row = vec![0; rows];
-        for (row, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+        let used = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
+        let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
+        let scale = (used / total).log2().round().exp2();
+        let (mut numbers, mut unit_of_row, mut count) = (vec![u32::MAX; rows], vec![0; rows], 0);
+        for (row, weight) in weights.iter_mut().enumerate() {
+            *weight = (f64::from(*weight) * scale) as f32;
+            if *weight < LIGHTEST {
+                *weight = 0.0;
+                continue;
+            }
             let number = &mut numbers[training.groups.map_or(row, |groups| groups[row] as usize)];
             if *number == u32::MAX {
                 (*number, count) = (count as u32, count + 1);
             }
-            (unit_of_row[row], used, total) = (*number, used + 1.0, total + f64::from(weight));
+            unit_of_row[row] = *number;
         }
-        let scale = (used / total).log2().round().exp2();
-        weights.iter_mut().for_each(|weight| *weight = (f64::from(*weight) * scale) as f32);
         let draws = bootstrap.map(|share| ((share * count as f64).round() as usize).max(1));
         Ok(Self { weights, unit_of_row, count, draws })
     }

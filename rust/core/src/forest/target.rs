@@ -15,7 +15,8 @@ pub const MAX_CLASSES: usize = 1 << CLASS_BITS;
 const CLASS_MASK: u32 = MAX_CLASSES as u32 - 1;
 /// The low bits of a sort key, below the bin.
 pub const PAYLOAD_MASK: u32 = (1 << 24) - 1;
-const LIGHTEST: f32 = 1.0 / 65_536.0;
+/// Beside weights near 1, anything lighter is lost in single-precision sums, and counts as none.
+pub const LIGHTEST: f32 = 1.0 / 65_536.0;
 const HEAVIEST: f32 = 60_000.0;
 
 /// A slice in a bag: where its bins start, and its outcome and weight.

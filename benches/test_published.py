@@ -1,0 +1,127 @@
+"""The published cascades, beside DF21 and beside the same recipe from stock libraries."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+import pytest
+from imblearn.over_sampling import ADASYN
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import f1_score
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import minmax_scale
+from xgboost import XGBClassifier
+
+from benches.datasets import THREADS, seeds, split, table
+from benches.test_scanning import stock_scan
+from edutree import AdaMDFClassifier, DeepForestClassifier, LightXDFClassifier
+from edutree.cascade.members import boosters
+
+STUDENT_TABLES = ["student-mat", "student-por", "xAPI", "dropout"]
+
+
+@pytest.mark.parametrize("name", ["student-por", "xAPI", "dropout", "wine-red", "dry-bean", "bank"])
+def test_deep_forest_beside_df21(record, tmp_path, name):
+    python = os.environ.get("EDUTREE_DF21_PYTHON") or pytest.skip("EDUTREE_DF21_PYTHON is not set")
+    runs = []
+    for seed in seeds(name):
+        X, X_test, y, y_test = parts = split(name, seed, one_hot=True)
+        np.savez(tmp_path / "split.npz", *parts)
+        script = Path(__file__).with_name("df21.py")
+        printed = subprocess.check_output(
+            [python, "-I", script, tmp_path / "split.npz", str(THREADS), str(seed)]
+        )
+        started = time.perf_counter()
+        model = DeepForestClassifier(n_jobs=THREADS, random_state=seed).fit(X, y)
+        ours = time.perf_counter() - started, model.score(X_test, y_test)
+        runs.append([*ours, *map(float, printed.split())])
+    names = ["seconds", "accuracy", "DF21 seconds", "DF21 accuracy"]
+    figures = dict(zip(names, np.mean(runs, axis=0), strict=True))
+    record("deep forest", name, **figures, ratio=figures["DF21 seconds"] / figures["seconds"])
+
+
+@pytest.mark.parametrize("trees", [100, 500])
+def test_deep_forest_on_letter(record, trees):
+    X, y = table("letter")
+    model = DeepForestClassifier(n_estimators=trees, n_jobs=THREADS, random_state=0)
+    accuracy = model.fit(X[:16_000], y[:16_000]).score(X[16_000:], y[16_000:])
+    record("deep forest on letter", f"{trees} trees", accuracy=accuracy, layers=model.n_layers_)
+
+
+def stock_ada_mdf(X, y, windows, layers):
+    """The same windows, members, folds and number of layers as the fit that it is timed against."""
+    X = minmax_scale(X)
+    features = base = np.hstack([X, *(stock_scan(X, y, *window) for window in windows)])
+    shared = {"n_jobs": THREADS, "random_state": 0}
+    booster = {"learning_rate": 0.3, "max_depth": 4, "subsample": 0.8, "colsample_bytree": 0.3}
+    members = [
+        RandomForestClassifier(**shared),
+        ExtraTreesClassifier(max_features=1, **shared),
+        XGBClassifier(early_stopping_rounds=8, max_bin=64, **booster, **shared),
+        LogisticRegression(C=0.1, tol=5e-4),
+        SGDClassifier("log_loss", max_iter=20, random_state=0),
+    ]
+    for _ in range(layers):
+        vectors = np.zeros((len(y), len(members), y.max() + 1))
+        for train, held in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
+            rows = ADASYN(random_state=0).fit_resample(features[train], y[train])
+            stopping = {"eval_set": [(features[held], y[held])], "verbose": False}
+            for place, member in enumerate(members):
+                member.fit(*rows, **(stopping if isinstance(member, XGBClassifier) else {}))
+                vectors[held, place] = member.predict_proba(features[held])
+        features = np.hstack([base, vectors.reshape(len(y), -1)])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("side", ["edutree", "stock"])
+@pytest.mark.parametrize("name", ["dropout", "bank-small"])
+def test_ada_mdf_speed(timed, name, side):
+    X, _, y, _ = split(name, one_hot=True)
+    model = AdaMDFClassifier(n_jobs=THREADS, random_state=0).fit(X, y)
+    plans = [plan for plan, _ in model.stack_.scan.forests[::2]]
+    windows = [(window[1], stride, pool) for _, window, stride, pool in plans]
+    layers = model.history_["layer"].max()
+    fits = {
+        "edutree": lambda: model.fit(X, y),
+        "stock": lambda: stock_ada_mdf(X, y, windows, layers),
+    }
+    timed("ADA-MDF fit", name, side, fits[side], rounds=1, warmup=0)
+
+
+@pytest.mark.parametrize("name", ["xAPI", "dropout"])
+def test_light_xdf_time_outside_boosters(record, monkeypatch, name):
+    inside = []
+
+    def watched(*arguments, best_round=boosters.best_round):
+        started = time.process_time()
+        rounds = best_round(*arguments)
+        inside.append(time.process_time() - started)
+        return rounds
+
+    X, _, y, _ = split(name)
+    LightXDFClassifier(n_folds=2, max_layers=1).fit(X[:50], y[:50])
+    monkeypatch.setattr(boosters, "best_round", watched)
+    started = time.process_time()
+    LightXDFClassifier(n_jobs=1, random_state=0).fit(X, y)
+    seconds = time.process_time() - started
+    record("LIGHT-XDF, one thread", name, seconds=seconds, outside=1 - sum(inside) / seconds)
+
+
+@pytest.mark.parametrize("name", STUDENT_TABLES)
+@pytest.mark.parametrize("maker", [RandomForestClassifier, LightXDFClassifier, AdaMDFClassifier])
+def test_quality_beside_a_plain_forest(record, maker, name):
+    runs = []
+    for seed in range(3):
+        X, X_test, y, y_test = split(name, seed, one_hot=maker is RandomForestClassifier)
+        model = maker(n_jobs=THREADS, random_state=seed).fit(X, y)
+        guess = model.predict(X_test)
+        validation = getattr(model, "validation_score_", np.nan)
+        runs.append(
+            [mean(1.0 * (guess == y_test)), f1_score(y_test, guess, average="macro"), validation]
+        )
+    figures = zip(["accuracy", "macro-F1", "validation"], np.mean(runs, axis=0), strict=True)
+    record(maker.__name__, name, **dict(figures))
