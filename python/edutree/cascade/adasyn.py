@@ -112,4 +112,5 @@ def _nearest(points: NDArray[np.float64], rows: NDArray[np.intp], wanted: int) -
 
 def _apportion(shares: NDArray[np.float64], total: int) -> NDArray[np.intp]:
     """Whole numbers in proportion to `shares` that add up to exactly `total`."""
-    return np.diff(np.rint(np.cumsum(shares) / shares.sum() * total), prepend=0).astype(np.intp)
+    ends = np.rint(np.cumsum(shares) / shares.sum() * total)
+    return np.asarray(np.diff(ends, prepend=0), dtype=np.intp)

@@ -1,7 +1,7 @@
 """Features as the dense members read them."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Standardiser:
     mean: NDArray[np.float32]
     scale: NDArray[np.float32]
     marked: NDArray[np.intp]
-    ramps: tuple[NDArray[np.intp], NDArray[np.float32], NDArray[np.float32]] | None = None
+    ramps: tuple[NDArray[np.intp], NDArray[Any], NDArray[Any]] | None = None
 
     @classmethod
     def of(cls, values: NDArray[np.float32]) -> Self:

@@ -57,7 +57,7 @@ class Supervised(TableEstimator):
         """Model outputs as the user's numbers; probabilities stay as they are."""
         if hasattr(self, "classes_"):
             return outputs
-        return outputs * self.target_scale_ + self.target_centre_
+        return np.asarray(outputs * self.target_scale_ + self.target_centre_)
 
     def _check_fitted(self) -> None:
         # scikit-learn's own check builds the tags each time, which one row cannot afford.

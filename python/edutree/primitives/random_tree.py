@@ -55,7 +55,8 @@ def completely_random_tree(
     features = state["features"].astype(np.intp)
     thresholds = bins.edges[np.minimum(features, len(bins.edges) - 1), state["thresholds"]]
     shares = np.vstack([np.eye(classes), state["values"].reshape(-1, classes)])
-    return Tree(features, thresholds, *state["children"].reshape(-1, 2).T, shares)
+    left, right = state["children"].reshape(-1, 2).T
+    return Tree(features, thresholds, left, right, shares)
 
 
 def scan_rows(

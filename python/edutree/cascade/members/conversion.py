@@ -51,7 +51,7 @@ def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -
     roots = np.repeat(np.cumsum(sizes) - sizes, sizes)
     left, right = field("left_children", np.int64), field("right_children", np.int64)
     is_split = left >= 0
-    splits_before = np.cumsum(is_split) - is_split
+    splits_before: NDArray[np.int64] = np.cumsum(is_split) - is_split
     split_number = splits_before - splits_before[roots]
     numbers = np.where(is_split, split_number, ~(np.arange(len(left)) - roots - split_number))
     conditions = field("split_conditions", np.float64)
