@@ -10,3 +10,25 @@ pub fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>> {
     values.resize(count, T::default());
     Ok(values)
 }
+
+/// Calls `store` on the result of `load` for each item, with the loads of eight items first.
+///
+/// A store whose address depends on a load can hold back the loads after it. In groups, that wait
+/// comes once in eight.
+#[inline(always)]
+pub fn load_then_store<'a, T, L: Copy>(
+    items: &'a [T],
+    load: impl Fn(&'a T) -> L,
+    mut store: impl FnMut(L),
+) {
+    let (groups, rest) = items.as_chunks::<8>();
+    for [a, b, c, d, e, f, g, h] in groups {
+        let loaded = [load(a), load(b), load(c), load(d), load(e), load(f), load(g), load(h)];
+        for value in loaded {
+            store(value);
+        }
+    }
+    for item in rest {
+        store(load(item));
+    }
+}

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Ensemble, Leaves, Tree};
 use crate::forest::Bag;
 use crate::scan::Windows;
-use crate::{Result, Stop, ensure};
+use crate::{Result, Stop, ensure, load_then_store};
 
 /// Slices a block: a byte numbers them, so indexing needs no checks.
 const BLOCK: usize = 256;
@@ -133,8 +133,8 @@ impl Tile<'_> {
             block.iter_mut().zip(bins).for_each(|(column, &bin)| column[n % BLOCK] = bin);
             rows.push(row);
         }
-        let mut wanted: [u8; BLOCK] = array::from_fn(|n| n as u8);
-        let mut reached = [0; BLOCK];
+        let all: [u8; BLOCK] = array::from_fn(|n| n as u8);
+        let (mut unseen, mut reached) = ([0; BLOCK], [0; BLOCK]);
         for (number, tree) in trees.iter().enumerate() {
             let whole_crown = tree.exits.iter().all(|&exit| exit < 0);
             let sums = sums[tree.output * count * stride..].chunks_mut(BLOCK * stride);
@@ -144,12 +144,14 @@ impl Tile<'_> {
                 let slots = pass_crown(simd, tree, columns);
                 let exit = |n: usize| tree.exits[usize::from(slots[n])];
                 let wanted = match self.bags {
-                    Some(bags) => keep(&mut wanted, rows.len(), |n| !bags[number].holds(rows[n])),
+                    Some(bags) => {
+                        keep(&mut unseen, &all[..rows.len()], |n| !bags[number].holds(rows[n]))
+                    }
                     None if whole_crown => {
                         add_leaves(tree, leaves, sums, (0..rows.len()).map(|n| (n, exit(n))));
                         continue;
                     }
-                    None => &wanted[..rows.len()],
+                    None => &all[..rows.len()],
                 };
                 descend(tree, columns, wanted, exit, &mut reached);
                 let found = wanted.iter().map(|&n| (usize::from(n), reached[usize::from(n)]));
@@ -188,14 +190,18 @@ impl Tile<'_> {
     }
 }
 
-/// Writes the numbers below `count` that pass `test` to the front of `list`.
+/// Writes the `numbers` that pass `test` to the front of `list`.
 #[inline(always)]
-fn keep(list: &mut [u8; BLOCK], count: usize, test: impl Fn(usize) -> bool) -> &[u8] {
+fn keep<'a>(list: &'a mut [u8; BLOCK], numbers: &[u8], test: impl Fn(usize) -> bool) -> &'a [u8] {
     let mut kept = 0;
-    for n in 0..count {
-        list[kept % BLOCK] = n as u8;
-        kept += usize::from(test(n));
-    }
+    load_then_store(
+        numbers,
+        |&n| (n, test(usize::from(n))),
+        |(n, passes)| {
+            list[kept % BLOCK] = n;
+            kept += usize::from(passes);
+        },
+    );
     &list[..kept]
 }
 
@@ -231,24 +237,30 @@ fn descend(
     exit: impl Fn(usize) -> i32,
     reached: &mut [i32; BLOCK],
 ) {
-    let mut moving = [0u8; BLOCK];
-    let mut count = 0;
-    for &n in wanted {
-        let child = exit(usize::from(n));
-        (reached[usize::from(n)], moving[count % BLOCK]) = (child, n);
-        count += usize::from(child >= 0);
-    }
+    let [mut moving, mut next] = [&mut [0u8; BLOCK], &mut [0u8; BLOCK]];
+    let mut count = advance(wanted, |n, _| exit(n), reached, moving);
     let splits = &tree.splits[..];
     while count > 0 {
-        for place in 0..std::mem::take(&mut count).min(BLOCK) {
-            let n = usize::from(moving[place]);
-            let split = &splits[reached[n] as u32 as usize];
-            let right = split.test.goes_right(columns[split.test.feature()][n]);
-            let child = split.children[usize::from(right)];
-            (reached[n], moving[count % BLOCK]) = (child, n as u8);
-            count += usize::from(child >= 0);
-        }
+        let step = |n: usize, at: i32| {
+            let split = &splits[at as u32 as usize];
+            split.children[usize::from(split.test.goes_right(columns[split.test.feature()][n]))]
+        };
+        count = advance(&moving[..count], step, reached, next);
+        std::mem::swap(&mut moving, &mut next);
     }
+}
+
+/// Moves each slice of `moving` by `step`, and lists in `next` those that are not at a leaf.
+#[inline(always)]
+fn advance(
+    moving: &[u8],
+    step: impl Fn(usize, i32) -> i32,
+    reached: &mut [i32; BLOCK],
+    next: &mut [u8; BLOCK],
+) -> usize {
+    // Two loops, because a store to `next` would hold back the slow loads of the first.
+    load_then_store(moving, |&n| usize::from(n), |n| reached[n] = step(n, reached[n]));
+    keep(next, moving, |n| reached[n] >= 0).len()
 }
 
 /// Adds to each slice's sums the leaf `!child` that it reached.

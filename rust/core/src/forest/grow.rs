@@ -12,7 +12,7 @@ use super::table::Table;
 use super::target::{Item, Mix, Target};
 use super::{Draws, Settings};
 use crate::ensemble::{Split, Test, Tree};
-use crate::{Result, Stop};
+use crate::{Result, Stop, load_then_store};
 
 /// Nodes this large take long enough to be worth a look at the stop token.
 const LARGE_NODE: usize = 20_000;
@@ -224,11 +224,15 @@ fn mean_votes<T: Target>(items: &[Item<T::Label>], means: &mut [f32]) -> f32 {
 #[inline(always)]
 fn partition<T: Target>(node: &Node<T>, test: Test, sides: &mut [Item<T::Label>]) -> usize {
     let (mut left, mut unseen) = (0, sides.len());
-    for (item, bin) in node.items.iter().zip(node.bins(test.feature())) {
-        let right = test.goes_right(bin);
-        unseen -= 1;
-        sides[left + select_unpredictable(right, unseen, 0)] = *item;
-        left += usize::from(!right);
-    }
+    let bins = &node.table.bins[test.feature()..];
+    load_then_store(
+        node.items,
+        |item| (item, test.goes_right(bins[item.start as usize])),
+        |(item, right)| {
+            unseen -= 1;
+            sides[left + select_unpredictable(right, unseen, 0)] = *item;
+            left += usize::from(!right);
+        },
+    );
     left
 }

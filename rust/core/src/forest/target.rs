@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
 use crate::ensemble::Leaves;
-use crate::{Result, ensure};
+use crate::{Result, ensure, load_then_store};
 
 const CLASS_BITS: u32 = 10;
 pub const MAX_CLASSES: usize = 1 << CLASS_BITS;
@@ -124,11 +124,15 @@ impl Target for Classes<'_> {
         }
         // Four sums a class, so that an addition need not wait for the one before.
         let class_weights = &mut mix.class_weights[..MAX_CLASSES];
-        let mut seen = 0u64;
-        for (n, item) in items.iter().enumerate() {
-            class_weights[Self::vote(item.label).0][n % 4] += Self::weight(item.label);
-            seen |= 1 << (item.label % 64);
-        }
+        let (mut seen, mut turn) = (0u64, 0);
+        load_then_store(
+            items,
+            |item| item.label,
+            |label| {
+                class_weights[Self::vote(label).0][turn % 4] += Self::weight(label);
+                (seen, turn) = (seen | 1 << (label % 64), turn + 1);
+            },
+        );
         mix.classes.clear();
         mix.shares.clear();
         mix.weight = 0.0;

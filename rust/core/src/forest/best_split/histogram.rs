@@ -38,6 +38,7 @@ impl<S: Simd> BestSplit<S> {
                 4 => add::<S, _, 4>(cells, places, items.iter().map(deposit)),
                 5 => add::<S, _, 5>(cells, places, items.iter().map(deposit)),
                 6 => add::<S, _, 6>(cells, places, items.iter().map(deposit)),
+                7 => add::<S, _, 7>(cells, places, items.iter().map(deposit)),
                 _ => add::<S, _, 8>(cells, places, items.iter().map(deposit)),
             }
             if counted {
@@ -64,9 +65,14 @@ fn add<S: Simd, D: IntoIterator<Item = (usize, f32)>, const USED: usize>(
 ) {
     for (places, deposit) in places.iter().zip(deposits) {
         for (channel, amount) in deposit {
-            let cells = &mut cells[channel..];
+            // All loads come first, for the reason given at `load_then_store`.
+            let (cells, places) = (&mut cells[channel..], places.to_array());
+            let mut sums = [0.0; USED];
             for lane in 0..USED {
-                cells[places[lane] as usize][lane] += amount;
+                sums[lane] = cells[places[lane] as usize][lane] + amount;
+            }
+            for lane in 0..USED {
+                cells[places[lane] as usize][lane] = sums[lane];
             }
         }
     }

@@ -17,7 +17,8 @@ pub const MAX_ITEMS: usize = 128;
 static NETWORKS: LazyLock<Vec<Vec<[u8; 2]>>> =
     LazyLock::new(|| (0..=MAX_ITEMS).map(merge_exchange).collect());
 
-/// The pairs that Batcher's merge exchange compares to sort `size` values.
+/// The pairs that Batcher's merge exchange compares to sort `size` values, and idle ones to
+/// make a multiple of four.
 fn merge_exchange(size: usize) -> Vec<[u8; 2]> {
     let mut pairs = Vec::new();
     let half = size.next_power_of_two() / 2;
@@ -31,6 +32,7 @@ fn merge_exchange(size: usize) -> Vec<[u8; 2]> {
         }
         bit /= 2;
     }
+    pairs.resize(pairs.len().next_multiple_of(4), [u8::MAX >> 1; 2]);
     pairs
 }
 
@@ -44,9 +46,14 @@ impl<S: Simd> BestSplit<S> {
     ) -> Option<Found> {
         let keys = &mut self.keys[..MAX_ITEMS];
         lanes.read(simd, node.table, node.items, keys, T::payload);
-        for pair in &NETWORKS[node.items.len()] {
-            let [low, high] = pair.map(|place| usize::from(place) % MAX_ITEMS);
-            (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
+        // Four pairs come in one load, for the reason given at `load_then_store`.
+        for pairs in NETWORKS[node.items.len()].as_flattened().as_chunks::<8>().0 {
+            let pairs = u64::from_le_bytes(*pairs);
+            for shift in [0, 16, 32, 48] {
+                let low = (pairs >> shift) as usize % MAX_ITEMS;
+                let high = (pairs >> (shift + 8)) as usize % MAX_ITEMS;
+                (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
+            }
         }
         let keys = &keys[..=node.items.len() - node.settings.min_leaf];
         let steps = Sorted { node, keys, bins: keys[node.settings.min_leaf - 1] >> BIN_SHIFT };
@@ -94,7 +101,7 @@ mod tests {
             for multiplier in 1..200 {
                 let mut values: Vec<usize> = (0..size).map(|n| n * multiplier % 131).collect();
                 for [low, high] in network.iter().map(|pair| pair.map(usize::from)) {
-                    if values[low] > values[high] {
+                    if low != high && values[low] > values[high] {
                         values.swap(low, high);
                     }
                 }
