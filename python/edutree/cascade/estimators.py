@@ -32,26 +32,38 @@ class CascadeClassifier(_DefaultRecipe, ClassifyingCascade):
     A second, cheap layer reads the first one's out-of-fold predictions beside the columns, and
     gives two fifths of the answer.
 
-    Args:
-        max_layers: The most layers. Those past the second are grown only from 20,000 rows up; a
-            tenth of the rows is then set aside, and a layer stays only if it gains on them.
-        members: The models of every layer: scikit-learn estimators, or any of "random_forest",
-            "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd" and "mlp". None
-            chooses them by the table's size.
-        n_folds: The inner folds. None chooses by the table's size.
-        windows: Scans the rows first, for series and images; with `stride`, `pool` and `shape`
-            as in `MultiGrainedScanner`. The raw columns stay.
-        class_weight: "balanced" or a weight for each class. It weights the blend too, and
-            `predict_real_proba` undoes it.
-        time_limit: Seconds. Cheap members run first, and one always finishes.
+    Parameters
+    ----------
+    max_layers
+        The most layers. Those past the second are grown only from 20,000 rows up; a tenth of the
+        rows is then set aside, and a layer stays only if it gains on them.
+    members
+        The models of every layer: scikit-learn estimators, or any of "random_forest",
+        "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd" and "mlp". None chooses
+        them by the table's size.
+    n_folds
+        The inner folds. None chooses by the table's size.
+    windows
+        Scans the rows first, for series and images; with `stride`, `pool` and `shape` as in
+        `MultiGrainedScanner`. The raw columns stay.
+    class_weight
+        "balanced" or a weight for each class. It weights the blend too, and `predict_real_proba`
+        undoes it.
+    time_limit
+        Seconds. Cheap members run first, and one always finishes.
 
-    Attributes:
-        history_: A frame with a row for each member of each layer, and a row "all" for the cascade
-            so far: out-of-fold `loss` (log loss or RMSE) and `score` (accuracy or R²), `weight`,
-            `seconds`, and whether it was `kept`.
-        n_layers_: The layers kept.
-        validation_score_: The out-of-fold score of the answer.
-        feature_importances_: Each of the user's columns' share, from the first layer.
+    Attributes
+    ----------
+    history_
+        A frame with a row for each member of each layer, and a row "all" for the cascade so far:
+        out-of-fold `loss` (log loss or RMSE) and `score` (accuracy or R²), `weight`, `seconds`, and
+        whether it was `kept`.
+    n_layers_
+        The layers kept.
+    validation_score_
+        The out-of-fold score of the answer.
+    feature_importances_
+        Each of the user's columns' share, from the first layer.
     """
 
     def __init__(

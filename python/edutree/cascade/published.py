@@ -42,11 +42,15 @@ class DeepForestClassifier(_Published):
     `CascadeClassifier` for the shared parameters and attributes; `validation_score_` is the
     out-of-fold accuracy of the last layer kept.
 
-    Args:
-        n_estimators: The trees of each forest. Published: 500.
-        random_features: The random splits of which a completely random forest takes the best, as
-            `max_features`. Published: 1.
-        patience: The layers without gain after which growth ends.
+    Parameters
+    ----------
+    n_estimators
+        The trees of each forest. Published: 500.
+    random_features
+        The random splits of which a completely random forest takes the best, as `max_features`.
+        Published: 1.
+    patience
+        The layers without gain after which growth ends.
     """
 
     def __init__(
@@ -81,11 +85,15 @@ class LightXDFClassifier(_Published):
     Each booster samples its own rows and columns, and stops early on its held-out fold. See
     `CascadeClassifier` for the shared parameters and attributes.
 
-    Args:
-        min_samples_leaf: LightGBM's least rows a leaf. Published: 300, with which it predicts a
-            constant for a few hundred students. None is a hundredth of the rows, from 5 to 300.
-        learning_rate: Of both boosters.
-        significance: The standard errors by which a layer's accuracy must lead to be kept.
+    Parameters
+    ----------
+    min_samples_leaf
+        LightGBM's least rows a leaf. Published: 300, with which it predicts a constant for a few
+        hundred students. None is a hundredth of the rows, from 5 to 300.
+    learning_rate
+        Of both boosters.
+    significance
+        The standard errors by which a layer's accuracy must lead to be kept.
     """
 
     def __init__(
@@ -116,7 +124,12 @@ class LightXDFClassifier(_Published):
         )
         if leaf is None:
             leaf = max(1, min(max(5, size.rows // 100), 300, size.rows // 8))
-        shared = {"learning_rate": rate, "max_depth": 6, "subsample": 0.8, "colsample_bytree": 0.3}
+        shared = {
+            "learning_rate": rate,
+            "max_depth": 6,
+            "subsample": 0.8,
+            "colsample_bytree": _column_share(size),
+        }
         shared["max_bin"] = 63
         own = {"num_leaves": 100, "min_data_in_leaf": check_whole("min_samples_leaf", leaf, 1)}
         layer: list[Member] = [
@@ -133,13 +146,19 @@ class AdaMDFClassifier(_Published):
     New rows are made inside each training fold, and only real rows are scored. See
     `CascadeClassifier` for the shared parameters and attributes.
 
-    Args:
-        sampler: "adasyn", None, an `edutree.ADASYN`, or any imbalanced-learn sampler.
-        probabilities: "balanced" gives those of equally common classes, which is the method's
-            purpose; "real" gives those of `predict_real_proba`. `predict` follows them.
-        n_estimators: The trees of each forest. A resampled forest is grown once for each fold.
-        random_features: As in `DeepForestClassifier`. Published: 1.
-        patience: The layers without gain after which growth ends; the best layer is kept.
+    Parameters
+    ----------
+    sampler
+        "adasyn", None, an `edutree.ADASYN`, or any imbalanced-learn sampler.
+    probabilities
+        "balanced" gives those of equally common classes, which is the method's purpose; "real"
+        gives those of `predict_real_proba`. `predict` follows them.
+    n_estimators
+        The trees of each forest. A resampled forest is grown once for each fold.
+    random_features
+        As in `DeepForestClassifier`. Published: 1.
+    patience
+        The layers without gain after which growth ends; the best layer is kept.
     """
 
     def __init__(
@@ -181,9 +200,14 @@ class AdaMDFClassifier(_Published):
             "eta": 0.3,
             "max_depth": 4,
             "subsample": 0.8,
-            "colsample_bytree": 0.3,
+            "colsample_bytree": _column_share(size),
             "max_bin": 64,
         }
         layer = [*self._forests(), XGBoost(booster, 8), Linear(reweightings=2), Linear("sgd")]
         patience = check_whole("patience", self.patience, 1)
         return self._averaged(size, layer, sampler=sampler, patience=patience)
+
+
+def _column_share(size: Size) -> float:
+    """The share of the features that each boosted tree sees: most, where there are few."""
+    return max(0.3, min(0.8, 10 / size.features))

@@ -8,14 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from edutree.encoding.columns import FEW_ROWS
 from edutree.errors import InputError
 
 Table: TypeAlias = "pd.DataFrame | NDArray[Any]"
 
 
-def as_table(X: Any) -> Table:
-    """A pandas frame, or a 2-D array if `X` is an array of numbers. Never empty."""
-    table = X if isinstance(X, pd.DataFrame) else _convert(X)
+def as_table(X: Any, *, only_values: bool = False) -> Table:
+    """A pandas frame, or a 2-D array if `X` is an array of numbers. Never empty.
+
+    With `only_values`, the columns' types may be lost where that saves time.
+    """
+    table = X if isinstance(X, pd.DataFrame) else _convert(X, only_values)
     for size, what in zip(table.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise InputError(
@@ -31,12 +35,16 @@ def as_frame(X: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
 
 
-def _convert(X: Any) -> Table:
+def _convert(X: Any, only_values: bool) -> Table:
     if issparse(X):
         raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
     if not isinstance(X, np.ndarray | list | tuple):
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, nw.DataFrame):
+            if only_values and len(frame) <= FEW_ROWS:
+                cells = np.array(frame.rows(), dtype=object)
+                if cells.shape == frame.shape:
+                    return pd.DataFrame(cells, columns=frame.columns, dtype=object)
             return frame.to_arrow().to_pandas(date_as_object=False)
     try:
         array = np.asarray(X)

@@ -46,7 +46,7 @@ class Schema:
 
     def select(self, X: Any) -> Table:
         """The fitted columns of `X`, in fitting order. Other named columns are passed over."""
-        table = as_table(X)
+        table = as_table(X, only_values=True)
         if self.named and isinstance(table, pd.DataFrame) and _has_names(table):
             names, given = self.names, list(map(str, table.columns.tolist()))
             if given == names:

@@ -15,12 +15,17 @@ class RandomForestClassifier(Classifies, Forest):
     `max_features` counts encoded features, of which a category has several. Each split learns
     where gaps go. A weight counts to three digits, and one below about 1e-5 of the mean as none.
 
-    Attributes:
-        classes_: The labels, sorted.
-        feature_importances_: Each of the user's columns' share of the fall in impurity.
-        oob_decision_function_: With `oob_score`, each row's probabilities from the trees grown
-            without it, or the classes' shares if there are none.
-        oob_score_: With `oob_score`, the accuracy on the rows that have such trees.
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
+    feature_importances_
+        Each of the user's columns' share of the fall in impurity.
+    oob_decision_function_
+        With `oob_score`, each row's probabilities from the trees grown without it, or the classes'
+        shares if there are none.
+    oob_score_
+        With `oob_score`, the accuracy on the rows that have such trees.
     """
 
     _random_thresholds = False

@@ -32,19 +32,30 @@ class MultiGrainedScanner(TransformerMixin, Supervised):
     columns beside it, as the cascades do. Where "auto" finds the rows too narrow to scan, the
     output is the encoded input.
 
-    Args:
-        windows: A size, a list of sizes, or "auto". With `shape`, a size is the side of a square
-            or a pair (height, width).
-        stride: The step between slices. None is 1, or is chosen if the windows are.
-        pool: The neighbouring slices averaged along each axis. None is as for `stride`.
-        shape: (height, width) to read each row as an image.
-        n_estimators: The trees of each forest.
-        max_depth: The trees' greatest depth.
-        min_samples_split: The fewest slices that a node needs to be split.
-        task: "classes", "numbers", or "auto", which takes floats with fractions as numbers.
+    Parameters
+    ----------
+    windows
+        A size, a list of sizes, or "auto". With `shape`, a size is the side of a square or a pair
+        (height, width).
+    stride
+        The step between slices. None is 1, or is chosen if the windows are.
+    pool
+        The neighbouring slices averaged along each axis. None is as for `stride`.
+    shape
+        (height, width) to read each row as an image.
+    n_estimators
+        The trees of each forest.
+    max_depth
+        The trees' greatest depth.
+    min_samples_split
+        The fewest slices that a node needs to be split.
+    task
+        "classes", "numbers", or "auto", which takes floats with fractions as numbers.
 
-    Attributes:
-        windows_: The (height, width), stride and pool of each window.
+    Attributes
+    ----------
+    windows_
+        The (height, width), stride and pool of each window.
     """
 
     def __init__(
