@@ -25,7 +25,7 @@ def members_by_name(size: Size) -> dict[str, Member]:
         *_forests(size),
         LightGBM(_lightgbm_settings(size), patience=12 if size.rows < _TINY else 15),
         XGBoost({"eta": 0.12, "max_depth": 4, "subsample": 0.8, "colsample_bynode": 0.5}),
-        Linear(reweightings=2),
+        Linear(strength=0.1 * min(1, size.rows / (4 * size.features)) ** 2, reweightings=2),
         Linear("sgd"),
         Network(batch_size=64 if size.rows < _LARGE else 128),
     ]

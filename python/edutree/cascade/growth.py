@@ -24,6 +24,7 @@ from edutree.splits import fold_numbers
 
 # A blended layer's inputs have seen the labels that judge it, so its share is fixed, not fitted.
 _LATER_SHARE = 0.4
+_TOLERATED_LOSS = 1.003
 # Blended layers past the second must prove themselves on rows that no layer has seen.
 _UNGUARDED_LAYERS = 2
 _ROWS_TO_SPARE = 20_000
@@ -62,7 +63,7 @@ class Grower:
         history: list[dict[str, Any]] = []
         features, bins = base, None
         answer = best = importances = None
-        kept, guard_loss = 0, math.inf
+        kept, guard_loss, earlier_loss = 0, math.inf, math.inf
         most = recipe.max_layers if len(guard) or not recipe.blended else _UNGUARDED_LAYERS
         last = min(most, recipe.max_layers)
         for depth in range(1, last + 1):
@@ -79,9 +80,12 @@ class Grower:
             if len(guard):
                 earlier_loss = guard_loss
                 guard_loss = loss(stack.predict(guard_matrix, self.threads), guard_outcome)
-                gained = depth <= _UNGUARDED_LAYERS or guard_loss < earlier_loss
+            if best is None:
+                gained = True
+            elif recipe.blended and depth > _UNGUARDED_LAYERS:
+                gained = guard_loss < earlier_loss
             else:
-                gained = recipe.blended or best is None or self._leads(answer, best, outcome)
+                gained = self._leads(answer, best, outcome)
             if gained:
                 kept, best = depth, answer
             if depth - kept >= recipe.patience or time.monotonic() >= self.deadline:
@@ -143,6 +147,9 @@ class Grower:
         return layer, [outputs[place] for place in used], blend.weights
 
     def _leads(self, new: NDArray[np.float64], old: NDArray[np.float64], outcome: Outcome) -> bool:
+        if self.recipe.blended:
+            # This judge favours the new layer, so only a plain loss is believed.
+            return loss(new, outcome) <= _TOLERATED_LOSS * loss(old, outcome)
         noise = np.std(hits(new, outcome) - hits(old, outcome)) / math.sqrt(len(new))
         return bool(score(new, outcome) - score(old, outcome) > self.recipe.margin * noise)
 
