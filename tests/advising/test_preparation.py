@@ -6,6 +6,7 @@ import pytest
 from edutree import InputError, make_students
 from edutree.advising.cohorts import cohort_split
 from edutree.advising.preparation import prepare
+from edutree.advising.spellings import known_categories
 from edutree.splits import held_out_splits
 
 ROWS = 300
@@ -31,6 +32,9 @@ def found(prepared, kind):
         ("学号", [f"{n:06d}" for n in range(ROWS)]),
         ("who", [f"person {n}" for n in range(ROWS)]),
         ("n", np.arange(ROWS) % 100),
+        ("who", [f"P-{n // 5:03d}" for n in range(ROWS)]),
+        ("Last name", [f"{chr(65 + n % 26)}son" for n in range(ROWS)]),
+        ("matricule", 20_240_000 + np.arange(ROWS) % 60 * 13),
         ("ref", 20_240_000 + np.arange(ROWS)[::-1] * 13),
     ],
 )
@@ -39,6 +43,31 @@ def test_identifiers_are_left_out(table, name, values):
     assert list(prepared.X) == ["mark", "hours"]
     assert found(prepared, "identifier") == [name]
     assert name in prepare(table.assign(**{name: values}), "result", keep=name).X
+
+
+def test_a_name_that_repeats_with_the_id_is_left_out(table):
+    student = np.arange(ROWS) // 6
+    table["known as"] = [f"{chr(65 + n % 26)}{'a' * (n // 26 + 1)}" for n in student]
+    table["course"] = [f"CS{100 + n % 40}" for n in range(ROWS)]
+    table["key"], table["student_id"] = student, student
+    for prepared in (prepare(table, "result", drop="key"), prepare(table, "result", id="key")):
+        assert list(prepared.X) == ["mark", "hours", "course"]
+
+
+def test_spellings_of_a_category_are_one(table):
+    table["side"] = np.resize(["North", "north ", "South", "North", None], ROWS)
+    table["sex"] = np.resize([*"FMFMFMFMFMm"], ROWS)
+    table["set"] = np.resize([*"AaB"], ROWS)
+    prepared = prepare(table, "result", audit="sex")
+    assert prepared.X["side"].value_counts().to_dict() == {"North": 180, "South": 60}
+    assert set(prepared.table["sex"]) == {"F", "M"}
+    assert found(prepared, "spelling") == ["side", "sex"]
+
+
+def test_answers_are_known_in_other_words():
+    answers = known_categories(["Y", "FALSE", "no", "maybe"], ["yes", "no"])
+    assert answers == {"Y": "yes", "FALSE": "no"}
+    assert known_categories(["Y", "07"], ["yes", "7"]) == {"07": "7"}
 
 
 def test_amounts_that_never_repeat_are_not_identifiers(table):

@@ -77,10 +77,10 @@ def test_the_list_is_the_top_of_the_predictions(study, new):
 
 
 def test_a_list_for_each_group(study, new):
-    new["tutor"] = np.resize(["A", "B", None], len(new))
+    new["tutor"] = np.resize(["Ash", "Bay", None, "Ash", "bay "], len(new))
     contacts = study.flag(new, "yes", top=4, per="tutor", include="campus")
     assert contacts["rank"].tolist() == [1, 2, 3, 4] * 3
-    best = study.predict(new)["p_yes"].groupby(new["tutor"], dropna=False).max()
+    best = study.predict(new)["p_yes"].groupby(new["tutor"].str[0].str.upper(), dropna=False).max()
     assert contacts["probability"][contacts["rank"] == 1].tolist() == best.tolist()
 
 
@@ -142,8 +142,7 @@ def test_like_students_raise_no_finding(study, new):
 @pytest.mark.parametrize(
     ("column", "change", "kind"),
     [
-        ("attendance", lambda cells: cells / 100, "scale"),
-        ("missed", lambda cells: cells * 10, "scale"),
+        ("height", lambda cells: cells + 100, "range"),
         ("attendance", lambda cells: cells - 6, "shift"),
         ("attendance", lambda cells: cells.mask(cells.index == 4, 855), "range"),
         ("housing", lambda cells: cells.replace("hall", "dorm"), "unseen"),
@@ -156,13 +155,45 @@ def test_changes_in_new_data_are_found(study, new, column, change, kind):
     with pytest.warns(DataWarning, match=column):
         predictions = jobs.predict(study, new)
     assert (kind, (column,)) in [(f.kind, f.columns) for f in predictions.attrs["findings"]]
-    assert predictions["caution"].str.contains(column).any() == (kind in ("scale", "range"))
+    assert predictions["caution"].str.contains(column).any() == (kind in ("unseen", "range"))
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "size"),
+    [("attendance", 0.01, 1), ("attendance", 0.2, 8), ("attendance", 2, 99), ("missed", 10, 99)],
+)
+def test_a_changed_scale_stops_the_work(study, new, column, factor, size):
+    new = new.assign(**{column: new[column] * factor})[:size]
+    assert [finding.kind for finding in study.check(new)] == ["scale"]
+    with pytest.raises(InputError, match=f"'{column}' seems to be on a changed scale"):
+        study.predict(new)
+    with pytest.raises(InputError, match="--keep"):
+        study.flag(new, "yes")
+    assert study.predict(new, keep=column)["caution"].str.contains(column).all()
+
+
+def test_shares_are_told_from_the_low_marks_of_weak_students():
+    marks = np.random.default_rng(0).uniform(0, 100, 200).round()
+    table = pd.DataFrame({"mark": marks, "left": (marks < 40) ^ (np.arange(200) % 5 == 0)})
+    study = jobs.fit(table, "left", model="random-forest")
+    for weak in (
+        table[marks < 25],
+        table[marks < 15],
+        table[marks < 15].assign(mark=2),
+        table.nsmallest(3, "mark"),
+    ):
+        assert len(study.predict(weak)) == len(weak)
+    for rows, divisor in ((table, 100), (table[:3], 100), (table, 25)):
+        with pytest.raises(InputError, match="changed scale"):
+            study.predict(rows.assign(mark=rows["mark"] / divisor))
 
 
 def test_the_form_of_a_new_table_changes_nothing(study, new):
     expected = study.predict(new)["p_yes"].tolist()
     shouting = new.assign(housing=new["housing"].str.upper())
-    for table in (new[new.columns[::-1]], pl.from_pandas(new), shouting):
+    headed = new.rename(columns=lambda name: f"{name.title().replace('_', ' ')} ")
+    assert study.predict(headed)["student_id"].equals(new["student_id"])
+    for table in (new[new.columns[::-1]], pl.from_pandas(new), shouting, headed):
         assert study.predict(table)["p_yes"].tolist() == expected
     assert study.predict(new.drop(columns="student_id"))["row"].tolist() == list(range(1, 1001))
     with pytest.raises(InputError, match="'missed'"):

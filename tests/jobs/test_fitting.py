@@ -84,6 +84,14 @@ def test_the_audit_finds_a_group_that_is_missed_and_hides_small_ones():
     assert study.predictors == ["x0", "x1"]
 
 
+def test_a_group_is_small_by_its_students_not_its_rows():
+    student = np.arange(480) // 12
+    table = noise(480, 2).assign(student_id=student, group=np.where(student < 3, "few", "many"))
+    study = jobs.fit(table, "y", audit=["group"], model=LogisticRegression())
+    audit = study.assessment.tables["audit"]
+    assert audit.query("column == 'group'")["group"].tolist() == ["many"]
+
+
 def test_a_class_of_one_student():
     table = noise(61, 3).assign(y=[3] * 30 + [7] * 30 + [20])
     predictions = jobs.fit(table, "y", **FOREST).predict(table)

@@ -61,7 +61,7 @@ def test_the_command_writes_ids_to_the_tables_and_none_to_the_report(students, t
     assert "&lt;b&gt;轨道" in report
     assert "<b>" not in report
     assert not any(f">{text}" in report for text in [*students["student_id"], "900000", "900,000"])
-    with pytest.raises(SystemExit, match="2"):
+    with pytest.raises(SystemExit, match="0"):
         main(arguments)
 
 

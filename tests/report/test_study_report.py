@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edutree import jobs, make_students
+from edutree.plots import charts
 from edutree.report.study_report import study_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
@@ -30,6 +31,11 @@ def test_the_page_holds_no_id_and_no_small_group(page):
     assert not re.search(r"S\d{6}", page)
     assert "Rare group" not in page
     assert "Miss rate" in page
+
+
+def test_the_confusion_matrix_counts_no_handful():
+    figure = charts.confusion([[40, 3], [0, 12]], "ab", "ab", least=10)
+    assert [text.get_text() for text in figure.axes[0].texts] == ["40", "<10", "12"]
 
 
 def test_the_page_opens_with_the_model_beside_the_baseline(page):

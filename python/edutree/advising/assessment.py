@@ -13,7 +13,7 @@ from edutree.advising.audit import audit_groups, group_figures
 from edutree.advising.forecast import Forecast
 from edutree.advising.outcomes import Outcome
 from edutree.advising.preparation import Prepared
-from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.privacy import are_enough
 from edutree.advising.ranking import Top, ranked
 from edutree.advising.uncertainty import Uncertainty
 from edutree.evaluation import metrics
@@ -60,6 +60,11 @@ class HeldOut:
     def groups(self) -> NDArray[np.intp] | None:
         return None if self.data.groups is None else self.data.groups[self.rows]
 
+    @property
+    def students(self) -> NDArray[np.intp]:
+        """A number for each row, which one student's rows share."""
+        return self.rows if self.data.groups is None else self.data.groups[self.rows]
+
     def scores(self, forecast: Forecast, tolerance: float | None) -> pd.DataFrame:
         target = self.data.target
         if target.task == "numbers":
@@ -80,7 +85,7 @@ class HeldOut:
     ) -> dict[str, pd.DataFrame]:
         """The frames of `Assessment.tables`."""
         truth = self.truth
-        common = [o for o in outcomes if o.happened(truth).sum() >= SMALLEST_GROUP]
+        common = [o for o in outcomes if are_enough(self.students[o.happened(truth)])]
         reach = {o.label: curves.reach(o.happened(truth), o.urgency(forecast)) for o in common}
         audit = {o.label: self._audit(forecast, uncertainty, o, top) for o in common}
         tables = {"reach": _stacked(reach, "outcome"), "audit": _stacked(audit, "outcome")}
@@ -95,7 +100,7 @@ class HeldOut:
         names = np.array([str(label) for label in self.data.target.classes], dtype=object)
         codes = range(len(names))
         counts = np.bincount(truth, minlength=len(names))
-        shown = counts >= SMALLEST_GROUP
+        shown = np.array([are_enough(self.students[truth == code]) for code in codes])
         per_class = metrics.per_class_scores(truth, predicted, codes, chances, groups=self.groups)
         confusion = metrics.confusion(truth, predicted, codes).set_axis(names, axis=1)
         # The curves of two classes mirror each other, so the rarer one is enough.
@@ -121,14 +126,14 @@ class HeldOut:
         rows = {
             name: (cases.mean(), right[cases].mean())
             for name, cases in {"clear": ~close, "review": close}.items()
-            if cases.sum() >= SMALLEST_GROUP
+            if are_enough(self.students[cases])
         }
         return pd.DataFrame.from_dict(rows, orient="index", columns=["share", "accuracy"])
 
     def _audit(
         self, forecast: Forecast, uncertainty: Uncertainty, outcome: Outcome, top: Top
     ) -> pd.DataFrame:
-        truth = self.truth
+        truth, students = self.truth, self.students
         flagged = np.zeros(len(truth), dtype=bool)
         flagged[ranked(outcome.urgency(forecast), top)[0]] = True
         happened, chance = outcome.happened(truth), outcome.chance(forecast, uncertainty)
@@ -140,9 +145,12 @@ class HeldOut:
                 flagged[rows],
                 chance[rows],
                 None if errors is None else errors[rows],
+                students[rows],
             )
             for column in self.data.audit
-            for group, rows in audit_groups(self.data.table[column].iloc[self.rows]).items()
+            for group, rows in audit_groups(
+                self.data.table[column].iloc[self.rows], students
+            ).items()
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.privacy import are_enough
 from edutree.advising.summaries import Floats
 from edutree.advising.wording import number
 from edutree.encoding import category_text
@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 _MOST_NUMBERED_GROUPS = 12
 
 
-def audit_groups(values: pd.Series) -> dict[str, NDArray[np.intp]]:
+def audit_groups(values: pd.Series, students: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
     """The rows of each group that is large enough to show. Amounts, such as age, go by quarters."""
     values = values.reset_index(drop=True)
     if values.dtype.kind in "iuf" and values.nunique() > _MOST_NUMBERED_GROUPS:
@@ -31,15 +31,15 @@ def audit_groups(values: pd.Series) -> dict[str, NDArray[np.intp]]:
     codes, uniques = pd.factorize(values, sort=True)
     names = [*map(category_text, uniques), "(empty)"]
     rows = pd.Series(codes).groupby(codes % len(names)).indices
-    groups = {names[code]: found for code, found in rows.items() if len(found) >= SMALLEST_GROUP}
-    small = [found for found in rows.values() if len(found) < SMALLEST_GROUP]
-    if sum(map(len, small)) >= SMALLEST_GROUP:
+    groups = {names[code]: found for code, found in rows.items() if are_enough(students[found])}
+    small = [found for found in rows.values() if not are_enough(students[found])]
+    if small and are_enough(students[np.concatenate(small)]):
         groups["(smaller groups together)"] = np.concatenate(small)
     return groups
 
 
 def group_figures(
-    happened: Mask, flagged: Mask, chance: Floats, errors: Floats | None
+    happened: Mask, flagged: Mask, chance: Floats, errors: Floats | None, students: NDArray[np.intp]
 ) -> dict[str, Any]:
     """One group's rates, each with its interval in `_low` and `_high`.
 
@@ -49,7 +49,7 @@ def group_figures(
     figures: dict[str, Any] = {"size": len(happened), "expected": float(chance.mean())}
     shares = {"flag_rate": flagged, "miss_rate": ~flagged[happened], "real": happened}
     for name, cases in shares.items():
-        shown = len(cases) >= SMALLEST_GROUP
+        shown = name != "miss_rate" or are_enough(students[happened])
         rate = (cases.mean(), *share_interval(cases.sum(), len(cases))) if shown else [np.nan] * 3
         figures |= _with_interval(name, *rate)
     if errors is not None:

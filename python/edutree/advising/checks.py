@@ -33,17 +33,19 @@ _TEXTS = {
 
 @dataclass(frozen=True)
 class ColumnChecks:
-    """The findings, why each spoilt column is left out, and the ID-like columns, best first."""
+    """The findings, why each spoilt column is left out, and the ID column."""
 
     findings: list[Finding]
     left_out: dict[str, str]
-    identifiers: dict[str, IdKind]
+    id_column: str | None
 
 
-def check_columns(X: pd.DataFrame, targets: list[pd.Series], keep: Collection[str]) -> ColumnChecks:
+def check_columns(
+    X: pd.DataFrame, targets: list[pd.Series], keep: Collection[str], ids: pd.Series | None = None
+) -> ColumnChecks:
     """Check each column against the target, which comes in each of its forms (mark and band).
 
-    Columns in `keep` are never left out.
+    Columns in `keep` are never left out. Without `ids`, the likeliest ID-like column is the ID.
     """
     sample = np.random.default_rng(0).permutation(len(X))[:_ROWS_FOR_LEAKS]
     forms = [_as_floats(target.iloc[sample]) for target in targets]
@@ -53,21 +55,48 @@ def check_columns(X: pd.DataFrame, targets: list[pd.Series], keep: Collection[st
         column, values = read_column(cells)
         if name not in keep and _is_constant(values):
             found["constant"].append(name)
-        elif name not in keep and (kind := id_kind(column, values)):
+        elif name not in keep and (kind := id_kind(column, values, cells)):
             found["identifier"].append(name)
             identifiers[name] = kind
         elif leaks := {leak(values[sample], column.kind == "category", *f) for f in forms} - {None}:
             found["copy" if "copy" in leaks and name not in keep else "nearly"].append(name)
         elif looks_like_codes(column, values):
             found["codes"].append(name)
+    if ids is None and (likeliest := _likeliest_id(X, identifiers)) is not None:
+        ids = X[likeliest]
+    if ids is not None:
+        seen = {*keep, *found["constant"], *found["identifier"]}
+        names = _names_of_students(X.drop(columns=X.columns.intersection(list(seen))), ids)
+        found = defaultdict(list, {k: [n for n in v if n not in names] for k, v in found.items()})
+        found["identifier"] += names
     findings = [
         Finding(kind, text.format(listed(found[kind], 12)), tuple(found[kind]), kind == "nearly")
         for kind, text in _TEXTS.items()
         if found[kind]
     ]
     left_out = {name: why for kind, why in LEFT_OUT.items() for name in found[kind]}
-    best_first = sorted(identifiers.items(), key=lambda pair: -pair[1])
-    return ColumnChecks(findings, left_out, dict(best_first))
+    return ColumnChecks(findings, left_out, None if ids is None else str(ids.name))
+
+
+def _likeliest_id(X: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
+    # A row number that starts again on each sheet does not tell students apart.
+    usable = [n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or X[n].is_unique]
+    return min(usable, key=lambda n: (-identifiers[n], -X[n].nunique()), default=None)
+
+
+def _names_of_students(X: pd.DataFrame, ids: pd.Series) -> list[str]:
+    """Text columns that are seen to be like an ID once each student has only one row."""
+    first = ~ids.duplicated().to_numpy()
+    if first.all():
+        return []
+    columns = (read_column(cells) for _, cells in X[first].items())
+    return [
+        column.name
+        for column, values in columns
+        if column.kind == "category"
+        and id_kind(column, values, X[column.name])
+        and X[column.name].nunique() <= first.sum()
+    ]
 
 
 def read_column(cells: pd.Series) -> tuple[Column, NDArray[np.float64]]:

@@ -11,12 +11,16 @@ from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.summaries import QUANTILES, ColumnSummary, Floats
 from edutree.advising.wording import counted, listed, number
 from edutree.encoding import UNSEEN, category_text
+from edutree.encoding.encoder import MAX_ONE_HOT
 
 TOO_LITTLE_DATA = "too little data to judge"
 # The share of students that must have moved, beyond chance, for a column to count as shifted.
 _SHIFT = 0.2
 # The model has learnt what a gap means in a column where this share of cells was empty.
 _USUAL_GAPS = 0.1
+# By how many times the typical value must change for a new scale: if values leave the earlier
+# range; if they stay at its low end, as weak students' may; and if they are too few to say more.
+_BEYOND_RANGE, _WITHIN_RANGE, _FEW_VALUES = 1.8, 3, 30
 
 
 def check_new(
@@ -28,10 +32,11 @@ def check_new(
     for summary, column in zip(summaries, values, strict=True):
         rescaled = _changed_scale(summary, column)
         far_out = _far_out(summary, column)
-        finding = rescaled or _out_of_range(summary, far_out) or _shifted(summary, column)
+        finding = rescaled or _out_of_range(summary, column, far_out) or _shifted(summary, column)
         unseen = _unseen(summary, frame[summary.name], column == UNSEEN)
         findings += filter(None, [finding, unseen, _more_gaps(summary, column)])
         doubted = ~np.isnan(column) if rescaled else far_out
+        doubted = doubted | ((column == UNSEEN) & summary.proven & _knows_all_values(summary))
         cautions[doubted] = f"{summary.name} is outside what the model has seen"
     thin = _too_little_data(summaries, values)
     cautions[thin] = TOO_LITTLE_DATA
@@ -52,6 +57,11 @@ def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> NDAr
     return np.asarray((lacking > usually_filled / 2) | (relied_on > 0.5))
 
 
+def _knows_all_values(summary: ColumnSummary) -> bool:
+    """Whether it is a category with so few values that a new one is a surprise."""
+    return summary.column.kind == "category" and len(summary.column.categories) <= MAX_ONE_HOT
+
+
 def _far_out(summary: ColumnSummary, column: Floats) -> NDArray[np.bool_]:
     if summary.column.kind != "number":
         return np.zeros(len(column), dtype=bool)
@@ -61,34 +71,61 @@ def _far_out(summary: ColumnSummary, column: Floats) -> NDArray[np.bool_]:
 
 
 def _changed_scale(summary: ColumnSummary, column: Floats) -> Finding | None:
-    known = column[~np.isnan(column)]
-    if summary.column.kind != "number" or len(known) < 5:
-        return None
-    low, high = summary.quantiles[0], summary.quantiles[-1]
-    outside = np.mean((known < low) | (known > high)) >= 0.5
-    before = max(abs(summary.quantiles[2]), abs(summary.quantiles[-3]))
-    now = np.quantile(np.abs(known), 0.9, method="lower")
-    # A scale that has shrunk, as from percentages to shares, may lie inside the old one.
-    shrunk = len(known) >= SMALLEST_GROUP and 0 < 3 * np.abs(known).max() < before
-    if not (outside or shrunk or now > max(abs(low), abs(high), 3 * before)):
+    if summary.column.kind != "number" or not _is_rescaled(np.array(summary.quantiles), column):
         return None
     text = (
-        f"{summary.name!r} seems to be on a changed scale: it ran from {number(low)} to "
-        f"{number(high)}, and now runs from {number(known.min())} to {number(known.max())}. "
-        "Convert it, or the predictions are wrong."
+        f"{summary.name!r} seems to be on a changed scale: it ran from {_range(summary)}, and now "
+        f"runs from {number(np.nanmin(column))} to {number(np.nanmax(column))}. Convert it, or the "
+        "predictions are wrong."
     )
     return Finding("scale", text, (summary.name,), warning=True)
 
 
-def _out_of_range(summary: ColumnSummary, far_out: NDArray[np.bool_]) -> Finding | None:
-    if not far_out.any():
+def _is_rescaled(quantiles: Floats, column: Floats) -> bool:
+    # Zero is zero on any scale.
+    before, now = (np.abs(values[np.abs(values) > 0]) for values in (quantiles[1:-1], column))
+    before = before if len(before) else np.abs(quantiles).max(keepdims=True)
+    if not len(now) or not before.min() > 0:
+        return False
+    ratio = np.median(now) / np.median(before)
+    factor = max(ratio, 1 / ratio)
+    outside = np.sum((column != 0) & ((column < quantiles[0]) | (column > quantiles[-1])))
+    if 2 * outside > len(now) and factor >= (_BEYOND_RANGE if len(now) >= 5 else _FEW_VALUES):
+        return True
+    # A scale that has shrunk, as from percentages to shares, may lie inside the old one.
+    if now.max() < 1 < np.median(before) and factor >= _FEW_VALUES and not (quantiles % 1).any():
+        return True
+    shrunk = np.quantile(now, 0.75) < before.min() and now.max() * _WITHIN_RANGE < before.max()
+    # Counts of 1 and 2 are what weak students have on the old scale.
+    varied = len(now) >= SMALLEST_GROUP and len(np.unique(now)) > 3
+    return bool(shrunk and varied and factor >= _WITHIN_RANGE)
+
+
+def _out_of_range(
+    summary: ColumnSummary, column: Floats, far_out: NDArray[np.bool_]
+) -> Finding | None:
+    if summary.column.kind != "number":
         return None
-    text = (
-        f"{summary.name!r} has {counted(int(far_out.sum()), 'value')} far outside its earlier "
-        f"range, {number(summary.quantiles[0])} to {number(summary.quantiles[-1])}; the first is "
-        f"in data row {far_out.argmax() + 1}. Look for a slip in typing, or a changed scale."
-    )
+    outside = int(np.sum((column < summary.quantiles[0]) | (column > summary.quantiles[-1])))
+    if outside >= 5 and 2 * outside >= np.sum(~np.isnan(column)):
+        text = (
+            f"{summary.name!r} is outside its earlier range, {_range(summary)}, in "
+            f"{counted(outside, 'row')}. See that its scale is the same; if it is a year or the "
+            "like, fit a model without it."
+        )
+    elif far_out.any():
+        text = (
+            f"{summary.name!r} has {counted(int(far_out.sum()), 'value')} far outside its earlier "
+            f"range, {_range(summary)}; the first is in data row {far_out.argmax() + 1}. Look for "
+            "a slip in typing, or a changed scale."
+        )
+    else:
+        return None
     return Finding("range", text, (summary.name,), warning=True)
+
+
+def _range(summary: ColumnSummary) -> str:
+    return f"{number(summary.quantiles[0])} to {number(summary.quantiles[-1])}"
 
 
 def _shifted(summary: ColumnSummary, column: Floats) -> Finding | None:

@@ -21,6 +21,16 @@ _CODE_WORDS = {
 }
 _CHINESE_CODE = re.compile("(代码|编码|类别|类型|班级|专业|民族|学校)$")
 _MOST_CODES = 60
+_PERSONAL = re.compile(
+    "((first|last|full|given|family|middle|user|sur|fore)?name|e?mail(address)?|姓名|名字)"
+)
+# Labels with these words in their name belong to something other than a student.
+_THINGS = _CODE_WORDS - _LABELS | {
+    *("teacher", "tutor", "module", "unit", "subject", "room", "date", "born", "birth"),
+    *("post", "postcode", "zip", "town", "city", "village", "district", "area"),
+}
+_SERIAL = re.compile(r"[^\d\s]*[ -]?\d[\d/-]*|\S+@\S+")
+_MOST_ROWS_A_STUDENT = 20
 
 
 class IdKind(IntEnum):
@@ -38,7 +48,7 @@ def names_a_student(name: str) -> bool:
     return only_id_words or "".join(_words(name)) in _STUDENT_NAMES
 
 
-def id_kind(column: Column, values: NDArray[np.float64]) -> IdKind | None:
+def id_kind(column: Column, values: NDArray[np.float64], cells: pd.Series) -> IdKind | None:
     """Whether a column names rows instead of describing them. `values` has NaN in its gaps."""
     known = values[~np.isnan(values)]
     if column.kind not in ("number", "category") or (known != known.round()).any():
@@ -48,7 +58,12 @@ def id_kind(column: Column, values: NDArray[np.float64]) -> IdKind | None:
     if names_a_student(column.name) and distinct > min(10, size / 2):
         return IdKind.STUDENT
     named_as_label = "id" in words or words[-1] in _LABELS or column.name.endswith(("号", "姓名"))
+    may_repeat = distinct > max(30, size / _MOST_ROWS_A_STUDENT) and _THINGS.isdisjoint(words)
     if column.kind == "category":
+        if (distinct >= 10 and _PERSONAL.fullmatch("".join(words))) or (
+            may_repeat and all(_SERIAL.fullmatch(str(cell)) for cell in cells.dropna().iloc[:200])
+        ):
+            return IdKind.LABEL
         many = distinct >= 10 and distinct > size * (0.3 if named_as_label else 0.9)
         return IdKind.LABEL if many or distinct > max(30, size / 2) else None
     if distinct < 10 or _RANKS.search(column.name):
@@ -60,7 +75,7 @@ def id_kind(column: Column, values: NDArray[np.float64]) -> IdKind | None:
         return IdKind.ROW_NUMBER
     long_serial = known.min() >= 1e5 and np.ptp(known) < known.min() / 10
     in_sequence = size >= 30 and ((steps > 0).all() or np.ptp(known) < 1.5 * size)
-    if distinct == size and (long_serial or in_sequence):
+    if (distinct == size and (long_serial or in_sequence)) or (long_serial and may_repeat):
         return IdKind.LABEL
     return IdKind.LABEL if named_as_label and distinct > size * 0.3 else None
 

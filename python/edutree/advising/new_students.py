@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Names, as_categories, named_frame
+from edutree.advising.spellings import known_categories, known_names
 from edutree.advising.summaries import ColumnSummary, Floats, read_values
 from edutree.advising.wording import as_list, find_column, listed
-from edutree.encoding import UNSEEN, Column
+from edutree.encoding import UNSEEN
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,11 @@ class NewStudents:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, data: Any, summaries: Sequence[ColumnSummary]) -> Self:
+    def of(cls, data: Any, summaries: Sequence[ColumnSummary], id_column: str | None) -> Self:
         table = named_frame(data)
         columns = [summary.column for summary in summaries]
+        wanted = [*(column.name for column in columns), *as_list(id_column)]
+        table = table.rename(columns=known_names(list(table.columns), wanted))
         values = read_values(columns, table)
         X = table[[column.name for column in columns]].copy(deep=False)
         findings = []
@@ -35,7 +38,7 @@ class NewStudents:
             if column.kind != "category" or not (codes == UNSEEN).any():
                 continue
             cells = as_categories(X[column.name])
-            if known := _known_spellings(column, cells.cat.categories):
+            if known := known_categories(cells.cat.categories, column.categories):
                 X[column.name] = cells.astype(object).replace(known)
                 codes[:] = read_values([column], X)[0]
                 text = f"In {column.name!r}, {listed(known)} counted as {listed(known.values())}."
@@ -77,19 +80,3 @@ class NewStudents:
         frame = pd.DataFrame(front | results, index=self.table.index[rows])
         frame.attrs["findings"] = findings
         return frame
-
-
-def _known_spellings(column: Column, texts: Sequence[str]) -> dict[str, str]:
-    """For texts that differ from one known category only by capitals, spaces or zeros in front."""
-    alike: dict[str, list[str]] = {}
-    for category in column.categories:
-        alike.setdefault(_loosely(category), []).append(category)
-    matches = {text: alike.get(_loosely(text), []) for text in texts}
-    return {
-        text: found[0] for text, found in matches.items() if len(found) == 1 and found != [text]
-    }
-
-
-def _loosely(text: str) -> str:
-    folded = " ".join(text.split()).casefold()
-    return folded.lstrip("0") if folded.isdecimal() else folded

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from edutree.advising.checks import check_columns
 from edutree.advising.findings import Finding
-from edutree.advising.identifiers import IdKind
 from edutree.advising.repeats import repeated_rows
+from edutree.advising.spellings import with_usual_spellings
 from edutree.advising.target import Bands, Target, read_target
 from edutree.advising.wording import as_list, counted, find_column, listed
 from edutree.encoding import as_frame, category_text
@@ -93,7 +93,9 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
         table[name] = as_categories(table[name])
 
     forms = [y, table[target].astype(float)] if goal.bands else [y]
-    checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"])
+    table, spellings = with_usual_spellings(table, table.columns.drop([target, *named["drop"]]))
+    ids = table[named["id"][0]] if named["id"] else None
+    checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"], ids)
     uses |= {name: f"left out: {why}" for name, why in checks.left_out.items()}
     X = table.drop(columns=list(uses))
     if X.columns.empty:
@@ -102,7 +104,7 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
             f"No column is left to predict from; the table has {listed(others, quoted=False)}. "
             "Add columns that describe the students, or name one in --keep."
         )
-    id_column = named["id"][0] if named["id"] else likeliest_id(table, checks.identifiers)
+    id_column = checks.id_column
     groups, repeats = repeated_rows(X, y, None if id_column is None else table[id_column])
     if id_column is not None:
         uses[id_column] = "ID"
@@ -117,7 +119,7 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
         audit=list(dict.fromkeys(named["audit"])),
         baseline=next(iter(named["baseline"]), None),
         uses={name: uses.get(name, "predictor") for name in table.columns},
-        findings=[*findings, *remarks, *checks.findings, *repeats],
+        findings=[*findings, *remarks, *spellings, *checks.findings, *repeats],
     )
 
 
@@ -164,11 +166,3 @@ def _rows_with_target(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, l
         return table.reset_index(drop=True), []
     text = f"Left out {counted(int((~known).sum()), 'row')} without a target value in {target!r}."
     return table[known].reset_index(drop=True), [Finding("no_target", text, (target,))]
-
-
-def likeliest_id(table: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
-    # A row number that starts again on each sheet does not tell students apart.
-    usable = [
-        n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or table[n].is_unique
-    ]
-    return min(usable, key=lambda n: (-identifiers[n], -table[n].nunique()), default=None)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from edutree.advising.findings import Finding
 from edutree.advising.links import strongest_links
 from edutree.advising.preparation import Prepared
-from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.privacy import SMALLEST_GROUP, are_enough
 from edutree.advising.target import Target
 from edutree.errors import InputError
 from edutree.evaluation.metrics import class_scores, share_interval
@@ -137,8 +137,8 @@ def _checked_rules(
         at_least = share_interval(round(leaf.confidence * leaf.count), leaf.count)[0]
         gain = at_least - has_outcome[~held_out].mean()
         checked = meets & held_out
-        sizes = (len(pd.unique(students[rows])) for rows in (checked, has_outcome & held_out))
-        if not leaf.conditions or gain < _LEAST_GAIN or min(sizes) < SMALLEST_GROUP:
+        enough = are_enough(students[checked]) and are_enough(students[has_outcome & held_out])
+        if not leaf.conditions or gain < _LEAST_GAIN or not enough:
             continue
         n, right = int(checked.sum()), int((checked & has_outcome).sum())
         conditions = premise(leaf.conditions)

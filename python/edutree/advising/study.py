@@ -16,10 +16,12 @@ from edutree.advising.outcomes import read_outcome
 from edutree.advising.preparation import Names
 from edutree.advising.ranking import Top, ranked
 from edutree.advising.reasons import N_REASONS, reasons
+from edutree.advising.spellings import usual_spellings
 from edutree.advising.summaries import ColumnSummary
 from edutree.advising.target import Target
 from edutree.advising.uncertainty import Uncertainty
 from edutree.advising.wording import as_list, counted, find_column, listed
+from edutree.errors import InputError
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,18 +61,19 @@ class Study:
 
     def check(self, data: Any) -> list[Finding]:
         """How a new table differs from the one that the model learnt from."""
-        students = NewStudents.of(data, self.columns)
+        students = NewStudents.of(data, self.columns, self.id_column)
         return [*students.findings, *check_new(self.columns, students.values, students.X)[0]]
 
-    def predict(self, data: Any, *, include: Names = None) -> pd.DataFrame:
+    def predict(self, data: Any, *, include: Names = None, keep: Names = None) -> pd.DataFrame:
         """A row for each student, under the same index: the ID, `prediction` and how sure that is.
 
         Classes have `p_<class>`, the `plausible` classes, and `review`, which is true where there
         are several. Numbers have an interval from `low` to `high`. `caution` says why not to trust
         a row. `include` names columns to copy. `attrs["findings"]` holds the result of `check`.
+        A column whose scale has changed is an `InputError`, unless `keep` names it.
         """
-        students = NewStudents.of(data, self.columns)
-        findings, cautions = check_new(self.columns, students.values, students.X)
+        students = NewStudents.of(data, self.columns, self.id_column)
+        findings, cautions = self._cautions(students, keep)
         forecast = Forecast.of(self.estimator, students.X, self.target)
         results = self._predictions(forecast) | {"caution": cautions}
         return students.labelled(results, slice(None), self.id_column, include, findings)
@@ -83,18 +86,20 @@ class Study:
         top: Top = "10%",
         per: str | None = None,
         include: Names = None,
+        keep: Names = None,
     ) -> pd.DataFrame:
         """The students likeliest to have `outcome`: ID, `rank`, `probability` and their reasons.
 
         `outcome` is a class, several classes, or for a number words such as "below 60". `top` is a
         share or a number of students, taken from each group of the column `per` if that is given.
-        `caution`, `include` and `attrs` are as in `predict`.
+        `caution`, `include`, `keep` and `attrs` are as in `predict`.
         """
         wanted = read_outcome(outcome, self.target)
-        students = NewStudents.of(data, self.columns)
+        students = NewStudents.of(data, self.columns, self.id_column)
         table = students.table
-        groups = None if per is None else table[find_column(per, table.columns, "--per")]
-        findings, cautions = check_new(self.columns, students.values, students.X)
+        per = None if per is None else find_column(per, table.columns, "--per")
+        groups = None if per is None else usual_spellings(table[per])
+        findings, cautions = self._cautions(students, keep)
         forecast = Forecast.of(self.estimator, students.X, self.target)
         rows, ranks = ranked(wanted.urgency(forecast), top, groups)
 
@@ -115,6 +120,20 @@ class Study:
         contacts = students.labelled(results, rows, self.id_column, copied, findings)
         contacts.attrs["outcome"] = wanted.label
         return contacts
+
+    def _cautions(
+        self, students: NewStudents, keep: Names
+    ) -> tuple[list[Finding], NDArray[np.object_]]:
+        """`check_new`, but a changed scale stops the work: every prediction would be wrong."""
+        kept = {find_column(name, students.table.columns, "--keep") for name in as_list(keep)}
+        findings, cautions = check_new(self.columns, students.values, students.X)
+        if rescaled := [f for f in findings if f.kind == "scale" and f.columns[0] not in kept]:
+            names = [finding.columns[0] for finding in rescaled]
+            others = f" The same goes for {listed(names[1:])}." if names[1:] else ""
+            raise InputError(
+                f"{rescaled[0]}{others} If the scale is really the same, name the column in --keep."
+            )
+        return findings, cautions
 
     def _predictions(self, forecast: Forecast) -> dict[str, Any]:
         if self.target.scale:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from edutree.advising.findings import Finding
 from edutree.advising.privacy import SMALLEST_GROUP
+from edutree.advising.spellings import usual_spellings
 from edutree.advising.wording import listed, number
 from edutree.encoding import Column, category_text
 from edutree.errors import InputError
@@ -136,13 +137,11 @@ def _labels(values: pd.Series) -> tuple[pd.Series, list[Finding]]:
         plain = plain.astype(np.int64)
     elif plain.dtype.kind not in "biu":
         texts = plain.map(category_text)
-        # "Pass" and "pass" are one class, spelt as most rows spell it; "A" and "a" may be two.
-        keys = texts.str.strip().map(lambda text: text.casefold() if len(text) > 1 else text)
-        commonest_first = np.argsort(-np.bincount(codes), kind="stable")
-        plain = keys.map(texts.iloc[commonest_first].groupby(keys).first())
-        if len(respelt := texts[texts != plain]):
+        spelt = usual_spellings(cells := texts.iloc[codes].reset_index(drop=True))
+        if len(respelt := cells[cells != spelt].unique()):
             text = f"In {values.name!r}, {listed(respelt)} counted as the usual spelling."
             findings.append(Finding("spelling", text, (str(values.name),)))
+        return spelt.set_axis(values.index).rename(values.name), findings
     return plain.iloc[codes].set_axis(values.index).rename(values.name), findings
 
 
@@ -179,7 +178,7 @@ def _lowest_marks(bands: Bands) -> dict[str, float]:
         pairs = []
     pairs.sort(key=lambda pair: pair[1])
     if pairs and not any(name for name, _ in pairs):
-        cuts = [number(mark, 6) for _, mark in pairs]
+        cuts = [number(mark, 8) for _, mark in pairs]
         between = [f"{low} to under {high}" for low, high in pairwise(cuts)]
         names = [f"under {cuts[0]}", *between, f"{cuts[-1]} or more"]
         pairs = list(zip(names, [-np.inf, *(mark for _, mark in pairs)], strict=True))

@@ -14,7 +14,7 @@ def demo(out: options.OutFolder = Path("demo"), overwrite: options.Overwrite = F
     from edutree.jobs import demonstration
 
     paths = [out / name for name in demonstration.FILES]
-    check_outputs(paths, inputs=[], overwrite=overwrite)
+    check_outputs(paths, inputs=[], overwrite=overwrite or demonstration.was_run_in(out))
     say("These students are synthetic: edutree generated them, and none is a real person.\n")
     study, contacts = demonstration.demo(out, verbose=sys.stderr.isatty())
     say_study(study)

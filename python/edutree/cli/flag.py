@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
-from edutree.cli.outputs import check_outputs
+from edutree.cli.outputs import check_table_output
 from edutree.cli.reading import Source, load_study, say_findings
 from edutree.cli.terminal import say, say_written
 
@@ -23,18 +23,17 @@ def flag(
         Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
     ] = None,
     include: options.Include = None,
+    keep: options.KeepScale = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
-    from edutree.tables import check_suffix
 
-    check_outputs([out], inputs=[model, source.file], overwrite=overwrite)
-    check_suffix(out)
+    check_table_output(out, predicting.CONTACTS, inputs=[model, source.file], overwrite=overwrite)
     study = load_study(model)
     frame = source.read_for(study)
-    copied = options.names(include, frame.columns)
-    contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied)
+    copied, kept = (options.names(given, frame.columns) for given in (include, keep))
+    contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied, keep=kept)
     predicting.write_contacts(contacts, out)
     say_findings(contacts.attrs["findings"])
     chances = contacts["probability"]

@@ -10,7 +10,9 @@ File = Annotated[Path, Argument(metavar="FILE", help="A table: CSV, Excel or Par
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.edutree from `edutree fit`.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
 OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results of an earlier run.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace an earlier model, or a table in the way.")
+]
 
 _READING = "for a file that does not show it"
 Sheet = Annotated[
@@ -100,6 +102,12 @@ Top = Annotated[
 Include = Annotated[
     list[str] | None,
     Option("--include", metavar="C,C", help="Columns to copy to the result, such as the name."),
+]
+KeepScale = Annotated[
+    list[str] | None,
+    Option(
+        "--keep", metavar="C,C", help="Columns to use though their scale seems to have changed."
+    ),
 ]
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]

@@ -1,7 +1,7 @@
 """`edutree predict`."""
 
 from edutree.cli import options
-from edutree.cli.outputs import check_outputs
+from edutree.cli.outputs import check_table_output
 from edutree.cli.reading import Source, load_study, say_findings
 from edutree.cli.terminal import say, say_written
 
@@ -11,17 +11,19 @@ def predict(
     source: Source,
     out: options.OutFile,
     include: options.Include = None,
+    keep: options.KeepScale = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Predict for new students, and say how sure each prediction is."""
     from edutree.jobs import predicting
-    from edutree.tables import check_suffix
 
-    check_outputs([out], inputs=[model, source.file], overwrite=overwrite)
-    check_suffix(out)
+    check_table_output(
+        out, predicting.PREDICTIONS, inputs=[model, source.file], overwrite=overwrite
+    )
     study = load_study(model)
     frame = source.read_for(study)
-    predictions = predicting.predict(study, frame, include=options.names(include, frame.columns))
+    copied, kept = (options.names(given, frame.columns) for given in (include, keep))
+    predictions = predicting.predict(study, frame, include=copied, keep=kept)
     predicting.write_predictions(study, predictions, out)
     say_findings(predictions.attrs["findings"])
     if study.target.classes:

@@ -17,6 +17,13 @@ FILES = (
     "contacts.xlsx",
 )
 FIT_OPTIONS = "--target at_risk --id student_id --cohort cohort --audit gender,disability"
+_SOURCE = "Synthetic students"
+
+
+def was_run_in(folder: Path) -> bool:
+    """Whether the model in `folder` is the demo's own, which running it again makes anew."""
+    past, report = folder / FILES[0], folder / "report.html"
+    return past.exists() and report.is_file() and f"{_SOURCE} ·".encode() in report.read_bytes()
 
 
 def demo(folder: Path, *, verbose: int = 0) -> tuple[Study, pd.DataFrame]:
@@ -37,7 +44,7 @@ def demo(folder: Path, *, verbose: int = 0) -> tuple[Study, pd.DataFrame]:
     )
     predictions, contacts = study.predict(new), study.flag(new, "yes")
     past_file, new_file, *_, predictions_file, contacts_file = (folder / name for name in FILES)
-    fitting.write_fit(study, folder, source="Synthetic students")
+    fitting.write_fit(study, folder, source=_SOURCE)
     write_table(past, past_file)
     write_table(new, new_file)
     predicting.write_predictions(study, predictions, predictions_file)

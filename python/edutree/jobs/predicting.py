@@ -12,10 +12,13 @@ from edutree.errors import InputError
 from edutree.storage.atomic import PathLike
 from edutree.tables import write_table
 
+# The sheets that a workbook has the results on.
+PREDICTIONS, CONTACTS = "Predictions", "Contacts"
 
-def predict(study: Study, data: Any, *, include: Names = None) -> pd.DataFrame:
+
+def predict(study: Study, data: Any, *, include: Names = None, keep: Names = None) -> pd.DataFrame:
     """`Study.predict`, with a `DataWarning` for each worrying change in the data."""
-    predictions = as_study(study).predict(data, include=include)
+    predictions = as_study(study).predict(data, include=include, keep=keep)
     warn(predictions.attrs["findings"])
     return predictions
 
@@ -28,9 +31,10 @@ def flag(
     top: Top = "10%",
     per: str | None = None,
     include: Names = None,
+    keep: Names = None,
 ) -> pd.DataFrame:
     """`Study.flag`, with a `DataWarning` for each worrying change in the data."""
-    contacts = as_study(study).flag(data, outcome, top=top, per=per, include=include)
+    contacts = as_study(study).flag(data, outcome, top=top, per=per, include=include, keep=keep)
     warn(contacts.attrs["findings"])
     return contacts
 
@@ -48,7 +52,7 @@ def write_predictions(study: Study, predictions: pd.DataFrame, path: PathLike) -
         formats = dict.fromkeys(["prediction", "low", "high"], "0.00")
         meaning = f"The real score lies from low to high for about {level} of students."
     notes = [f"Predictions of {study.target.name}.", meaning, *_remarks(predictions)]
-    write_table(predictions, path, sheet="Predictions", formats=formats, notes=notes)
+    write_table(predictions, path, sheet=PREDICTIONS, formats=formats, notes=notes)
 
 
 def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
@@ -59,7 +63,7 @@ def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
         "to open a conversation. Students who are not listed may need help too.",
         *_remarks(contacts),
     ]
-    write_table(contacts, path, sheet="Contacts", formats={"probability": "0.0%"}, notes=notes)
+    write_table(contacts, path, sheet=CONTACTS, formats={"probability": "0.0%"}, notes=notes)
 
 
 def _remarks(results: pd.DataFrame) -> list[str]:

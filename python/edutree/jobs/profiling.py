@@ -9,9 +9,10 @@ import pandas as pd
 from edutree.advising.checks import check_columns
 from edutree.advising.codes import codes_as_categories
 from edutree.advising.findings import Finding
-from edutree.advising.preparation import Names, as_categories, likeliest_id, named_frame
+from edutree.advising.preparation import Names, as_categories, named_frame
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.profile import LOOSE, Profile
+from edutree.advising.spellings import with_usual_spellings
 from edutree.advising.wording import as_list, counted, find_column, listed
 from edutree.errors import InputError
 from edutree.mining.kmeans import ImprovedKMeans
@@ -102,7 +103,8 @@ def _sort_columns(
 ) -> tuple[pd.DataFrame, pd.Series, list[Finding]]:
     """The columns to compare by, the IDs, and what the checks found in the columns wanted."""
     rest = table.drop(columns=[*named["id"], *named["drop"]])
-    checks = check_columns(rest, [], [*named["keep"], *named["columns"]])
+    given_ids = table[named["id"][0]] if named["id"] else None
+    checks = check_columns(rest, [], [*named["keep"], *named["columns"]], given_ids)
     wanted = [name for name in dict.fromkeys(named["columns"] or rest.columns) if name in rest]
     X = rest[[name for name in wanted if name not in checks.left_out]]
     if X.columns.empty:
@@ -110,8 +112,9 @@ def _sort_columns(
             f"No column is left to compare students by; the table has {listed(table.columns)}. "
             "Name columns that describe the students in --columns."
         )
-    id_column = named["id"][0] if named["id"] else likeliest_id(table, checks.identifiers)
+    id_column = checks.id_column
     ids = pd.Series(table.index + 1, name="row") if id_column is None else table[id_column]
     findings = check_columns(X, [], X.columns).findings if named["columns"] else checks.findings
-    X, findings = codes_as_categories(X, findings, named["keep"])
+    X, spellings = with_usual_spellings(X, X.columns)
+    X, findings = codes_as_categories(X, [*spellings, *findings], named["keep"])
     return X, ids, findings

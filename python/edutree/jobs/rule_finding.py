@@ -1,11 +1,8 @@
 """`edutree rules` as a function."""
 
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
-
-import numpy as np
 
 from edutree.advising.codes import codes_as_categories
 from edutree.advising.findings import Finding
@@ -13,7 +10,7 @@ from edutree.advising.preparation import Prepared, Roles, prepare
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.rulebook import Rulebook
 from edutree.advising.target import read_target
-from edutree.advising.wording import as_list, listed, number
+from edutree.advising.wording import as_list, listed
 from edutree.errors import InputError
 from edutree.mining.ranges import readable_cuts
 from edutree.runtime import RandomState, check_whole, draw_seed
@@ -81,14 +78,10 @@ def write_rules(found: Rulebook, folder: atomic.PathLike, *, source: str = "") -
 def _in_bands(data: Prepared) -> Prepared:
     """A numeric target as bands of about equal size."""
     cuts = readable_cuts(data.y.to_numpy(), 3).tolist()
-    texts = [number(cut, 8) for cut in cuts]
-    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
-    names = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
-    bands = dict(zip(names, [-np.inf, *cuts], strict=True))
-    target, y, remarks = read_target(data.y, None, bands, [])
+    target, y, remarks = read_target(data.y, None, cuts, [])
     text = (
         f"{target.name!r} is a number, so it was cut into bands of about equal size: "
-        f"{listed(names, quoted=False)}. Give your own with --bands, as in fail:0,pass:60."
+        f"{listed(target.classes, quoted=False)}. Give your own with --bands, as in fail:0,pass:60."
     )
     note = Finding("bands", text, (target.name,))
     return replace(data, target=target, y=y, findings=[note, *data.findings, *remarks])

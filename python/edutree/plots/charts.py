@@ -63,13 +63,17 @@ def curves(
     return figure
 
 
-def confusion(counts: ArrayLike, classes: Sequence[Any], rows: Sequence[Any] = ()) -> Figure:
+def confusion(
+    counts: ArrayLike, classes: Sequence[Any], rows: Sequence[Any], least: int = 0
+) -> Figure:
     """Students by real class (rows) and predicted class (columns), shaded by share of the row.
 
-    `rows` names the real classes, if `counts` has only some of them.
+    `rows` names the real classes, which may be only some. A count under `least` is not given.
     """
     table = np.asarray(counts)
-    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
+    few = (table > 0) & (table < least)
+    # The shade must not give a hidden count away either.
+    shares = np.where(few, least / 2, table) / np.maximum(table.sum(axis=1, keepdims=True), 1)
     size = len(classes)
     names = [label(name, 14) for name in classes]
     with drawing(*((HALF, 3.3) if size <= 8 else (FULL, 7))) as (figure, axes):
@@ -77,12 +81,12 @@ def confusion(counts: ArrayLike, classes: Sequence[Any], rows: Sequence[Any] = (
         axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1)
         for row, column in np.argwhere(table):
             colour = "white" if shares[row, column] > 0.6 else INK
-            text = f"{table[row, column]:,}"
+            text = f"<{least}" if few[row, column] else f"{table[row, column]:,}"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
         crowded = size * max(map(len, names)) > 36
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
         axes.set_xticks(np.arange(size) + 0.5, names, **slant)
-        axes.set_yticks(np.arange(len(table)) + 0.5, [label(name, 14) for name in rows] or names)
+        axes.set_yticks(np.arange(len(table)) + 0.5, [label(name, 14) for name in rows])
         axes.set(xlabel="Predicted", ylabel="Real", ylim=(len(table), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)

@@ -94,7 +94,7 @@ def _classes(contest: Contest) -> Section:
         blocks.append(Table(wide.reset_index(names="Model", allow_duplicates=True), title))
     if len(every) <= MOST_CLASSES_DRAWN:
         counts = comparison.confusion().reindex(classes)
-        figure = charts.confusion(counts, list(counts.columns), rows=classes)
+        figure = charts.confusion(counts, list(counts.columns), classes, SMALLEST_GROUP)
         caption = "Summed over the splits, so a student may count more than once."
         blocks.append(Picture(figure, f"Confusion matrix of {comparison.best}", caption))
     return Section("Class by class", [*blocks, *_roc_curves(contest, classes)])

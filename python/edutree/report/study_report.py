@@ -89,7 +89,7 @@ def _class_details(study: Study) -> list[Block]:
         blocks.append(_class_table(study))
     if "confusion" in tables and len(study.target.classes) <= MOST_CLASSES_DRAWN:
         counts = tables["confusion"]
-        figure = charts.confusion(counts, list(counts.columns), rows=list(counts.index))
+        figure = charts.confusion(counts, list(counts.columns), list(counts.index), SMALLEST_GROUP)
         blocks.append(Picture(figure, "Confusion matrix", "Right answers lie on the diagonal."))
     if "roc" in tables:
         figure = charts.curves(

@@ -1,0 +1,88 @@
+"""One category or column name, spelt in several ways."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import pandas as pd
+
+from edutree.advising.findings import Finding
+from edutree.advising.wording import listed
+
+# "A" and "a" may be two grades, unless one is this many times as common as the other.
+_SLIP_OF_CASE = 4
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "是"), "yes") | dict.fromkeys(
+    ("no", "n", "false", "0", "否"), "no"
+)
+
+
+def usual_spellings(cells: pd.Series) -> pd.Series:
+    """`cells`, with texts that differ only in capitals or spaces spelt as most rows spell them.
+
+    It is the same object if nothing had to change.
+    """
+    is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    kind = pd.api.types.infer_dtype(cells.cat.categories if is_categorical else cells)
+    if kind != "string" or (is_categorical and cells.cat.ordered):
+        return cells
+    codes, uniques = pd.factorize(cells)
+    texts = pd.DataFrame({"text": np.asarray(uniques), "rows": np.bincount(codes[codes >= 0])})
+    texts["key"] = [_folded(text) for text in texts["text"]]
+    if texts["key"].is_unique:
+        return cells
+    usual = texts.sort_values(["rows", "text"], ascending=[False, True]).groupby("key")
+    usual = usual.transform("first").sort_index()
+    both_letters = (texts["text"].str.len() == 1) & (usual["text"].str.len() == 1)
+    apart = both_letters & (texts["rows"] * _SLIP_OF_CASE > usual["rows"])
+    spelt = usual["text"].mask(apart, texts["text"])
+    if (spelt == texts["text"]).all():
+        return cells
+    return pd.Series(spelt.array.take(codes, allow_fill=True), cells.index, name=cells.name)
+
+
+def with_usual_spellings(
+    table: pd.DataFrame, names: Iterable[str]
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The table with `usual_spellings` in these columns. The finding quotes no cell."""
+    table, changed = table.copy(deep=False), []
+    for name in names:
+        if (spelt := usual_spellings(cells := table[name])) is not cells:
+            table[name] = spelt
+            changed.append(name)
+    text = f"In {listed(changed, 12)}, values that differ only in capitals or spaces count as one."
+    return table, [Finding("spelling", text, tuple(changed))] if changed else []
+
+
+def known_categories(texts: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """For each new text, the one known category that it spells differently, if there is one.
+
+    Zeros in front of a code do not count, and Y or TRUE is yes in a column of yes and no.
+    """
+    is_question = {_ANSWERS.get(_folded(text)) for text in known} == {"yes", "no"}
+
+    def key(text: str) -> str:
+        folded = _folded(text)
+        if is_question:
+            return _ANSWERS.get(folded, folded)
+        return folded.lstrip("0") if folded.isdecimal() else folded
+
+    alike: dict[str, list[str]] = {}
+    for category in known:
+        alike.setdefault(key(category), []).append(category)
+    matches = {text: alike.get(key(text), []) for text in texts}
+    return {t: found[0] for t, found in matches.items() if len(found) == 1 and found != [t]}
+
+
+def known_names(given: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """The `given` column names that differ from a missing one only in capitals, spaces or _."""
+    renamed = {}
+    for name in (name for name in known if name not in given):
+        key = _folded(name.replace("_", " "))
+        alike = [g for g in given if g not in known and _folded(g.replace("_", " ")) == key]
+        if len(alike) == 1:
+            renamed[alike[0]] = name
+    return renamed
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
