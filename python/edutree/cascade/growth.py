@@ -24,7 +24,6 @@ from edutree.splits import fold_numbers
 
 # A blended layer's inputs have seen the labels that judge it, so its share is fixed, not fitted.
 _LATER_SHARE = 0.4
-_TOLERATED_LOSS = 1.003
 # Blended layers past the second must prove themselves on rows that no layer has seen.
 _UNGUARDED_LAYERS = 2
 _ROWS_TO_SPARE = 20_000
@@ -148,8 +147,9 @@ class Grower:
 
     def _leads(self, new: NDArray[np.float64], old: NDArray[np.float64], outcome: Outcome) -> bool:
         if self.recipe.blended:
-            # This judge favours the new layer, so only a plain loss is believed.
-            return loss(new, outcome) <= _TOLERATED_LOSS * loss(old, outcome)
+            # This judge favours the new layer, so only a loss is believed: one that is larger
+            # than the edge that the first layer has from its weights being fitted on these rows.
+            return loss(new, outcome) <= (1.003 + 10 / len(new)) * loss(old, outcome)
         noise = np.std(hits(new, outcome) - hits(old, outcome)) / math.sqrt(len(new))
         return bool(score(new, outcome) - score(old, outcome) > self.recipe.margin * noise)
 
