@@ -7,7 +7,9 @@ import pytest
 
 import edutree
 from edutree import DataWarning, InputError, jobs
+from edutree.advising.forecast import Forecast
 from edutree.advising.ranking import list_length
+from edutree.advising.uncertainty import Uncertainty
 
 CAUSES = {"missed", "attendance", "housing"}
 
@@ -105,6 +107,18 @@ def test_sets_of_classes_cover(study, new):
     assert 0 < predictions["review"].mean() < 0.5
 
 
+def test_a_toss_up_is_reviewed_however_accurate_the_model():
+    chances = np.array([[0.52, 0.47, 0.01], [0.95, 0.05, 0], [1, 0, 0]])
+    sets = Uncertainty(0.9, margin=0.01).plausible(Forecast(np.zeros(3, int), chances))
+    assert sets.sum(axis=1).tolist() == [2, 1, 1]
+
+
+def test_a_list_from_a_useless_model_says_so(new):
+    useless = jobs.fit(new[["height", "siblings", "left"]][:100], "left", model="random-forest")
+    with pytest.warns(DataWarning, match="not clearly better than guessing"):
+        jobs.flag(useless, new[:100], "yes")
+
+
 def test_intervals_cover_and_stay_on_the_scale(scorer, new):
     predictions = scorer.predict(new)
     covered = new["score"].between(predictions["low"], predictions["high"])
@@ -121,6 +135,9 @@ def test_a_score_can_be_flagged(scorer, new):
     assert low.index.intersection(high.index).empty
     with pytest.raises(InputError, match="below 60"):
         scorer.flag(new, "yes")
+    for mark in ("below 500", "above 1e+999"):
+        with pytest.raises(InputError, match="far off the scale"):
+            scorer.flag(new, mark)
 
 
 def test_students_with_too_little_data_are_marked(study, new):

@@ -87,6 +87,21 @@ def test_flag_writes_a_workbook_of_text(folder, tmp_path):
     assert any(row[3].value.startswith(FORMULA) for row in rows)
 
 
+def test_a_model_of_stacked_sheets_predicts_for_one(folder, tmp_path):
+    table, book = pd.read_csv(folder / "past.csv"), tmp_path / "book.xlsx"
+    with pd.ExcelWriter(book) as writer:
+        table[:60].to_excel(writer, sheet_name="Civil", index=False)
+        table[60:100].to_excel(writer, sheet_name="Mining", index=False)
+    options = "--target", "at_risk", "--model", "random-forest", "--sheet", "all"
+    assert run("fit", book, *options, "--out", tmp_path) == 0
+    chances = []
+    for sheet in ("all", "Mining"):
+        out = tmp_path / f"{sheet}.csv"
+        assert run("predict", tmp_path / "model.edutree", book, "--sheet", sheet, "--out", out) == 0
+        chances.append(pd.read_csv(out)["p_yes"].tolist())
+    assert chances[0][60:] == chances[1]
+
+
 def test_check_says_what_was_read(folder, capsys):
     assert run("check", folder / "past.csv", "--target", "at_risk") == 0
     assert "Left out 'id'" in capsys.readouterr().out

@@ -19,6 +19,7 @@ from edutree.advising.uncertainty import Uncertainty
 from edutree.evaluation import metrics
 from edutree.splits import Split
 
+NO_BETTER = "The model is not clearly better than guessing. Do not act on it."
 _MOST_CURVES = 8
 
 
@@ -39,6 +40,15 @@ class Assessment:
     top: str
     scores: dict[str, pd.DataFrame]
     tables: dict[str, pd.DataFrame]
+
+    @property
+    def beats_guessing(self) -> bool:
+        """Whether the model is better than the baseline by more than chance."""
+        model, plain = self.scores["model"], self.scores["baseline"]["value"]
+        if "r2" in model.index:
+            return bool(model.at["r2", "low"] > 0)
+        ranks = model.at["auc", "low"] > 0.5 and model.at["log_loss", "value"] < plain["log_loss"]
+        return bool(ranks or model.at["accuracy", "low"] > plain["accuracy"])
 
 
 @dataclass(frozen=True)

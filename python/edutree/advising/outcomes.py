@@ -121,6 +121,12 @@ def _score_outcome(text: str, target: Target) -> ScoreOutcome:
             f"'below 60' or 'at least 85', where it has {text!r}."
         )
     (low, inclusive), mark = _SIDES[match[1]], float(match[2])
+    lowest, highest = target.scale or (-math.inf, math.inf)
+    if max(lowest - mark, mark - highest) > (highest - lowest) / 2:
+        raise InputError(
+            f"--outcome {text!r} is far off the scale of {target.name!r}, which ran from "
+            f"{number(lowest)} to {number(highest)}; give a mark on that scale."
+        )
     cut = float(np.nextafter(mark, np.inf)) if low == inclusive else mark
     if target.whole:
         # Predictions are not whole: one of 9.8 stands for a 10, which is not below 10.

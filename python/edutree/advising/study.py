@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.advising.assessment import Assessment
+from edutree.advising.assessment import NO_BETTER, Assessment
 from edutree.advising.drift import TOO_LITTLE_DATA, check_new
 from edutree.advising.findings import Finding
 from edutree.advising.forecast import Forecast
@@ -133,6 +133,8 @@ class Study:
             raise InputError(
                 f"{rescaled[0]}{others} If the scale is really the same, name the column in --keep."
             )
+        if not self.assessment.beats_guessing:
+            findings.insert(0, Finding("weak_model", NO_BETTER, warning=True))
         return findings, cautions
 
     def _predictions(self, forecast: Forecast) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.spellings import usual_spellings
 from edutree.advising.wording import listed, number
 from edutree.encoding import Column, category_text
+from edutree.encoding.columns import check_finite
 from edutree.errors import InputError
 from edutree.evaluation.models import Task
 
@@ -97,6 +98,7 @@ def _numbers(values: pd.Series, purpose: str) -> pd.Series:
             f"The target {values.name!r} holds {str(bad.iloc[0])!r}, and {purpose} needs ordinary "
             "numbers; correct or empty such cells, or predict classes."
         )
+    check_finite(str(values.name), marks.to_numpy())
     return marks
 
 

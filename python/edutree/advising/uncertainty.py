@@ -42,6 +42,9 @@ class Uncertainty:
     def plausible(self, forecast: Forecast) -> NDArray[np.bool_]:
         """Students by classes. The predicted class is always plausible, and so is the likeliest."""
         sets = 1 - forecast.probabilities <= self.margin
+        # An accurate model has so small a margin that its closest cases would get no class at all.
+        unsure = ~sets.any(axis=1)
+        sets[unsure] = forecast.probabilities[unsure] >= 1 - self.level
         rows = np.arange(len(sets))
         sets[rows, forecast.predicted] = sets[rows, forecast.probabilities.argmax(axis=1)] = True
         return sets

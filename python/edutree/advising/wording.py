@@ -1,6 +1,7 @@
 """Names, numbers and lists as they are put in a sentence."""
 
 import difflib
+import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -23,6 +24,11 @@ def counted(count: int, noun: str) -> str:
 def number(value: float, digits: int = 4) -> str:
     """A number to a few significant digits, with its whole part in full."""
     return f"{value:.0f}" if abs(value) >= 10**digits - 0.5 else f"{value + 0.0:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, but never 100% for less than all."""
+    return f"{math.floor(share * 1000) / 1000:.1%}" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def closest(name: str, choices: Iterable[Any]) -> str:

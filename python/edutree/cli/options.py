@@ -110,9 +110,12 @@ KeepScale = Annotated[
     ),
 ]
 
-Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
+Seed = Annotated[
+    int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")
+]
 Threads = Annotated[
-    int | None, Option("--threads", metavar="N", help="Threads to use; by default every core.")
+    int | None,
+    Option("--threads", metavar="N", min=1, help="Threads to use; by default every core."),
 ]
 Scheduler = Annotated[
     str | None,

@@ -43,9 +43,12 @@ class Source:
         from edutree.advising.wording import counted
         from edutree.tables import read_table
 
+        sheets = self.sheet or []
+        # A model of stacked sheets needs the sheet's name as a column, also from a single sheet.
+        stack = "sheet" in types and sheets != ["all"]
         frame = read_table(
             self.file,
-            self.sheet[0] if self.sheet and len(self.sheet) == 1 else self.sheet or None,
+            sheets[0] if len(sheets) == 1 and not stack else sheets or None,
             self.encoding,
             header=self.header,
             types=types,

@@ -8,7 +8,7 @@ from edutree.advising.findings import Finding
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.study import Study
 from edutree.advising.target import Target
-from edutree.advising.wording import counted, listed, number
+from edutree.advising.wording import counted, listed, number, percent
 from edutree.evaluation.models import MODELS
 from edutree.plots import charts
 from edutree.plots.style import FULL, HALF
@@ -139,7 +139,7 @@ def _close_cases(study: Study) -> list[Block]:
     for name, who in {"review": "were marked for review", "clear": "were clear cases"}.items():
         if name in review.index:
             share, accuracy = review.loc[name]
-            items.append(f"{share:.0%} {who}; the model was right for {accuracy:.0%} of them.")
+            items.append(f"{percent(share)} {who}, and {percent(accuracy)} of those were right.")
     return [Bullets(items, "Close cases", half=True)]
 
 

@@ -4,10 +4,11 @@ import math
 
 import pandas as pd
 
+from edutree.advising.assessment import NO_BETTER
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.ranking import list_length
 from edutree.advising.study import Study
-from edutree.advising.wording import counted, listed, number
+from edutree.advising.wording import counted, listed, number, percent
 from edutree.evaluation.metrics import LOWER_IS_BETTER
 
 RIVALS = {
@@ -45,8 +46,8 @@ def summary(study: Study) -> list[str]:
 def doubts(study: Study) -> list[str]:
     """Where not to trust the model."""
     found = [finding.text for finding in study.findings if finding.warning]
-    if not _beats_guessing(study):
-        found.insert(0, "The model is not clearly better than guessing. Do not act on it.")
+    if not study.assessment.beats_guessing:
+        found.insert(0, NO_BETTER)
     elif study.target.classes and _log_loss(study, "model") > _log_loss(study, "baseline"):
         found.append("Do not rely on its probabilities: they score worse than the baseline's.")
     if study.assessment.n_held_out < _FEW_STUDENTS:
@@ -76,9 +77,9 @@ def _quality(study: Study) -> str:
     if study.target.classes:
         value, low, high = scores.loc["accuracy"]
         return (
-            f"On students it had not seen, the model got {name} right for {value:.0%} (likely "
-            f"{low:.0%} to {high:.0%}). The baseline, always naming the commonest class, gets "
-            f"{plain.at['accuracy', 'value']:.0%}."
+            f"On students it had not seen, the model got {name} right for {percent(value)} (likely "
+            f"{percent(low)} to {percent(high)}). The baseline, always naming the commonest "
+            f"class, gets {plain.at['accuracy', 'value']:.0%}."
         )
     text = (
         f"On students it had not seen, the model's {name} was off by "
@@ -138,15 +139,6 @@ def _reach(study: Study) -> list[str]:
         f"{row['precision']:.0%} really had that outcome, against {everyone:.0%} of all students. "
         f"That list reaches {row['recall']:.0%} of those who had it."
     ]
-
-
-def _beats_guessing(study: Study) -> bool:
-    if study.target.classes:
-        ranks = study.scores.at["auc", "low"] > 0.5
-        commonest = study.assessment.scores["baseline"].at["accuracy", "value"]
-        decides = study.scores.at["accuracy", "low"] > commonest
-        return bool(decides or (ranks and _log_loss(study, "model") < _log_loss(study, "baseline")))
-    return bool(study.scores.at["r2", "low"] > 0)
 
 
 def _log_loss(study: Study, name: str) -> float:
