@@ -8,6 +8,8 @@ from statistics import geometric_mean
 import pandas as pd
 import pytest
 
+from benches.plot import RESULTS, file_name
+
 OURS = "edutree"
 _seconds = defaultdict(lambda: defaultdict(dict))
 _figures = defaultdict(lambda: defaultdict(dict))
@@ -39,6 +41,12 @@ def fresh_process():
         yield lambda function, *arguments: pool.submit(function, *arguments).result()
 
 
+def _keep(family, table):
+    """Write a family's latest table, from which `python -m benches.plot` draws."""
+    RESULTS.mkdir(exist_ok=True)
+    table.to_csv(RESULTS / f"{file_name(family)}.csv")
+
+
 def pytest_terminal_summary(terminalreporter):
     for family, cases in _seconds.items():
         table = pd.DataFrame.from_dict(cases, orient="index")
@@ -46,6 +54,7 @@ def pytest_terminal_summary(terminalreporter):
         if OURS in table and len(table.columns) > 1:
             table["ratio"] = table.drop(columns=OURS).min(axis=1) / table[OURS]
         terminalreporter.line(table.to_string(float_format="{:.4g}".format))
+        _keep(family, table)
         if "ratio" in table and len(ratios := table["ratio"].dropna()):
             terminalreporter.line(
                 f"fastest peer / {OURS}: geometric mean {geometric_mean(ratios):.2f}, "
@@ -53,6 +62,7 @@ def pytest_terminal_summary(terminalreporter):
             )
     for family, cases in _figures.items():
         table = pd.DataFrame.from_dict(cases, orient="index")
+        _keep(family, table)
         table.loc["mean"] = table.mean(numeric_only=True)
         terminalreporter.section(family)
         terminalreporter.line(table.to_string(float_format="{:.4f}".format, na_rep=""))

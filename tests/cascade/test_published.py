@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
-from imblearn.over_sampling import SMOTE
+from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.under_sampling import RandomUnderSampler
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 
-from edutree import ADASYN, AdaMDFClassifier, DeepForestClassifier, LightXDFClassifier
+from edutree import ADASYN, AdaMDFClassifier, DeepForestClassifier, InputError, LightXDFClassifier
+from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.growth import Grower
 from edutree.cascade.recipe import Size
+from edutree.cascade.resampling import ForeignSampler
 from edutree.primitives.trees import Outcome
 
 
@@ -50,7 +52,9 @@ def test_a_layer_that_validates_worse_is_dropped():
 @pytest.mark.parametrize("sampler", [None, "adasyn"])
 def test_coin_flips_validate_as_coin_flips_in_every_layer(sampler):
     model = AdaMDFClassifier(sampler=sampler, n_estimators=30, max_layers=3, random_state=0)
-    assert_allclose(model.fit(*noise(1000, 0.48)).history_["score"], 0.5, atol=0.06)
+    history = model.fit(*noise(1000, 0.48)).history_
+    assert_allclose(history.query("member == 'all'")["score"], 0.5, atol=0.06)
+    assert history.query("member in ('linear', 'sgd')")["score"].max() < 0.56
 
 
 def test_oversampling_noise_finds_nothing():
@@ -84,3 +88,24 @@ def test_the_published_leaf_size_is_within_reach_and_learns_nothing_on_a_small_t
     model = LightXDFClassifier(members=["lightgbm"], max_layers=1, n_folds=3, random_state=0)
     assert model.fit(X, y).score(X, y) > 0.85
     assert np.ptp(model.set_params(min_samples_leaf=300).fit(X, y).predict_proba(X)[:, 0]) == 0
+
+
+def test_another_librarys_sampler_gets_the_users_labels_and_gaps_come_back():
+    X, y = noise(60, 0.25)
+    X[::3, 0] = np.nan
+    features, labels = TrainingFeatures.of(X.astype(np.float32), 1), np.array([1, 2])
+    sampler = ForeignSampler(RandomOverSampler(sampling_strategy={2: 40}), labels)
+    rows, outcome = sampler.resample(features, Outcome(y, 2))
+    assert np.bincount(outcome.values).tolist() == [45, 40]
+    assert_allclose(rows.values[:60], features.values, atol=1e-6)
+
+
+def test_a_samplers_failure_names_the_way_out():
+    with pytest.raises(InputError, match=r"SMOTE failed.*sampler='adasyn'"):
+        AdaMDFClassifier(sampler=SMOTE()).fit(*noise(60, 0.05))
+
+
+@pytest.mark.parametrize("maker", [DeepForestClassifier, LightXDFClassifier, AdaMDFClassifier])
+def test_two_rows_are_enough(maker):
+    X, y = noise(2, 0.5)
+    assert_allclose(maker(random_state=0).fit(X, y).predict_proba(X).sum(axis=1), 1)

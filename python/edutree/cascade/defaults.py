@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from edutree.cascade.members.base import Member
 from edutree.cascade.members.boosters import LightGBM, XGBoost
@@ -23,7 +22,7 @@ def members_by_name(size: Size) -> dict[str, Member]:
     """Every kind of member, set up for a table of this size."""
     members: list[Member] = [
         *_forests(size),
-        LightGBM(_lightgbm_settings(size), patience=12 if size.rows < _TINY else 15),
+        _lightgbm(size),
         XGBoost({"eta": 0.12, "max_depth": 4, "subsample": 0.8, "colsample_bynode": 0.5}),
         Linear(strength=0.1 * min(1, size.rows / (4 * size.features)) ** 2, reweightings=2),
         Linear("sgd"),
@@ -60,7 +59,7 @@ def _forests(size: Size) -> list[Forest]:
     return [Forest(random, trees, features, leaf, _LARGE) for random in (False, True)]
 
 
-def _lightgbm_settings(size: Size) -> dict[str, Any]:
+def _lightgbm(size: Size) -> LightGBM:
     if size.rows < _TINY:
         settings = {"learning_rate": 0.15, "num_leaves": 6, "feature_fraction": 0.7, "lambda_l2": 2}
         settings["extra_trees"] = size.classes > 0
@@ -75,4 +74,8 @@ def _lightgbm_settings(size: Size) -> dict[str, Any]:
         }
     if size.features > _WIDE:
         settings |= {"feature_fraction": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
-    return settings | {"min_data_in_leaf": max(1, min(10, size.rows // 10))}
+    settings["min_data_in_leaf"] = max(1, min(10, size.rows // 10))
+    if size.rows < _LARGE:
+        return LightGBM(settings, patience=12 if size.rows < _TINY else 15)
+    # Each fold draws its own rows, so together they still see most of a large table.
+    return LightGBM(settings, patience=10, most_rounds=200, most_rows=3 * _LARGE)

@@ -53,8 +53,8 @@ class TrainingFeatures(Features):
         return replace(self, values=matrix, bins=self.binning.apply(matrix, 1))
 
 
-def spread_rows(array: NDArray[Any], most: int) -> NDArray[Any]:
-    """At most `most` rows from all over `array`, always the same ones."""
+def spread_rows(array: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:
+    """At most `most` rows from all over `array`, in their order."""
     if len(array) <= most:
         return array
-    return array[np.sort(np.random.default_rng(0).choice(len(array), most, replace=False))]
+    return array[np.sort(np.random.default_rng(seed).choice(len(array), most, replace=False))]

@@ -14,6 +14,7 @@ from edutree.cascade.members.boosters import LightGBM, XGBoost
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.members.linear import Linear
 from edutree.cascade.recipe import Recipe, Size, choose_members
+from edutree.cascade.resampling import ForeignSampler
 from edutree.errors import InputError
 from edutree.forest.base import MAX_TREES
 from edutree.runtime import RandomState, check_choice, check_number, check_whole
@@ -196,6 +197,8 @@ class AdaMDFClassifier(_Published):
                 f"sampler={sampler!r} is not allowed; give 'adasyn', None or an imbalanced-learn "
                 "sampler."
             )
+        if sampler is not None and not isinstance(sampler, ADASYN):
+            sampler = ForeignSampler(sampler, self.classes_)
         booster = {
             "eta": 0.3,
             "max_depth": 4,

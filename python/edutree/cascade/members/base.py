@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.features import TrainingFeatures
+from edutree.cascade.features import TrainingFeatures, spread_rows
 from edutree.cascade.predictors import Predictor
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Outcome
 
-_MOST_ROUNDS = 3000
+MOST_ROUNDS = 3000
+# Enough to tell when a loss has stopped falling.
+_MOST_WATCHED = 20_000
 
 
 class Stop:
@@ -39,6 +41,17 @@ class Unit:
     threads: int
     stop: Stop
     deadline: float
+
+    def thinned(self, most: int) -> "Unit":
+        """With at most `most` rows to learn from, and no more held-out ones than stopping needs."""
+        unit = self
+        if len(self.train) > most:
+            rows = spread_rows(np.arange(len(self.train)), most, self.seed)
+            unit = replace(unit, train=self.train[rows], outcome=self.outcome[rows])
+        if len(self.held_out) > _MOST_WATCHED:
+            rows = spread_rows(np.arange(len(self.held_out)), _MOST_WATCHED)
+            unit = replace(unit, held_out=self.held_out[rows], held_outcome=self.held_outcome[rows])
+        return unit
 
     @property
     def seconds_left(self) -> float:
@@ -78,7 +91,7 @@ class Member(Protocol):
 
 
 def best_round(
-    advance: Callable[[int], float], unit: Unit, patience: int, most: int = _MOST_ROUNDS
+    advance: Callable[[int], float], unit: Unit, patience: int, most: int = MOST_ROUNDS
 ) -> int:
     """Call `advance`, which gives the held-out loss, until it stops falling; count to the best."""
     least, best, clearly_best, last_gain = np.inf, 1, np.inf, 1

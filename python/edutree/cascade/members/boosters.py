@@ -1,5 +1,6 @@
 """LightGBM and XGBoost as members. Each runs on one thread, and is imported only to be fitted."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.members.base import Fitted, Unit, best_round
+from edutree.cascade.members.base import MOST_ROUNDS, Fitted, Unit, best_round
 from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
 from edutree.cascade.predictors import BoosterPredictor
 from edutree.errors import InputError
@@ -25,17 +26,19 @@ def _output_count(n_classes: int) -> int:
 class LightGBM:
     settings: Mapping[str, Any]
     patience: int = 20
+    most_rounds: int = MOST_ROUNDS
+    most_rows: int = sys.maxsize
     name: str = "lightgbm"
     cost: int = 2
 
     def fit(self, unit: Unit) -> Fitted:
-        booster, rounds = self.train(unit)
+        booster, rounds = self._train(unit.thinned(self.most_rows))
         classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
         trees = from_lightgbm(booster.model_to_string(rounds), width, _output_count(classes))
         predictor = BoosterPredictor(trees, np.zeros(_output_count(classes)), classes)
         return Fitted(predictor, booster.feature_importance("gain", rounds))
 
-    def train(self, unit: Unit) -> tuple[Any, int]:
+    def _train(self, unit: Unit) -> tuple[Any, int]:
         """The library's booster, and its best number of rounds."""
         try:
             import lightgbm
@@ -54,6 +57,8 @@ class LightGBM:
             "force_row_wise": True,
             "bin_construct_sample_cnt": 20_000,
             **self.settings,
+            # A sample of one row would be empty.
+            **({"bagging_freq": 0} if len(unit.train) < 2 else {}),
         }
         train = lightgbm.Dataset(
             BIN_VALUES[unit.train.bins], unit.outcome.values, weight=unit.weights, params=parameters
@@ -68,7 +73,7 @@ class LightGBM:
             booster.update()
             return float(booster.eval_valid()[0][2])
 
-        return booster, best_round(advance, unit, self.patience)
+        return booster, best_round(advance, unit, self.patience, self.most_rounds)
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ class XGBoost:
     cost: int = 4
 
     def fit(self, unit: Unit) -> Fitted:
-        booster = self.train(unit)
+        booster = self._train(unit)
         classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
         trees = from_xgboost(booster.save_raw("json"), width, _output_count(classes))
         # How the base score is stored varies by version, so it is read off one prediction.
@@ -91,7 +96,7 @@ class XGBoost:
             gains[int(name[1:])] = gain
         return Fitted(BoosterPredictor(trees, bias, classes), gains)
 
-    def train(self, unit: Unit) -> Any:
+    def _train(self, unit: Unit) -> Any:
         """The library's booster, cut at its best round."""
         try:
             import xgboost

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from edutree.cascade.members.base import Fitted, Unit
 from edutree.cascade.predictors import EstimatorPredictor
+from edutree.cascade.resampling import seeded
 from edutree.errors import InputError
 
 
@@ -25,13 +25,8 @@ class Foreign:
 
     def fit(self, unit: Unit) -> Fitted:
         y, classes = unit.outcome.values, unit.outcome.n_classes
-        estimator = DummyClassifier() if classes and (y == y[0]).all() else clone(self.estimator)
-        seeds = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(seeds, unit.seed))
+        one_class = classes and (y == y[0]).all()
+        estimator = seeded(DummyClassifier() if one_class else self.estimator, unit.seed)
         weighted = {} if unit.weights is None else {"sample_weight": unit.weights}
         if weighted and not has_fit_parameter(estimator, "sample_weight"):
             raise InputError(

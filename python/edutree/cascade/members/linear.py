@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, RidgeCV, SGDClassifier, SGDRegressor
 
-from edutree.cascade.features import spread_rows
 from edutree.cascade.members.base import Fitted, Unit
 from edutree.cascade.predictors import DensePredictor, padded
 
@@ -38,12 +37,11 @@ class Linear:
         outputs, width = max(unit.outcome.n_classes, 1), unit.train.values.shape[1]
         first = width - (unit.train.added or width)
         most = max(_FEWEST_ROWS, _MOST_PRODUCTS // (max(width - first, 30) * outputs))
-        rows = spread_rows(np.arange(len(unit.train)), most)
-        x = unit.standardiser(unit.train.values[rows])[:, first:].astype(np.float64)
-        weights = None if unit.weights is None else unit.weights[rows]
+        unit = unit.thinned(most)
+        x = unit.standardiser(unit.train.values)[:, first:].astype(np.float64)
         scales = np.ones(x.shape[1])
         for _ in range(self.reweightings + 1):
-            layer = self._solve(x * scales, unit.outcome.values[rows], weights, unit)
+            layer = self._solve(x * scales, unit)
             layer[:-1] *= scales[:, None]
             sizes = np.linalg.norm(layer[:-1], axis=1)
             # With many rows for each weight, the penalty no longer matters.
@@ -56,8 +54,9 @@ class Linear:
             DensePredictor(unit.standardiser, [[whole]], unit.outcome.n_classes), importances
         )
 
-    def _solve(self, x: NDArray[Any], y: NDArray[Any], weights: Any, unit: Unit) -> NDArray[Any]:
+    def _solve(self, x: NDArray[Any], unit: Unit) -> NDArray[Any]:
         """A row of weights for each feature, then one of biases."""
+        y = unit.outcome.values
         layer = np.zeros((x.shape[1] + 1, max(unit.outcome.n_classes, 1)))
         present = np.unique(y) if unit.outcome.n_classes else np.zeros(1, dtype=int)
         if unit.outcome.n_classes:
@@ -66,7 +65,7 @@ class Linear:
         if (y == y[0]).all():
             layer[-1, present] = 0 if unit.outcome.n_classes else y[0]
             return layer
-        model = self._model(unit).fit(x, y, sample_weight=weights)
+        model = self._model(unit).fit(x, y, sample_weight=unit.weights)
         fitted = np.vstack([np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)])
         layer[:, present] = fitted * [-0.5, 0.5] if len(present) == 2 else fitted
         return layer

@@ -35,20 +35,17 @@ class Network:
 
     def fit(self, unit: Unit) -> Fitted:
         random, classes = np.random.default_rng(unit.seed), unit.outcome.n_classes
-        used = spread_rows(np.arange(len(unit.train)), _MOST_ROWS)
-        x = unit.with_ramps(unit.train.values[used])
+        unit = unit.thinned(_MOST_ROWS)
+        x, held_out = unit.with_ramps(unit.train.values), unit.with_ramps(unit.held_out.values)
         columns, whitening = _whitening(
             spread_rows(x, 10_000), spread_rows(unit.train.bins, 10_000)
         )
         _whiten(x, columns, whitening)
-        weights = np.ones(len(x)) if unit.weights is None else unit.weights[used]
-        data = (x, unit.outcome.values[used].astype(np.float32), weights.astype(np.float32))
+        weights = np.ones(len(x)) if unit.weights is None else unit.weights
+        data = (x, unit.outcome.values.astype(np.float32), weights.astype(np.float32))
         layers = self._first_layers(unit, x.shape[1], random)
         trainer = _core.Trainer(layers, x.shape[1], max(classes, 1))
         rounds: list[DensePredictor] = []
-        watched = spread_rows(np.arange(len(unit.held_out)), _MOST_ROWS_A_ROUND // 2)
-        held_out = unit.with_ramps(unit.held_out.values[watched])
-        held_outcome = unit.held_outcome[watched]
 
         def advance(_: int) -> float:
             rows = random.choice(len(x), min(len(x), _MOST_ROWS_A_ROUND), replace=False)
@@ -57,7 +54,7 @@ class Network:
             # Folded into the first layer, the whitening costs nothing at prediction.
             layers[0][columns] = whitening @ layers[0][columns]
             rounds.append(DensePredictor(unit.with_ramps, [layers], classes))
-            return loss(rounds[-1].predict_standard(held_out, 1), held_outcome)
+            return loss(rounds[-1].predict_standard(held_out, 1), unit.held_outcome)
 
         return Fitted(rounds[best_round(advance, unit, self.patience, self.most_rounds) - 1])
 
