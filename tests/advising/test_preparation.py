@@ -49,9 +49,17 @@ def test_a_name_that_repeats_with_the_id_is_left_out(table):
     student = np.arange(ROWS) // 6
     table["known as"] = [f"{chr(65 + n % 26)}{'a' * (n // 26 + 1)}" for n in student]
     table["course"] = [f"CS{100 + n % 40}" for n in range(ROWS)]
+    table["resit"] = np.resize([None, "June", "May"], ROWS)
     table["key"], table["student_id"] = student, student
     for prepared in (prepare(table, "result", drop="key"), prepare(table, "result", id="key")):
-        assert list(prepared.X) == ["mark", "hours", "course"]
+        assert list(prepared.X) == ["mark", "hours", "course", "resit"]
+
+
+@pytest.mark.parametrize("count", [3, 15])
+def test_remarks_on_a_few_students_are_neither_predictor_nor_id(table, count):
+    table["remark"] = pd.Series([f"{'very ' * n}ill" for n in range(count)])
+    prepared = prepare(table, "result")
+    assert (list(prepared.X), prepared.id) == (["mark", "hours"], None)
 
 
 def test_spellings_of_a_category_are_one(table):
@@ -156,6 +164,7 @@ def test_rows_alike_by_chance_are_not_grouped(table):
 
 def test_a_column_is_found_in_any_capitals(table):
     assert prepare(table.rename(columns=str.upper), "result").target.name == "RESULT"
+    assert prepare(table.rename(columns={"result": "At Risk"}), "at_risk").target.name == "At Risk"
 
 
 def test_polars_frames_are_taken(table):

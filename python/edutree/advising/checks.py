@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edutree.advising.findings import Finding
 from edutree.advising.identifiers import IdKind, id_kind, looks_like_codes
 from edutree.advising.leaks import leak
+from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.wording import listed
 from edutree.encoding import GAP, Column
 from edutree.encoding.columns import check_finite
@@ -81,19 +82,21 @@ def check_columns(
 def _likeliest_id(X: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None:
     # A row number that starts again on each sheet does not tell students apart.
     usable = [n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or X[n].is_unique]
+    usable = [n for n in usable if identifiers[n] == IdKind.STUDENT or X[n].count() > len(X) / 2]
     return min(usable, key=lambda n: (-identifiers[n], -X[n].nunique()), default=None)
 
 
 def _names_of_students(X: pd.DataFrame, ids: pd.Series) -> list[str]:
     """Text columns that are seen to be like an ID once each student has only one row."""
     first = ~ids.duplicated().to_numpy()
-    if first.all():
+    if first.all() or first.sum() < SMALLEST_GROUP:
         return []
     columns = (read_column(cells) for _, cells in X[first].items())
     return [
         column.name
         for column, values in columns
         if column.kind == "category"
+        and np.count_nonzero(~np.isnan(values)) >= SMALLEST_GROUP
         and id_kind(column, values, X[column.name])
         and X[column.name].nunique() <= first.sum()
     ]

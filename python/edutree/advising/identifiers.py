@@ -60,12 +60,13 @@ def id_kind(column: Column, values: NDArray[np.float64], cells: pd.Series) -> Id
     named_as_label = "id" in words or words[-1] in _LABELS or column.name.endswith(("号", "姓名"))
     may_repeat = distinct > max(30, size / _MOST_ROWS_A_STUDENT) and _THINGS.isdisjoint(words)
     if column.kind == "category":
-        if (distinct >= 10 and _PERSONAL.fullmatch("".join(words))) or (
-            may_repeat and all(_SERIAL.fullmatch(str(cell)) for cell in cells.dropna().iloc[:200])
-        ):
-            return IdKind.LABEL
         many = distinct >= 10 and distinct > size * (0.3 if named_as_label else 0.9)
-        return IdKind.LABEL if many or distinct > max(30, size / 2) else None
+        personal = distinct >= 10 and _PERSONAL.fullmatch("".join(words))
+        serial = may_repeat and all(_SERIAL.fullmatch(str(c)) for c in cells.dropna().iloc[:200])
+        # Such as a few remarks on single students, which must not reach a model file.
+        never_repeats = distinct == size
+        is_label = many or personal or serial or never_repeats or distinct > max(30, size / 2)
+        return IdKind.LABEL if is_label else None
     if distinct < 10 or _RANKS.search(column.name):
         return None
     steps = np.diff(known)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Names, as_categories, named_frame
-from edutree.advising.spellings import known_categories, known_names
+from edutree.advising.spellings import known_categories
 from edutree.advising.summaries import ColumnSummary, Floats, read_values
-from edutree.advising.wording import as_list, find_column, listed
+from edutree.advising.wording import as_list, column_like, find_column, listed
 from edutree.encoding import UNSEEN
 
 
@@ -30,7 +30,9 @@ class NewStudents:
         table = named_frame(data)
         columns = [summary.column for summary in summaries]
         wanted = [*(column.name for column in columns), *as_list(id_column)]
-        table = table.rename(columns=known_names(list(table.columns), wanted))
+        spare = table.columns.difference(wanted)
+        missing = [name for name in wanted if name not in table.columns]
+        table = table.rename(columns={column_like(name, spare): name for name in missing})
         values = read_values(columns, table)
         X = table[[column.name for column in columns]].copy(deep=False)
         findings = []

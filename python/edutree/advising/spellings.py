@@ -1,13 +1,12 @@
-"""One category or column name, spelt in several ways."""
+"""One category, spelt in several ways."""
 
-import unicodedata
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from edutree.advising.findings import Finding
-from edutree.advising.wording import listed
+from edutree.advising.wording import folded, listed
 
 # "A" and "a" may be two grades, unless one is this many times as common as the other.
 _SLIP_OF_CASE = 4
@@ -27,7 +26,7 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
         return cells
     codes, uniques = pd.factorize(cells)
     texts = pd.DataFrame({"text": np.asarray(uniques), "rows": np.bincount(codes[codes >= 0])})
-    texts["key"] = [_folded(text) for text in texts["text"]]
+    texts["key"] = [folded(text) for text in texts["text"]]
     if texts["key"].is_unique:
         return cells
     usual = texts.sort_values(["rows", "text"], ascending=[False, True]).groupby("key")
@@ -58,31 +57,16 @@ def known_categories(texts: Iterable[str], known: Collection[str]) -> dict[str, 
 
     Zeros in front of a code do not count, and Y or TRUE is yes in a column of yes and no.
     """
-    is_question = {_ANSWERS.get(_folded(text)) for text in known} == {"yes", "no"}
+    is_question = {_ANSWERS.get(folded(text)) for text in known} == {"yes", "no"}
 
     def key(text: str) -> str:
-        folded = _folded(text)
+        plain = folded(text)
         if is_question:
-            return _ANSWERS.get(folded, folded)
-        return folded.lstrip("0") if folded.isdecimal() else folded
+            return _ANSWERS.get(plain, plain)
+        return plain.lstrip("0") if plain.isdecimal() else plain
 
     alike: dict[str, list[str]] = {}
     for category in known:
         alike.setdefault(key(category), []).append(category)
     matches = {text: alike.get(key(text), []) for text in texts}
     return {t: found[0] for t, found in matches.items() if len(found) == 1 and found != [t]}
-
-
-def known_names(given: Collection[str], known: Collection[str]) -> dict[str, str]:
-    """The `given` column names that differ from a missing one only in capitals, spaces or _."""
-    renamed = {}
-    for name in (name for name in known if name not in given):
-        key = _folded(name.replace("_", " "))
-        alike = [g for g in given if g not in known and _folded(g.replace("_", " ")) == key]
-        if len(alike) == 1:
-            renamed[alike[0]] = name
-    return renamed
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -38,17 +39,27 @@ def closest(name: str, choices: Iterable[Any]) -> str:
     return f" The closest is {by_folded[found[0]]!r}." if found else ""
 
 
+def folded(text: str) -> str:
+    """What two texts share if they differ only in capitals, spaces or the form of their letters."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def column_like(name: str, columns: Iterable[str]) -> str | None:
+    """The one column that differs from `name` at most in capitals, spaces and underscores."""
+    key = folded(name.replace("_", " "))
+    alike = [column for column in columns if folded(column.replace("_", " ")) == key]
+    return alike[0] if len(alike) == 1 else None
+
+
 def find_column(name: Any, columns: Collection[str], option: str) -> str:
-    """The column that the user gave to `option`, in any capitals; or an error that lists them."""
-    alike = [column for column in columns if column.casefold() == str(name).strip().casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    if str(name) not in columns:
+    """The column that the user gave to `option`; or an error that lists them."""
+    found = str(name) if str(name) in columns else column_like(str(name), columns)
+    if found is None:
         raise InputError(
             f"The table has no column {str(name)!r}, given for {option}."
             f"{closest(str(name), columns)} Choose from {listed(columns, 40)}."
         )
-    return str(name)
+    return found
 
 
 def as_list(given: Any) -> list[Any]:
