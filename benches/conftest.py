@@ -63,6 +63,6 @@ def pytest_terminal_summary(terminalreporter):
     for family, cases in _figures.items():
         table = pd.DataFrame.from_dict(cases, orient="index")
         _keep(family, table)
-        table.loc["mean"] = table.mean(numeric_only=True)
+        table = pd.concat([table, table.mean(numeric_only=True).to_frame("mean").T])
         terminalreporter.section(family)
         terminalreporter.line(table.to_string(float_format="{:.4f}".format, na_rep=""))

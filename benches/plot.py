@@ -20,7 +20,7 @@ PEERS = {
     "scanning": "NumPy, scikit-learn",
     "ADA-MDF fit": "stock libraries",
     "apriori from lists": "pyfim",
-    "apriori from sparse": "rusket",
+    "apriori from a sparse matrix": "rusket",
     "read CSV": "pandas, polars",
 }
 
