@@ -109,3 +109,11 @@ def test_a_samplers_failure_names_the_way_out():
 def test_two_rows_are_enough(maker):
     X, y = noise(2, 0.5)
     assert_allclose(maker(random_state=0).fit(X, y).predict_proba(X).sum(axis=1), 1)
+
+
+def test_classes_are_not_balanced_twice():
+    X, y = noise(100, 0.2)
+    models = (
+        AdaMDFClassifier(class_weight=w, max_layers=1, random_state=0) for w in (None, "balanced")
+    )
+    assert_array_equal(*(model.fit(X, y).predict_proba(X) for model in models))

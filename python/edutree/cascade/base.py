@@ -12,9 +12,9 @@ from sklearn.base import ClassifierMixin
 
 from edutree.cascade.blend import Unbalancing
 from edutree.cascade.growth import Grower
+from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.recipe import Recipe, Size
 from edutree.cascade.scores import score
-from edutree.cascade.workshop import single_threaded_libraries
 from edutree.encoding import row_weights
 from edutree.encoding.supervised import Classifies, Supervised
 from edutree.runtime import check_number, check_whole, draw_seed, progress_bar, thread_count
@@ -44,8 +44,11 @@ class Cascade(Supervised):
         seed, threads = draw_seed(self.random_state), thread_count(self.n_jobs)
         with progress_bar(self.verbose, None) as step, single_threaded_libraries():
             grower = Grower(recipe, seed, threads, deadline, step)
-            result = grower.grow(matrix, self.encoder_.discrete, outcome)
-            real = replace(outcome, weights=row_weights(sample_weight, len(matrix)))[result.rows]
+            real = replace(outcome, weights=row_weights(sample_weight, len(matrix)))
+            # A sampler already balances the classes; weighting them too would tip them over.
+            twice = recipe.sampler is not None and self.class_weight == "balanced"
+            result = grower.grow(matrix, self.encoder_.discrete, real if twice else outcome)
+            real = real[result.rows]
             rebalanced = (
                 recipe.sampler is not None or getattr(self, "class_weight", None) is not None
             )

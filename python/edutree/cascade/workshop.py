@@ -2,22 +2,18 @@
 
 import math
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
 
 from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.folds import Fold, Folds
+from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Fitted, Member, Stop, Unit
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.predictors import Predictor
@@ -33,20 +29,6 @@ class Trained(NamedTuple):
     outputs: NDArray[np.float64]
     importances: NDArray[np.float64] | None
     seconds: float
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
-
-
-@contextmanager
-def single_threaded_libraries() -> Iterator[None]:
-    """One BLAS and OpenMP thread: faster beside our own threads, repeatable, and safe in a fork."""
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        # Linear members stop early on purpose.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
 
 
 @dataclass
@@ -109,10 +91,8 @@ class Workshop:
                     self.step(member.name)
                 else:
                     share = seconds / math.ceil(len(folds) / self.threads)
-                    job = delayed(_fit if local else _fit_elsewhere)
-                    queue.append(
-                        (number, member, job(member, replace(own, threads=1), fold, share))
-                    )
+                    job = delayed(_fit)(member, replace(own, threads=1), fold, share)
+                    queue.append((number, member, job))
         pool = Parallel(
             self.threads if local else -1, prefer="threads", return_as="generator", batch_size=1
         )
@@ -145,15 +125,9 @@ def _fit(member: Member, unit: Unit, fold: Fold | None, seconds: float) -> tuple
         train, outcome = fold.training_rows(unit.train, unit.outcome)
         held = unit.train[fold.held_out], unit.outcome[fold.held_out]
         unit = replace(unit, train=train, outcome=outcome, held_out=held[0], held_outcome=held[1])
-    fitted = member.fit(unit)
+    # The caller's limits do not reach another process, nor all of them another thread.
+    with single_threaded_libraries():
+        fitted = member.fit(unit)
     if fitted.outputs is None:
         fitted = fitted._replace(outputs=fitted.predictor.predict(unit.held_out, unit.threads))
     return fitted, time.monotonic() - started
-
-
-def _fit_elsewhere(
-    member: Member, unit: Unit, fold: Fold | None, seconds: float
-) -> tuple[Fitted, float]:
-    """In another process, which the caller's thread limits do not reach."""
-    with single_threaded_libraries():
-        return _fit(member, unit, fold, seconds)

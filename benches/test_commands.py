@@ -1,0 +1,54 @@
+"""Each command from a CSV file, start-up included, on synthetic students."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from edutree import make_students, write_table
+
+LEAKS = ["final_score", "grade_band", "need_grade"]
+
+
+def students(rows):
+    return make_students(rows).drop(columns=LEAKS)
+
+
+def with_columns(table, values):
+    return table.join(pd.DataFrame(values).add_prefix("extra_"))
+
+
+TABLES = {
+    "300 rows": lambda random: students(300),
+    "30,000 rows": lambda random: students(30_000),
+    "1,000,000 rows": lambda random: students(1_000_000),
+    "1,000 rows, 2,000 columns": lambda random: with_columns(
+        students(1000), random.normal(size=(1000, 1955)).round(2)
+    ),
+    "30,000 rows, 20 texts": lambda random: with_columns(
+        students(30_000), np.char.add("course ", random.zipf(1.3, (30_000, 20)).astype(str))
+    ),
+}
+
+
+@pytest.mark.parametrize("case", TABLES)
+def test_commands(record, tmp_path, case):
+    table = TABLES[case](np.random.default_rng(0))
+    write_table(table, tmp_path / "all.csv")
+    # benches/test_scale.py fits a million rows.
+    write_table(table[:30_000], tmp_path / "past.csv")
+    for command in [
+        "check all.csv --target at_risk",
+        "fit past.csv --target at_risk --out run",
+        "predict run/model.edutree all.csv --out predictions.csv",
+        "flag run/model.edutree all.csv --outcome yes --top 100 --out contacts.csv",
+        "profile all.csv --out profile",
+        "rules all.csv --target at_risk --out rules",
+    ]:
+        started = time.perf_counter()
+        arguments = [sys.executable, "-m", "edutree", *command.split()]
+        subprocess.run(arguments, cwd=tmp_path, check=True, capture_output=True)
+        record("commands, seconds", case, **{command.split()[0]: time.perf_counter() - started})
