@@ -19,7 +19,12 @@ _MOST_ROWS_FOR_ALL_FOLDS = 2_500
 
 def group_codes(groups: Any, n_rows: int) -> NDArray[np.intp]:
     """Number the groups from 0. A row with no group is a group of its own."""
-    values = np.asarray(groups).reshape(-1)
+    # NumPy would spell a gap among text as "nan", and round long IDs that stand beside a gap.
+    if isinstance(groups, list | tuple) or hasattr(groups, "to_list"):
+        listed = groups.to_list() if hasattr(groups, "to_list") else groups
+        values = np.fromiter((tuple(g) if type(g) is list else g for g in listed), object)
+    else:
+        values = np.asarray(groups).reshape(-1)
     if len(values) != n_rows:
         raise InputError(f"groups has {len(values)} values for {n_rows} rows; give one a row.")
     codes: NDArray[np.intp] = pd.factorize(values)[0]

@@ -1,7 +1,9 @@
 """One column of a user's table: its kind, and its values as numbers or category codes."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -64,10 +66,13 @@ class Column:
         inferred = pd.api.types.infer_dtype(values, skipna=True)
         if inferred == "complex":
             raise InputError(f"Complex data not supported: make column {name!r} real numbers.")
-        if inferred in _KINDS:
+        # A fold may hold none of a sparse text column's values, and the next rows may.
+        if inferred in _KINDS and not (values.dtype == object and values.isna().all()):
             return cls(name, _KINDS[inferred]), None
         ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered)
         codes, uniques = factorize(values, sort=ordered)
+        if values.dtype == object and uniques and all(map(_is_number, uniques)):
+            return cls(name), None
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
         for text, count in zip(map(category_text, uniques), tally[1:], strict=True):
@@ -137,8 +142,14 @@ def factorize(values: Any, sort: bool = False) -> _Factors:
     return codes, uniques.tolist()
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
 def _floats(values: Any) -> NDArray[np.float64]:
-    if values.dtype.kind in "mM":
+    if values.dtype.kind in "Mc":
+        return _only_gaps(values, f"values of type {values.dtype}")
+    if values.dtype.kind == "m":
         return np.asarray(pd.Series(values) / pd.Timedelta(days=1), dtype=np.float64)
     try:
         return np.asarray(values, dtype=np.float64)
@@ -150,6 +161,15 @@ def _floats(values: Any) -> NDArray[np.float64]:
 
 
 def _days(values: Any) -> NDArray[np.float64]:
+    if pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float"):
+        return _only_gaps(values, "numbers")
     # Only ISO text is read: 01/02/2024 could be either of two days.
     dates = pd.to_datetime(pd.Series(values), utc=True, format="ISO8601")
     return _floats(dates - pd.Timestamp(0, unit="s", tz="UTC"))
+
+
+def _only_gaps(values: Any, otherwise: str) -> NDArray[np.float64]:
+    """An empty column may come as any type."""
+    if not pd.isna(values).all():
+        raise TypeError(otherwise)
+    return np.full(len(values), np.nan)

@@ -1,5 +1,7 @@
 """Everything that users pass as X, as one of two things: a pandas frame or an array of numbers."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -35,6 +37,16 @@ def as_frame(X: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
 
 
+def as_training_table(X: Any) -> Table:
+    """As `as_table`, but the numbers in an array of text are numbers, not so many categories."""
+    table = as_table(X)
+    if isinstance(X, np.ndarray) and X.dtype.kind == "U" and isinstance(table, pd.DataFrame):
+        for place, texts in enumerate(X.T):
+            with suppress(ValueError):
+                table.isetitem(place, np.where(texts == "", "nan", texts).astype(np.float64))
+    return table
+
+
 def _convert(X: Any, only_values: bool) -> Table:
     if issparse(X):
         raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
@@ -45,7 +57,12 @@ def _convert(X: Any, only_values: bool) -> Table:
                 cells = np.array(frame.rows(), dtype=object)
                 if cells.shape == frame.shape:
                     return pd.DataFrame(cells, columns=frame.columns, dtype=object)
-            return frame.to_arrow().to_pandas(date_as_object=False)
+            return _to_pandas(frame)
+        if isinstance(X, Mapping) or hasattr(X, "collect"):
+            raise InputError(
+                f"X is a {type(X).__name__}, not a table; make a DataFrame of it first, with "
+                "pandas.DataFrame(X) or X.collect()."
+            )
     try:
         array = np.asarray(X)
     except ValueError as error:
@@ -59,3 +76,11 @@ def _convert(X: Any, only_values: bool) -> Table:
         return np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else array
     # NumPy turns a list that mixes numbers and text into all text.
     return pd.DataFrame(X if isinstance(X, list | tuple) else array)
+
+
+def _to_pandas(frame: nw.DataFrame[Any]) -> pd.DataFrame:
+    for name, dtype in frame.schema.items():
+        # Arrow has no 128-bit integers, and would give an object's address for its value.
+        if dtype in (nw.Object, nw.Int128, nw.UInt128):
+            raise InputError(f"Column {name!r} has the type {dtype}; cast it to text or Float64.")
+    return frame.to_arrow().to_pandas(date_as_object=False)

@@ -47,7 +47,7 @@ class Schema:
     def select(self, X: Any) -> Table:
         """The fitted columns of `X`, in fitting order. Other named columns are passed over."""
         table = as_table(X, only_values=True)
-        if self.named and isinstance(table, pd.DataFrame) and _has_names(table):
+        if self.named and isinstance(table, pd.DataFrame) and self._matches_by_name(table):
             names, given = self.names, list(map(str, table.columns.tolist()))
             if given == names:
                 return table
@@ -66,6 +66,9 @@ class Schema:
                 "features as input; give the columns that the model was fitted on, in order."
             )
         return table
+
+    def _matches_by_name(self, frame: pd.DataFrame) -> bool:
+        return _has_names(frame) or set(map(str, frame.columns)).issuperset(self.names)
 
     def read(self, X: Any) -> list[NDArray[Any]]:
         """One array for each column, as `Column.read` gives it. Infinities are refused."""
@@ -92,7 +95,8 @@ def _named_columns(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _has_names(frame: pd.DataFrame) -> bool:
-    return any(isinstance(name, str) for name in frame.columns)
+    """Years, dates and the tuples of a pivot table are names too; only 0, 1, 2 ... are not."""
+    return any(type(name) is not int or name != place for place, name in enumerate(frame.columns))
 
 
 def _refuse_repeats(given: list[str], needed: list[str]) -> None:

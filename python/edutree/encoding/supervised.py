@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 
 from edutree.encoding.base import TableEstimator
 from edutree.encoding.encoder import Encoder
-from edutree.encoding.frames import as_table
+from edutree.encoding.frames import as_training_table
 from edutree.encoding.targets import encode_classes, encode_numbers, row_weights
 from edutree.primitives.trees import Outcome
 from edutree.splits import group_codes
@@ -24,7 +25,7 @@ class Supervised(TableEstimator):
     ) -> tuple[NDArray[np.float32], Outcome]:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        table = as_table(X)
+        table = as_training_table(X)
         rows = len(table)
         groups = None if groups is None else group_codes(groups, rows)
         if classes:
@@ -82,6 +83,14 @@ class Classifies(ClassifierMixin):
         """Each row's likeliest class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is predicted."""
+        predicted = self.predict(X)
+        # scikit-learn's accuracy refuses other objects, such as the intervals of `pandas.cut`.
+        if predicted.dtype == object and not isinstance(predicted[0], str):
+            y, predicted = np.asarray(y).astype(str), predicted.astype(str)
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
 
 class Regresses(RegressorMixin):

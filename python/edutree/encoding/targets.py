@@ -17,7 +17,10 @@ MAX_CLASSES = 1000
 def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, in the caller's own type, and each row's position among them."""
     labels = _one_column(y, n_rows)
-    codes, uniques = pd.factorize(labels)
+    try:
+        codes, uniques = pd.factorize(labels)
+    except TypeError as error:
+        raise InputError("y holds lists or other compound values; give one label a row.") from error
     if (codes < 0).any():
         raise _gap_error(codes < 0)
     found = np.asarray(uniques)
@@ -50,6 +53,8 @@ def encode_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
     column = _one_column(y, n_rows)
     if (gaps := np.asarray(pd.isna(column))).any():
         raise _gap_error(gaps)
+    if column.dtype.kind in "mM":
+        raise InputError("y holds dates or durations; turn them into numbers, such as days.")
     try:
         values = np.asarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -74,18 +79,15 @@ def row_weights(
         return None
     weights = np.ones(n_rows)
     if sample_weight is not None:
-        try:
-            given = np.asarray(sample_weight, dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError("sample_weight is not all numbers; give one a row.") from error
+        given = _checked(sample_weight, "sample_weight")
         if given.shape not in ((), (n_rows,)):
             raise InputError(
                 f"sample_weight has shape {given.shape} for {n_rows} rows; give one number a row."
             )
-        weights *= _checked(given, "sample_weight")
+        weights *= given
     if class_weight is not None and classes is not None and codes is not None:
         totals = np.bincount(codes, weights, minlength=len(classes))
-        weights *= _checked(_class_weights(class_weight, classes, totals), "class_weight")[codes]
+        weights *= _class_weights(class_weight, classes, totals)[codes]
     if not weights.any():
         raise InputError("Every weight is zero; give at least one row a non-zero weight.")
     return weights
@@ -102,8 +104,8 @@ def _class_weights(
             raise InputError(
                 f"class_weight names {unknown[0]!r}, which is none of the classes {labels}."
             )
-        return np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
-    if class_weight != "balanced":
+        return _checked([class_weight.get(label, 1.0) for label in labels], "class_weight")
+    if not isinstance(class_weight, str) or class_weight != "balanced":
         raise InputError(
             f"class_weight={class_weight!r} is not allowed; give None, 'balanced' or a dict."
         )
@@ -111,16 +113,27 @@ def _class_weights(
     return np.asarray(mean / np.where(totals > 0, totals, np.inf), dtype=np.float64)
 
 
-def _checked(weights: NDArray[np.float64], name: str) -> NDArray[np.float64]:
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError(f"{name} holds a negative, infinite or missing value; give 0 or more.")
+def _checked(given: Any, name: str) -> NDArray[np.float64]:
+    try:
+        weights = np.asarray(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not all numbers ({error}); correct it.") from error
+    if not ((weights >= 0) & (weights <= 1e100)).all():
+        raise InputError(
+            f"{name} holds a negative, infinite, huge or missing value; give 0 to 1e100."
+        )
     return weights
 
 
 def _one_column(y: Any, n_rows: int) -> Any:
     if y is None:
         raise InputError("This model requires y to be passed, but the target y is None.")
-    column = y if isinstance(y, pd.Series) else np.asarray(y)
+    if np.ma.is_masked(y):
+        raise _gap_error(y.mask)
+    try:
+        column = y if isinstance(y, pd.Series) else np.asarray(y)
+    except ValueError as error:
+        raise InputError("y holds lists of different lengths; give one value a row.") from error
     if isinstance(y, list | tuple) and column.dtype.kind == "U":
         # NumPy would spell a gap among text as "nan".
         column = np.array(y, dtype=object)

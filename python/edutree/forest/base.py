@@ -87,7 +87,10 @@ class Forest(Supervised):
         unseen = self._in_units(grown.unseen(outcome))
         if outcome.n_classes:
             self.oob_decision_function_ = unseen
-            truth, guess = self.classes_[outcome.values], self.classes_[unseen.argmax(axis=1)]
+            truth, guess = outcome.values, unseen.argmax(axis=1)
+            # scikit-learn's accuracy refuses some labels, such as the intervals of `pandas.cut`.
+            if callable(self.oob_score):
+                truth, guess = self.classes_[truth], self.classes_[guess]
         else:
             self.oob_prediction_ = unseen[:, 0]
             truth, guess = self._in_units(outcome.values), unseen[:, 0]

@@ -14,6 +14,7 @@ class RandomForestClassifier(Classifies, Forest):
     Parameters have scikit-learn's names and meanings, but `n_jobs=None` uses every core.
     `max_features` counts encoded features, of which a category has several. Each split learns
     where gaps go. A weight counts to three digits, and one below about 1e-5 of the mean as none.
+    Features have single precision, as in scikit-learn, so give codes of over seven digits as text.
 
     Attributes
     ----------

@@ -150,4 +150,6 @@ class MultiGrainedScanner(TransformerMixin, Supervised):
 
 def _has_fractions(y: Any) -> bool:
     values = pd.Series(np.asarray(y).ravel()).infer_objects()
+    if pd.api.types.infer_dtype(values) == "decimal":
+        values = values.astype(float)
     return bool(values.dtype.kind == "f" and (values % 1 != 0).any())

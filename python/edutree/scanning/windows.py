@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from edutree.errors import InputError
 from edutree.primitives.trees import Sliding
 from edutree.runtime import check_whole
@@ -76,8 +78,10 @@ def _pair(name: str, value: Any) -> tuple[int, int]:
 
 
 def _given_sizes(windows: Any, grid: tuple[int, int]) -> list[tuple[int, int]]:
-    listed = [] if windows is None else [windows] if isinstance(windows, Integral) else windows
-    if isinstance(listed, str) or not hasattr(listed, "__iter__"):
+    is_pair = grid[0] > 1 and isinstance(windows, tuple) and len(windows) == 2
+    is_one = isinstance(windows[0] if is_pair else windows, Integral)
+    listed = [] if windows is None else [windows] if is_one else windows
+    if isinstance(listed, str) or not np.iterable(listed):
         raise InputError(f"windows={windows!r} is not allowed; give 'auto', a size or a list.")
     sizes = []
     for window in listed:
@@ -90,7 +94,7 @@ def _given_sizes(windows: Any, grid: tuple[int, int]) -> list[tuple[int, int]]:
             room = f"{grid[1]} feature(s)" if grid[0] == 1 else f"shape {grid}"
             raise InputError(f"A window of {window} does not fit rows of {room}; choose a smaller.")
         sizes.append(size)
-    return sizes
+    return list(dict.fromkeys(sizes))
 
 
 def _auto_sizes(grid: tuple[int, int]) -> list[tuple[int, int]]:
