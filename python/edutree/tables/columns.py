@@ -1,6 +1,7 @@
 """Deciding what each column holds, and converting it."""
 
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -65,12 +66,14 @@ def _convert(cells: Cells, grid: Grid, options: Options, remarks: Remarks) -> An
 
 def _is_text(texts: Texts) -> bool:
     """Whether a sample is enough to tell, which spares looking at a million names or IDs."""
-    sample = [text for text in spread_sample(texts) if not is_marker(text)]
+    counts = Counter(spread_sample(texts))
+    sample = {text: count for text, count in counts.items() if not is_marker(text)}
     if any(is_label(text) and len(text) > 3 for text in sample) and all(map(str.isalnum, sample)):
         return True
     words = [text for text in sample if text[0].isalpha() and text.casefold() not in _TRUTHS]
     # Dates such as "Jan 31, 2024" start with a letter too.
-    return 4 * sum(" " not in text or not text[-1].isdigit() for text in words) > 3 * len(sample)
+    plain = sum(sample[text] for text in words if " " not in text or not text[-1].isdigit())
+    return 4 * plain > 3 * sum(sample.values())
 
 
 def _narrowed(numbers: Any) -> Any:

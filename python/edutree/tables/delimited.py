@@ -17,7 +17,7 @@ from edutree.tables.header import HEAD_ROWS, find_header
 from edutree.tables.numerals import decimal_mark, is_label, read_numeral
 from edutree.tables.options import Options
 from edutree.tables.separator import find_separator, split_lines
-from edutree.tables.text import Texts, is_marker, tidy, tidy_trimmed
+from edutree.tables.text import Texts, is_marker, tidy_rows, tidy_trimmed
 from edutree.tables.trimming import name_columns, record_rows
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -30,7 +30,7 @@ def read_delimited(text: memoryview, options: Options, notes: list[str]) -> Grid
     separator = declared[1] if declared else find_separator(lines)
     rows, starts = split_lines(["\n", *lines[1:]] if declared else lines, separator)
     limits.check_shape(0, max(map(len, rows), default=0))
-    rows = [[tidy(cell) for cell in row] for row in rows]
+    rows = tidy_rows(rows)
     if not any(map(any, rows)):
         raise InputError("it is empty. Export the table again.")
 
@@ -74,13 +74,12 @@ def _head_lines(text: memoryview) -> list[str]:
 
 def _seems_plain(sample: tuple[str, ...], decimal: str | None) -> bool:
     """Whether to try a column as numbers. Text is always right, and slower for numbers."""
-    values = [text for text in dict.fromkeys(sample) if text]
     if decimal is None:
         # 1.234 can be trusted only beside a number such as 1.5.
-        numerals = [numeral for text in values if (numeral := read_numeral(text))]
+        numerals = [numeral for text in set(sample) if (numeral := read_numeral(text))]
         if any(n.is_ambiguous for n in numerals) and all(len(n.values) > 1 for n in numerals):
             return False
-    first = next((text for text in values if not is_marker(text)), "0")
+    first = next((text for text in sample if text and not is_marker(text)), "0")
     return read_numeral(first) is not None and not is_label(first)
 
 

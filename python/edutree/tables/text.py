@@ -41,6 +41,15 @@ def tidy(text: str) -> str:
     return (guarded[1] or guarded[2] or "") if guarded else text
 
 
+def tidy_rows(rows: list[list[str]]) -> list[list[str]]:
+    """`tidy` each cell. In most rows that only takes off spaces, which one look shows."""
+    return [list(map(str.strip if _is_plain("".join(row)) else tidy, row)) for row in rows]
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and not any(mark in text for mark in "\0\x1a='`")
+
+
 def as_texts(values: list[str | None]) -> Texts:
     return pa.array([value or None for value in values], pa.large_string())
 

@@ -15,6 +15,7 @@ from edutree.tables.grid import Cells, Grid, number_text
 from edutree.tables.header import HEAD_ROWS, find_header
 from edutree.tables.numerals import decimal_mark
 from edutree.tables.options import Options
+from edutree.tables.percentages import with_percent_signs
 from edutree.tables.source import Bytes
 from edutree.tables.stacking import stack
 from edutree.tables.text import as_texts, tidy
@@ -33,7 +34,7 @@ class _Sheet(NamedTuple):
 def read_workbook(data: Bytes, options: Options, notes: list[str]) -> Grid:
     with _reporting_damage():
         check_workbook_size(data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(with_percent_signs(data)))
         has_merges = b"opendocument" not in data[:100]  # calamine reads none from ODS.
         names = _candidates(workbook, options, notes)
         sheets = {name: _load(workbook, name, has_merges) for name in names}
