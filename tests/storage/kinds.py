@@ -16,20 +16,23 @@ import edutree
 EXAMS = ["maths_1", "maths_2", "maths_3"]
 COLUMNS = [*EXAMS, "attendance", "study_hours", "school", "track"]
 FOREST = {"n_estimators": 5, "max_depth": 5}
-CASCADE = {"max_layers": 2}
+CASCADE = {"max_layers": 2, "n_folds": 2}
+BLEND = CASCADE | {"members": ["lightgbm", "xgboost", "linear"]}
+FEW_TREES = CASCADE | {"n_estimators": 3}
+NETWORK = {"max_epochs": 2, "short_term_size": 4, "long_term_size": 4}
 # The class, then after a hyphen anything that sets the model apart -> its target and parameters.
 KINDS = {
     "RandomForestClassifier": ("grade_band", FOREST),
     "RandomForestRegressor": ("final_score", FOREST),
     "CompletelyRandomForestClassifier": ("at_risk", FOREST),
     "CompletelyRandomForestRegressor": ("final_score", FOREST),
-    "CascadeClassifier": ("grade_band", CASCADE),
-    "CascadeRegressor": ("final_score", CASCADE),
-    "DeepForestClassifier": ("at_risk", CASCADE),
-    "LightXDFClassifier": ("at_risk", CASCADE),
-    "AdaMDFClassifier": ("at_risk", CASCADE),
-    "MultiGrainedScanner": ("at_risk", {"windows": [3]}),
-    "MFNNRegressor": ("final_score", {"history": [[exam] for exam in EXAMS], "max_epochs": 2}),
+    "CascadeClassifier": ("grade_band", BLEND | {"class_weight": "balanced"}),
+    "CascadeRegressor": ("final_score", CASCADE | {"members": ["linear", "mlp"]}),
+    "DeepForestClassifier": ("at_risk", FEW_TREES),
+    "LightXDFClassifier": ("at_risk", CASCADE | {"windows": None, "learning_rate": 0.3}),
+    "AdaMDFClassifier": ("at_risk", FEW_TREES),
+    "MultiGrainedScanner": ("at_risk", {"windows": [3], "pool": 4, "n_estimators": 3}),
+    "MFNNRegressor": ("final_score", {"history": [[exam] for exam in EXAMS]} | NETWORK),
     "ImprovedKMeans": (None, {"n_clusters": 3}),
     "AssociationReducer": ("at_risk", {}),
     "ID3Classifier": ("grade_band", {}),

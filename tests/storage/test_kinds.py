@@ -37,7 +37,6 @@ def test_a_loaded_model_gives_identical_outputs(kind, tmp_path):
     )
 
 
-@pytest.mark.skipif(not VERSION_1.exists(), reason="no models are stored yet")
 class TestVersion1:
     @pytest.mark.parametrize("kind", kinds.KINDS)
     def test_a_stored_model_gives_its_outputs(self, kind):

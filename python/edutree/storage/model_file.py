@@ -12,6 +12,7 @@ from edutree.errors import InputError
 from edutree.storage import atomic
 from edutree.storage.arrays import read_array, write_array
 from edutree.storage.state import Flattener, rebuild
+from edutree.storage.trial import try_out
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 4000 * 2**20
@@ -97,7 +98,9 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Any:
         with archive.open(entry) as member:
             return read_array(member, entry.file_size)
 
-    return rebuild(manifest["model"], take_array)
+    model = rebuild(manifest["model"], take_array)
+    try_out(model)
+    return model
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:

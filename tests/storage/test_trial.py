@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import edutree
+from edutree import InputError, load, save
+from tests.storage import kinds
+
+VERSION_1 = Path(__file__).parent / "version_1"
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("RandomForestClassifier", lambda model: delattr(model, "encoder_")),
+        ("RandomForestRegressor", lambda model: setattr(model, "target_scale_", None)),
+        ("CascadeClassifier", lambda model: model.stack_.layers[0].predictors.clear()),
+        ("MultiGrainedScanner", lambda model: model.scan_.forests.append("x")),
+        ("Study-classes", lambda study: vars(study).update(uncertainty=None)),
+    ],
+)
+def test_parts_that_do_not_fit_together_are_refused(kind, damage, tmp_path):
+    model = load(VERSION_1 / f"{kind}.edutree")
+    damage(model)
+    save(model, tmp_path / "model.edutree")
+    with pytest.raises(InputError, match=r"model\.edutree is damaged"):
+        load(tmp_path / "model.edutree")
+
+
+@pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if not kind.startswith("Study")])
+def test_an_unfitted_model_loads(kind, tmp_path):
+    model = getattr(edutree, kind)(**kinds.KINDS[kind][1])
+    save(model, tmp_path / "model.edutree")
+    assert load(tmp_path / "model.edutree").get_params() == model.get_params()
+
+
+@pytest.mark.parametrize(
+    "kind", ["RandomForestClassifier", "ID3Classifier", "ImprovedKMeans", "AssociationReducer"]
+)
+@pytest.mark.parametrize("names", [list("abcde"), range(5), range(2020, 2025)])
+def test_a_sound_model_loads_whatever_its_columns(kind, names, tmp_path):
+    n = np.arange(40)
+    columns = [n, n % 3 == 0, pd.to_datetime(n, unit="D"), pd.to_timedelta(n), [None] * 40]
+    X = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    model = getattr(edutree, kind)(**kinds.KINDS[kind][1]).fit(X, n % 2)
+    save(model, tmp_path / "model.edutree")
+    assert load(tmp_path / "model.edutree").n_features_in_ == 5
