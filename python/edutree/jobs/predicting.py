@@ -43,7 +43,7 @@ def write_predictions(study: Study, predictions: pd.DataFrame, path: PathLike) -
     """Write the result of `predict`. A workbook also gets a sheet of notes."""
     level = f"{study.uncertainty.level:.0%}"
     if study.target.classes:
-        formats = {f"p_{label}": "0.0%" for label in study.target.classes}
+        formats = {f"p_{label}": "0.000" for label in study.target.classes}
         meaning = (
             f"The plausible classes hold the real one for at least {level} of students. Where "
             "there are several, review is TRUE: a person should decide."
@@ -63,7 +63,7 @@ def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
         "to open a conversation. Students who are not listed may need help too.",
         *_remarks(contacts),
     ]
-    write_table(contacts, path, sheet=CONTACTS, formats={"probability": "0.0%"}, notes=notes)
+    write_table(contacts, path, sheet=CONTACTS, formats={"probability": "0.000"}, notes=notes)
 
 
 def _remarks(results: pd.DataFrame) -> list[str]:

@@ -35,7 +35,6 @@ pub fn add_product<S: Simd>(simd: S, left: Strided, right: &[f32], width: usize,
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
 fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     left: Strided,
