@@ -1,6 +1,7 @@
 import inspect
 import multiprocessing
 import os
+import signal
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -10,6 +11,8 @@ JAX_WORKER = pytest.StashKey[ProcessPoolExecutor]()
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and some tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "jax: trains MFNN; its fixtures must be picklable")
 
 
