@@ -1,5 +1,6 @@
 """The memory that a call adds at its peak, measured in a fresh process on Linux."""
 
+import ctypes
 import multiprocessing
 import re
 from concurrent.futures import ProcessPoolExecutor
@@ -12,6 +13,8 @@ def _megabytes(field):
 
 def _measure(prepare, arguments):
     call = prepare(*arguments)
+    # Freed memory that the allocator still holds would hide the call's own.
+    ctypes.CDLL(None).malloc_trim(0)
     # Writing 5 resets the high-water mark, so that the preparation does not count.
     Path("/proc/self/clear_refs").write_text("5")
     before = _megabytes("VmRSS")

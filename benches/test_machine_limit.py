@@ -25,12 +25,12 @@ def bytes_a_second():
 
 
 def test_streaming_kernels(record, bytes_a_second, tmp_path):
-    """The limit is reading the input from memory once for each pass that the method needs."""
+    """The limit is to move the input and output through memory once."""
     X = np.random.default_rng(0).normal(size=(1_000_000, 20))
     codes, path = (X * 2).astype(np.int64), tmp_path / "table.csv"
     edutree.write_table(pd.DataFrame(X.round(2)).rename(columns="c{}".format), path)
     kernels = {
-        "seeding, 8 centres": (8 * X.nbytes, lambda: primitives.seed_centroids(X, 8)),
+        "seeding, 8 centres": (X.nbytes, lambda: primitives.seed_centroids(X, 8)),
         "information gain": (X.nbytes, lambda: primitives.information_gain(codes, codes[:, 0])),
         "reading a CSV": (path.stat().st_size + X.nbytes, lambda: edutree.read_table(path)),
     }

@@ -40,7 +40,10 @@ impl Ensemble {
         let per_row = windows.pool_count() * self.leaves.outputs();
         let threads = if parallel { rayon::current_num_threads() } else { 1 };
         let slice_bytes = self.features + 4 * self.leaves.outputs();
-        let most = ((TILE_BYTES / slice_bytes).max(2 * BLOCK) / windows.starts.len()).max(1);
+        // A tree too large for the cache is fetched for each tile, so then the tiles grow too.
+        let tile_bytes =
+            TILE_BYTES.max(4 * size_of_val(&self.trees[0].splits[..])).min(16 * TILE_BYTES);
+        let most = ((tile_bytes / slice_bytes).max(2 * BLOCK) / windows.starts.len()).max(1);
         let tile_rows = rows.div_ceil(rows.div_ceil(most).next_multiple_of(threads).max(1)).max(1);
         let fill = |(number, out): (usize, &mut [f64])| {
             stop.check()?;
