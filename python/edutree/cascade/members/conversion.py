@@ -1,8 +1,6 @@
 """LightGBM and XGBoost models, trained on bins, as trees of edutree's own engine."""
 
-import json
 import re
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
     """The trees in the text of `Booster.model_to_string`."""
 
     def field(name: str, dtype: Any) -> NDArray[Any]:
-        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), dtype)
+        return np.fromstring(" ".join(re.findall(f"\n{name}=(.+)", text)), dtype, sep=" ")
 
     decisions = field("decision_type", np.int64)
     # Where training saw no gap, LightGBM reads one as zero, which is the lowest bin.
@@ -41,13 +39,14 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
 
 def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -> Trees:
     """The trees in the JSON of `Booster.save_raw`, without the base score."""
-    model = json.loads(document)["learner"]["gradient_booster"]["model"]
+    text = document.decode()
 
     def field(name: str, dtype: Any) -> NDArray[Any]:
-        return np.fromiter(chain.from_iterable(tree[name] for tree in model["trees"]), dtype)
+        # Parsing the whole document would take a sixth as long as the training.
+        return np.fromstring(",".join(re.findall(rf'"{name}":\[([^]]*)', text)), dtype, sep=",")
 
     # XGBoost numbers a tree's splits and leaves together; the engine numbers them apart.
-    sizes = np.array([len(tree["left_children"]) for tree in model["trees"]])
+    sizes = np.array(re.findall(r'"num_nodes":"(\d+)"', text), dtype=np.int64)
     roots = np.repeat(np.cumsum(sizes) - sizes, sizes)
     left, right = field("left_children", np.int64), field("right_children", np.int64)
     is_split = left >= 0
@@ -57,10 +56,10 @@ def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -
     conditions = field("split_conditions", np.float64)
     return _trees(
         (sizes + 1) // 2,
-        outputs=np.array(model["tree_info"]),
+        outputs=field("tree_info", np.int64),
         features=field("split_indices", np.int64)[is_split],
         thresholds=np.ceil(conditions[is_split]) - 1,
-        gaps_left=field("default_left", np.bool_)[is_split],
+        gaps_left=field("default_left", np.int64)[is_split] > 0,
         children=numbers[np.column_stack([left + roots, right + roots])[is_split]],
         values=conditions[~is_split],
         shape=(n_features, n_outputs),
