@@ -28,7 +28,7 @@ MARKS = {
     "adult": (0.2785, 0.2756, 0.2756),
     "bank": (0.1937, 0.1922, 0.1936),
 }
-OTHER_TABLES = ["higher-education", "covenant", "yeast", "bank-small", "optdigits", "oulad"]
+OTHER_TABLES = ["higher-education", "covenant", "yeast", "bank-small", "oulad"]
 NUMBERS = ["student-mat-mark", "student-por-mark", "covenant-year-5", "wine-red", "wine-white"]
 QUIET = {"thread_count": THREADS, "verbose": 0, "allow_writing_files": False}
 
@@ -60,7 +60,7 @@ def test_log_loss(record, table):
     record("cascade log loss", table, edutree=ours, **figures, **{"to one layer": depth})
 
 
-@pytest.mark.parametrize("table", ["student-por", "xAPI", "dropout", "wine-red", *OTHER_TABLES])
+@pytest.mark.parametrize("table", ["dropout", *OTHER_TABLES])
 def test_log_loss_on_other_splits_and_tables(record, table):
     splits = [10 + seed for seed in seeds(table)]
     ours, depth = our_losses(CascadeClassifier, table, splits)

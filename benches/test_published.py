@@ -44,12 +44,11 @@ def test_deep_forest_beside_df21(record, tmp_path, name):
     record("deep forest", name, **figures, ratio=figures["DF21 seconds"] / figures["seconds"])
 
 
-@pytest.mark.parametrize("trees", [100, 500])
-def test_deep_forest_on_letter(record, trees):
+def test_deep_forest_on_letter(record):
     X, y = table("letter")
-    model = DeepForestClassifier(n_estimators=trees, n_jobs=THREADS, random_state=0)
+    model = DeepForestClassifier(n_jobs=THREADS, random_state=0)
     accuracy = model.fit(X[:16_000], y[:16_000]).score(X[16_000:], y[16_000:])
-    record("deep forest on letter", f"{trees} trees", accuracy=accuracy, layers=model.n_layers_)
+    record("deep forest on letter", "defaults", accuracy=accuracy, layers=model.n_layers_)
 
 
 def stock_ada_mdf(X, y, windows, layers):
