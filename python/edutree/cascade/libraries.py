@@ -31,6 +31,8 @@ def single_threaded_libraries() -> Iterator[None]:
             _settings.enter_context(warnings.catch_warnings())
             # Linear members stop early on purpose.
             warnings.simplefilter("ignore", ConvergenceWarning)
+            # An older SciPy reports a step that it has already corrected.
+            warnings.filterwarnings("ignore", "Values in x were outside bounds")
         _fits += 1
     try:
         # OpenMP's limit belongs to the thread.
