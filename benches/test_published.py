@@ -8,13 +8,13 @@ from statistics import mean
 
 import numpy as np
 import pytest
+import xgboost
 from imblearn.over_sampling import ADASYN
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import minmax_scale
-from xgboost import XGBClassifier
 
 from benches.datasets import THREADS, seeds, split, table
 from benches.test_scanning import stock_scan
@@ -60,7 +60,7 @@ def stock_ada_mdf(X, y, windows, layers):
     members = [
         RandomForestClassifier(**shared),
         ExtraTreesClassifier(max_features=1, **shared),
-        XGBClassifier(early_stopping_rounds=8, max_bin=64, **booster, **shared),
+        xgboost.XGBClassifier(early_stopping_rounds=8, max_bin=64, **booster, **shared),
         LogisticRegression(C=0.1, tol=5e-4),
         SGDClassifier("log_loss", max_iter=20, random_state=0),
     ]
@@ -70,7 +70,7 @@ def stock_ada_mdf(X, y, windows, layers):
             rows = ADASYN(random_state=0).fit_resample(features[train], y[train])
             stopping = {"eval_set": [(features[held], y[held])], "verbose": False}
             for place, member in enumerate(members):
-                member.fit(*rows, **(stopping if isinstance(member, XGBClassifier) else {}))
+                member.fit(*rows, **(stopping if member is members[2] else {}))
                 vectors[held, place] = member.predict_proba(features[held])
         features = np.hstack([base, vectors.reshape(len(y), -1)])
 
@@ -95,15 +95,21 @@ def test_ada_mdf_speed(timed, name, side):
 def test_light_xdf_time_outside_boosters(record, monkeypatch, name):
     inside = []
 
-    def watched(*arguments, best_round=boosters.best_round):
-        started = time.process_time()
-        rounds = best_round(*arguments)
-        inside.append(time.process_time() - started)
-        return rounds
+    def watch(owner, name):
+        train = getattr(owner, name)
+
+        def watched(*arguments, **options):
+            started = time.process_time()
+            result = train(*arguments, **options)
+            inside.append(time.process_time() - started)
+            return result
+
+        monkeypatch.setattr(owner, name, watched)
 
     X, _, y, _ = split(name)
     LightXDFClassifier(n_folds=2, max_layers=1).fit(X[:50], y[:50])
-    monkeypatch.setattr(boosters, "best_round", watched)
+    watch(boosters, "best_round")
+    watch(xgboost, "train")
     started = time.process_time()
     LightXDFClassifier(n_jobs=1, random_state=0).fit(X, y)
     seconds = time.process_time() - started

@@ -90,18 +90,32 @@ class Member(Protocol):
     def fit(self, unit: Unit) -> Fitted: ...
 
 
-def best_round(
-    advance: Callable[[int], float], unit: Unit, patience: int, most: int = MOST_ROUNDS
-) -> int:
-    """Call `advance`, which gives the held-out loss, until it stops falling; count to the best."""
-    least, best, clearly_best, last_gain = np.inf, 1, np.inf, 1
-    for done in range(1, most + 1):
-        loss = advance(done - 1)
-        if loss < least:
-            least, best = loss, done
+@dataclass
+class EarlyStopping:
+    """Follows the held-out loss round by round. `best` counts the rounds up to the least one."""
+
+    unit: Unit
+    patience: int
+    best: int = 1
+    _done: int = 0
+    _last_gain: int = 1
+    _least: float = np.inf
+    _clearly_least: float = np.inf
+
+    def ends_at(self, loss: float) -> bool:
+        self._done += 1
+        if loss < self._least:
+            self._least, self.best = loss, self._done
         # On a table that can be learnt exactly, the loss shrinks for ever to no purpose.
-        if loss < clearly_best - 2e-5:
-            clearly_best, last_gain = loss, done
-        if done - last_gain >= patience or unit.must_end:
+        if loss < self._clearly_least - 2e-5:
+            self._clearly_least, self._last_gain = loss, self._done
+        return self._done - self._last_gain >= self.patience or self.unit.must_end
+
+
+def best_round(advance: Callable[[], float], unit: Unit, patience: int, most: int) -> int:
+    """Call `advance`, which gives the held-out loss, until it stops falling; count to the best."""
+    stopping = EarlyStopping(unit, patience)
+    for _ in range(most):
+        if stopping.ends_at(advance()):
             break
-    return best
+    return stopping.best

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.members.base import MOST_ROUNDS, Fitted, Unit, best_round
+from edutree.cascade.members.base import MOST_ROUNDS, EarlyStopping, Fitted, Unit, best_round
 from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
 from edutree.cascade.predictors import BoosterPredictor
 from edutree.errors import InputError
@@ -69,7 +69,7 @@ class LightGBM:
         )
         booster = lightgbm.Booster(parameters, train).add_valid(valid, "held out")
 
-        def advance(_: int) -> float:
+        def advance() -> float:
             booster.update()
             return float(booster.eval_valid()[0][2])
 
@@ -125,13 +125,16 @@ class XGBoost:
 
         train = matrix(unit.train.bins, unit.outcome.values, unit.weights)
         valid = matrix(unit.held_out.bins, unit.held_outcome.values, unit.held_outcome.weights)
-        booster = xgboost.Booster(parameters, [train, valid])
+        stopping = EarlyStopping(unit, self.patience)
 
-        def advance(number: int) -> float:
-            booster.update(train, number)
-            return float(booster.eval(valid).rpartition(":")[2])
+        class Watch(xgboost.callback.TrainingCallback):
+            def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+                (losses,) = evals_log["held_out"].values()
+                return stopping.ends_at(losses[-1])
 
-        return booster[: best_round(advance, unit, self.patience)]
+        watching: dict[str, Any] = {"evals": [(valid, "held_out")], "callbacks": [Watch()]}
+        booster = xgboost.train(parameters, train, MOST_ROUNDS, verbose_eval=False, **watching)
+        return booster[: stopping.best]
 
 
 def _no_openmp(library: str, error: Exception) -> InputError:

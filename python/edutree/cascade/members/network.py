@@ -47,7 +47,7 @@ class Network:
         trainer = _core.Trainer(layers, x.shape[1], max(classes, 1))
         rounds: list[DensePredictor] = []
 
-        def advance(_: int) -> float:
+        def advance() -> float:
             rows = random.choice(len(x), min(len(x), _MOST_ROWS_A_ROUND), replace=False)
             trainer.train(data, rows.astype(np.uint32), self)
             layers = trainer.layers()
