@@ -153,3 +153,21 @@ def test_a_saved_forest_is_a_quarter_the_size_of_scikit_learns(tmp_path):
 def test_bad_parameters_are_named(parameters):
     with pytest.raises(InputError, match=next(iter(parameters))):
         RandomForestClassifier(**parameters).fit([[0], [1]], ["a", "b"])
+
+
+@pytest.mark.parametrize("shape", [(70_000, 15), (36_000, 30), (20_000, 60), (1500, 800)])
+@pytest.mark.parametrize(
+    "forest",
+    [
+        RandomForestClassifier(2, bootstrap=False),
+        CompletelyRandomForestClassifier(2),
+        CompletelyRandomForestClassifier(2, max_features=11),
+    ],
+)
+def test_tables_too_large_for_the_cache_are_learnt_by_heart(forest, shape):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=shape)
+    X[:, 1], X[:, 2], X[::7, 3] = 5, X[:, 2] > 2, np.nan
+    y = (X[:, 0] + rng.normal(size=len(X)) > 0).astype(int)
+    assert (forest.fit(X, y).predict_proba(X)[:, 1] == y).all()
+    assert forest.feature_importances_[1] == 0

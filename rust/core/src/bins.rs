@@ -1,10 +1,14 @@
 //! Numbers as ordered bins of one byte, which is all that the trees ever see.
 
+use std::array::from_fn;
 use std::hint::select_unpredictable;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::{Result, ensure};
+use crate::{Result, ensure, transposed};
 
 /// The bin of a missing value.
 pub const GAP: u8 = 255;
@@ -12,6 +16,8 @@ pub const MAX_BINS: usize = 255;
 /// Quantiles come from at most this many values: about 60 a bin.
 const SAMPLE: usize = 16_000;
 const ROWS_A_TASK: usize = 512;
+/// The cells of this many rows and columns, and those columns' edges, stay in the first cache.
+const TILE: [usize; 2] = [64, 16];
 
 /// A matrix of numbers in either memory order, with NaN for gaps.
 #[derive(Clone, Copy)]
@@ -54,6 +60,10 @@ pub struct ColumnBins {
 
 /// Gives each value of a column its own bin where they fit, and about equal shares otherwise.
 pub fn learn(matrix: Matrix) -> Vec<ColumnBins> {
+    if !matrix.by_column && matrix.width > 1 && (1..=SAMPLE).contains(&matrix.rows) {
+        let values = &transposed(matrix.values, matrix.width);
+        return learn(Matrix { values, by_column: true, ..matrix });
+    }
     let learn_column = |column| {
         let (values, step) = matrix.column(column, 0);
         let ranges = match distinct(values.iter().step_by(step).copied()) {
@@ -104,25 +114,26 @@ fn sorted_sample(values: &[f32], step: usize, rows: usize) -> Vec<f32> {
     // One row from each run, at a varying place, so that periodic data does not fool it.
     let run = rows.div_ceil(SAMPLE);
     let pick = |n: usize| (n * run + (n.wrapping_mul(0x9E37_79B1) >> 12) % run).min(rows - 1);
-    let present = |value: &f32| !value.is_nan();
-    let mut sample: Vec<f32> =
-        (0..rows.div_ceil(run)).map(|n| values[pick(n) * step]).filter(present).collect();
-    if sample.len() < SAMPLE / 8 && run > 1 {
-        sample = values.iter().step_by(step).copied().filter(present).collect();
+    let mut sample: Vec<f32> = Vec::new();
+    if run > 1 {
+        sample.extend((0..rows.div_ceil(run)).map(|n| values[pick(n) * step]));
+        sample.retain(|value| !value.is_nan());
     }
-    // Integers sort twice as fast as floats. The map keeps their order and is its own inverse.
-    let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
-    let mut keys: Vec<i32> = sample.iter().map(|value| flip(value.to_bits() as i32)).collect();
-    keys.sort_unstable();
-    keys.into_iter().map(|key| f32::from_bits(flip(key) as u32)).collect()
+    if sample.len() < SAMPLE / 8 {
+        sample = (0..rows).map(|row| values[row * step]).collect();
+        sample.retain(|value| !value.is_nan());
+    }
+    radsort::sort(&mut sample);
+    sample
 }
 
 /// The lowest and highest value of each bin. A very common value gets a bin to itself.
 fn equal_shares(sorted: &[f32]) -> Vec<(f32, f32)> {
     let runs = || sorted.chunk_by(|a, b| a == b);
     let is_common = |run: &[f32]| run.len() * MAX_BINS > 2 * sorted.len();
-    let mut common_left = runs().filter(|run| is_common(run)).count();
-    let mut others_left: usize = runs().filter(|run| !is_common(run)).map(<[f32]>::len).sum();
+    let common: Vec<_> = runs().filter(|run| is_common(run)).map(<[f32]>::len).collect();
+    let mut common_left = common.len();
+    let mut others_left = sorted.len() - common.iter().sum::<usize>();
     let mut ranges: Vec<(f32, f32)> = Vec::with_capacity(MAX_BINS);
     let mut room = 0;
     for run in runs() {
@@ -151,16 +162,7 @@ pub fn apply(matrix: Matrix, edges: &[[f32; MAX_BINS]], parallel: bool) -> Resul
     let width = matrix.width;
     ensure!(edges.len() == width, "there are bins for {} columns, not {width}", edges.len());
     let fill = |(task, out): (usize, &mut [u8])| {
-        for (column, edges) in edges.iter().enumerate() {
-            let (values, step) = matrix.column(column, task * ROWS_A_TASK);
-            let cells = out[column..].iter_mut().step_by(width).zip(values.iter().step_by(step));
-            match edges {
-                _ if edges[1].is_infinite() => search::<1>(cells, edges),
-                _ if edges[7].is_infinite() => search::<3>(cells, edges),
-                _ if edges[31].is_infinite() => search::<5>(cells, edges),
-                _ => search::<8>(cells, edges),
-            }
-        }
+        dispatch!(Level::new(), simd => fill_rows(simd, matrix, edges, task * ROWS_A_TASK, out));
     };
     let mut bins = vec![0; matrix.values.len()];
     if parallel {
@@ -171,27 +173,33 @@ pub fn apply(matrix: Matrix, edges: &[[f32; MAX_BINS]], parallel: bool) -> Resul
     Ok(bins)
 }
 
-fn search<'a, const STEPS: usize>(
-    cells: impl Iterator<Item = (&'a mut u8, &'a f32)>,
-    edges: &[f32; MAX_BINS],
+#[simd]
+fn fill_rows<S: Simd>(
+    simd: S,
+    matrix: Matrix,
+    edges: &[[f32; MAX_BINS]],
+    first_row: usize,
+    out: &mut [u8],
 ) {
-    for (bin, &value) in cells {
-        let below = count_leading::<STEPS>(edges, |edge| edge < value);
-        *bin = if value.is_nan() { GAP } else { below as u8 };
+    let ([height, breadth], width) = (TILE, matrix.width);
+    for (first_column, edges) in (0..).step_by(breadth).zip(edges.chunks(breadth)) {
+        for (row, out) in (first_row..).step_by(height).zip(out.chunks_mut(height * width)) {
+            for (column, edges) in (first_column..).zip(edges) {
+                let (values, step) = matrix.column(column, row);
+                // Sixteen edges are compared at once: first every sixteenth, then those between.
+                let coarse = from_fn(|n| *edges.get(16 * n + 15).unwrap_or(&f32::INFINITY));
+                let coarse = f32x16::load_array(simd, coarse);
+                let few = edges[15].is_infinite();
+                for (nth, out) in out.chunks_exact_mut(width).enumerate() {
+                    let value = values[nth * step];
+                    let below = |edges: f32x16<S>| edges.simd_lt(value).to_bitmask().count_ones();
+                    let start = if few { 0 } else { (16 * below(coarse)).min(239) as usize };
+                    let bin = start as u32 + below(f32x16::from_slice(simd, &edges[start..][..16]));
+                    out[column] = select_unpredictable(value.is_nan(), GAP, bin as u8);
+                }
+            }
+        }
     }
-}
-
-/// A binary search without branches among the first `2^STEPS - 1` values.
-#[inline(always)]
-pub(crate) fn count_leading<const STEPS: usize>(
-    sorted: &[f32; MAX_BINS],
-    holds: impl Fn(f32) -> bool,
-) -> usize {
-    let mut count = 0;
-    for step in (0..STEPS).rev().map(|bit| 1 << bit) {
-        count = select_unpredictable(holds(sorted[count + step - 1]), count + step, count);
-    }
-    count
 }
 
 #[cfg(test)]
@@ -207,6 +215,17 @@ mod tests {
     fn few_values_get_a_bin_each() {
         let values = [2.0, f32::NAN, -0.0, 0.0, 2f32.next_up(), -5.0];
         assert_eq!(binned(&values), [2, GAP, 1, 1, 3, 0]);
+    }
+
+    #[test]
+    fn a_bin_is_the_number_of_edges_below() {
+        for count in [0, 1, 15, 16, 17, 239, 240, 241, 254] {
+            let edges = from_fn(|n| if n < count { n as f32 } else { f32::INFINITY });
+            let values: Vec<f32> = (-1..520).map(|n| n as f32 / 2.0).chain([f32::INFINITY]).collect();
+            let below = |value: &f32| edges.iter().filter(|&edge| edge < value).count() as u8;
+            let bins = apply(Matrix::new(&values, 1, false).unwrap(), &[edges], false).unwrap();
+            assert_eq!(bins, values.iter().map(below).collect::<Vec<_>>());
+        }
     }
 
     #[test]

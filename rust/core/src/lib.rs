@@ -17,5 +17,5 @@ pub mod seeding;
 mod stop;
 
 pub use error::{Error, Result};
-use memory::{load_then_store, zeros};
+use memory::{load_then_store, transposed, zeros};
 pub use stop::Stop;

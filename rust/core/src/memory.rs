@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use crate::{Result, ensure};
 
 /// A vector of zeros whose size the caller chose; too large a one is an error, not an abort.
@@ -9,6 +11,23 @@ pub fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>> {
     );
     values.resize(count, T::default());
     Ok(values)
+}
+
+/// The columns of a table whose rows hold `width` values, one after another.
+pub fn transposed<T: Copy + Default + Send + Sync>(values: &[T], width: usize) -> Vec<T> {
+    const TILE: usize = 64;
+    let height = values.len() / width;
+    let mut columns = vec![T::default(); values.len()];
+    let side = TILE.min(width.div_ceil(rayon::current_num_threads()));
+    columns.par_chunks_mut(side * height).enumerate().for_each(|(nth, columns)| {
+        for (first, rows) in (0..).step_by(TILE).zip(values.chunks(TILE * width)) {
+            for (place, column) in (nth * side..).zip(columns.chunks_mut(height)) {
+                let cells = column[first..].iter_mut().zip(rows.chunks_exact(width));
+                cells.for_each(|(to, row)| *to = row[place]);
+            }
+        }
+    });
+    columns
 }
 
 /// Calls `store` on the result of `load` for each item, with the loads of eight items first.

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use super::best_split::BestSplit;
 use super::importance::Importance;
 use super::random_split::RandomSplit;
-use super::table::Table;
+use super::table::{Layout, Table};
 use super::target::{Item, Mix, Target};
 use super::{Draws, Settings};
 use crate::ensemble::{Split, Test, Tree};
@@ -20,6 +20,7 @@ const LARGE_NODE: usize = 20_000;
 /// A node as the split searches see it.
 pub struct Node<'a, T: Target> {
     pub table: &'a Table<'a>,
+    pub layout: Layout<'a>,
     pub settings: &'a Settings<'a>,
     pub items: &'a [Item<T::Label>],
     /// Not filled in for a single random threshold, which needs no score.
@@ -29,7 +30,7 @@ pub struct Node<'a, T: Target> {
 impl<T: Target> Node<'_, T> {
     #[inline(always)]
     pub fn bins(&self, feature: usize) -> impl Iterator<Item = u8> {
-        let bins = &self.table.bins[feature..];
+        let bins = self.layout.feature(feature);
         self.items.iter().map(move |item| bins[item.start as usize])
     }
 }
@@ -48,6 +49,7 @@ pub struct Grower<'a, S: Simd, T: Target> {
     settings: &'a Settings<'a>,
     /// A split moves its items to the same places in the other buffer.
     buffers: [Vec<Item<T::Label>>; 2],
+    gathered: Vec<u8>,
     mix: Mix,
     best: BestSplit<S>,
     random: RandomSplit<S>,
@@ -63,6 +65,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             target,
             settings,
             buffers: Default::default(),
+            gathered: Vec::new(),
             mix: Mix::default(),
             best: BestSplit::new(simd),
             random: RandomSplit::new(simd, table.windows),
@@ -83,9 +86,16 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
     ) -> Result<(Tree, Vec<f32>)> {
         let mut range = 0..self.fill(weights);
         let mut path: Vec<Open> = Vec::new();
+        // Subtrees are grown from left to right, and the items before this have starts by row.
+        let mut by_row = if self.table.is_large(range.len()) { 0 } else { range.end };
         loop {
             if range.len() > LARGE_NODE {
                 stop.check()?;
+            }
+            if range.start >= by_row && !self.table.is_large(range.len()) {
+                let items = &mut self.buffers[path.len() % 2][range.clone()];
+                self.table.gather(items, &mut self.gathered);
+                by_row = range.end;
             }
             let mut child = match self.try_split(simd, range.clone(), path.len(), draws) {
                 Ok((test, middle)) => {
@@ -117,20 +127,25 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         let windows = self.table.windows;
         self.splits.clear();
         self.values.clear();
+        self.gathered.clear();
         self.best.reset(&windows.cells);
         self.importance.reset(windows.span());
         for buffer in &mut self.buffers {
             buffer.resize(weights.len() * windows.starts.len(), Item::default());
         }
+        let slices = windows.starts.len() * weights.iter().filter(|&&weight| weight > 0.0).count();
+        let layout = self.table.layout(slices, &[]);
+        let (step, row_step) =
+            (layout.step as u32, if layout.by_row() { windows.row_width() } else { 1 });
         let (items, mut count) = (&mut self.buffers[0][..], 0);
         for (row, &weight) in weights.iter().enumerate() {
             let (first, label) =
-                ((row * windows.row_width()) as u32, self.target.label(row, weight));
+                ((row * row_step) as u32, self.target.label(row, weight));
             if let [start] = windows.starts[..] {
-                items[count] = Item { start: first + start, label };
+                items[count] = Item { start: first + start * step, label };
             } else {
                 for (item, start) in items[count..].iter_mut().zip(&windows.starts) {
-                    *item = Item { start: first + start, label };
+                    *item = Item { start: first + start * step, label };
                 }
             }
             count += windows.starts.len() * usize::from(weight > 0.0);
@@ -167,7 +182,8 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             if !unscored {
                 self.target.survey(items, &mut self.mix);
             }
-            let node = Node::<T> { table, settings, items, mix: &self.mix };
+            let layout = table.layout(items.len(), &self.gathered);
+            let node = Node::<T> { table, layout, settings, items, mix: &self.mix };
             let found = match settings.random_thresholds {
                 true if unscored => self.random.draw_one(simd, &node, draws),
                 true => self.random.best_of_several(simd, &node, draws),
@@ -224,7 +240,7 @@ fn mean_votes<T: Target>(items: &[Item<T::Label>], means: &mut [f32]) -> f32 {
 #[inline(always)]
 fn partition<T: Target>(node: &Node<T>, test: Test, sides: &mut [Item<T::Label>]) -> usize {
     let (mut left, mut unseen) = (0, sides.len());
-    let bins = &node.table.bins[test.feature()..];
+    let bins = node.layout.feature(test.feature());
     load_then_store(
         node.items,
         |item| (item, test.goes_right(bins[item.start as usize])),

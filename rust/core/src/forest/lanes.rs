@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x16, u8x32, u32x8};
 
-use super::table::Table;
-use super::target::Item;
+use super::grow::Node;
+use super::table::Layout;
+use super::target::{Item, Target};
 
 pub const LANES: usize = 8;
 /// A lane holds its bin in the top byte, above a sort key's payload.
@@ -32,26 +33,28 @@ impl Lanes {
 
     /// Writes each item's shifted bins to `out`, above the `payload` of its label and position.
     #[inline(always)]
-    pub fn read<S: Simd, L: Copy>(
+    pub fn read<S: Simd, T: Target>(
         &self,
         simd: S,
-        table: &Table,
-        items: &[Item<L>],
+        node: &Node<T>,
+        items: &[Item<T::Label>],
         out: &mut [u32x8<S>],
-        payload: impl Fn(L, usize) -> u32,
+        payload: impl Fn(T::Label, usize) -> u32,
     ) {
         let shifts = u32x8::load_array(simd, self.shifts) << BIN_SHIFT;
-        match table.windows.span().div_ceil(16) {
-            1 => self.shuffle::<S, L, 1>(shifts, &table.bins, items, out, payload),
-            2 => self.shuffle::<S, L, 2>(shifts, &table.bins, items, out, payload),
-            3 => self.shuffle::<S, L, 3>(shifts, &table.bins, items, out, payload),
-            4 => self.shuffle::<S, L, 4>(shifts, &table.bins, items, out, payload),
+        let Layout { bins, step } = node.layout;
+        match node.table.windows.span().div_ceil(16) * usize::from(node.layout.by_row()) {
+            1 => self.shuffle::<S, _, 1>(shifts, bins, items, out, payload),
+            2 => self.shuffle::<S, _, 2>(shifts, bins, items, out, payload),
+            3 => self.shuffle::<S, _, 3>(shifts, bins, items, out, payload),
+            4 => self.shuffle::<S, _, 4>(shifts, bins, items, out, payload),
             _ => {
+                let places = self.features.map(|feature| feature as usize * step);
                 for (position, (out, item)) in out.iter_mut().zip(items).enumerate() {
-                    let row = &table.bins[item.start as usize..];
+                    let row = &bins[item.start as usize..];
                     let mut bins = [0; LANES];
-                    for (bin, feature) in bins.iter_mut().zip(self.features) {
-                        *bin = u32::from(row[feature as usize]);
+                    for (bin, place) in bins.iter_mut().zip(places) {
+                        *bin = u32::from(row[place]);
                     }
                     *out = (u32x8::load_array(simd, bins) << BIN_SHIFT)
                         + shifts

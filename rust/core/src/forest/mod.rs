@@ -1,7 +1,6 @@
 //! Random and completely random forests on binned rows.
 //!
-//! Rows stay in row-major order, so a small node touches one cache line a row however many
-//! features it tries. Eight features are tried at once, one in each vector lane.
+//! Eight features are tried at once, one in each vector lane.
 
 mod bag;
 mod best_split;
@@ -73,7 +72,7 @@ pub struct Forest {
 /// # Errors
 /// If the arrays disagree or a setting is out of range, or on `stop`.
 pub fn grow(training: &Training, settings: &Settings, stop: &Stop) -> Result<Forest> {
-    let table = Table::new(training)?;
+    let table = Table::new(training, settings)?;
     ensure!(
         settings.trees > 0 && settings.max_features > 0 && settings.min_leaf > 0,
         "a forest needs at least one tree, one feature a split and one row a leaf"

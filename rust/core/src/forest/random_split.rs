@@ -8,7 +8,7 @@ use super::Draws;
 use super::grow::Node;
 use super::lanes::{BIN_SHIFT, LANES, Lanes, best_lane};
 use super::target::{PAYLOAD_MASK, Target};
-use crate::bins::{GAP, count_leading};
+use crate::bins::GAP;
 use crate::ensemble::Test;
 use crate::scan::Windows;
 
@@ -56,12 +56,15 @@ impl<S: Simd> RandomSplit<S> {
         draws: &mut Draws,
     ) -> Option<Test> {
         let cells = &node.table.windows.cells;
+        if !node.layout.by_row() {
+            self.list_candidates(simd, node);
+            return self.draw_next(node, draws, &mut 0);
+        }
         // Given draws must be used as the textbook method uses them.
         if node.table.windows.span() > WIDE && node.settings.draws.is_empty() {
             for _ in 0..GUESSES {
                 let feature = cells[draws.below(cells.len())];
-                let range = |(low, high): (u8, u8), bin| (low.min(bin), high.max(bin));
-                let (low, high) = node.bins(feature as usize).fold((GAP, 0), range);
+                let (low, high) = range(node, feature);
                 if low < high {
                     return Some(draw_test(node, feature, low, high, draws));
                 }
@@ -87,7 +90,38 @@ impl<S: Simd> RandomSplit<S> {
         node: &Node<T>,
         draws: &mut Draws,
     ) -> Option<Test> {
-        let count = self.find_ranges(simd, node);
+        self.list_candidates(simd, node);
+        let (mut best_gain, mut best) = (-1.0, None);
+        let (mut taken, mut wanted) = (0, node.settings.max_features);
+        loop {
+            let (mut lanes, mut tests) = (Lanes::default(), [Test::default(); LANES]);
+            while lanes.count < LANES.min(wanted)
+                && let Some(test) = self.draw_next(node, draws, &mut taken)
+            {
+                tests[lanes.count] = test;
+                lanes.push(test.feature() as u32, test.shift() == 1);
+            }
+            if lanes.count == 0 {
+                return best;
+            }
+            let (gain, lane) = best_lane(self.score(simd, node, &lanes, &tests));
+            if gain > best_gain {
+                (best_gain, best) = (gain, Some(tests[lane]));
+            }
+            wanted -= lanes.count;
+            if best.is_none() && wanted == 0 {
+                wanted = node.settings.max_features;
+            }
+        }
+    }
+
+    /// By row, the features that vary. By column all of them, since each range costs a pass.
+    #[inline(always)]
+    fn list_candidates<T: Target>(&mut self, simd: S, node: &Node<T>) {
+        if !node.layout.by_row() {
+            return node.table.windows.cells.clone_into(&mut self.candidates);
+        }
+        self.find_ranges(simd, node);
         self.candidates.clear();
         for (group, mut bits) in self.varying.iter().copied().enumerate() {
             self.candidates.extend((0..bits.count_ones()).map(|_| {
@@ -96,26 +130,28 @@ impl<S: Simd> RandomSplit<S> {
                 (group * GROUP) as u32 + bit
             }));
         }
-        let (mut best_gain, mut best) = (-1.0, None);
-        let (mut taken, mut wanted) = (0, node.settings.max_features.min(count));
-        while taken < wanted {
-            let (mut lanes, mut tests) = (Lanes::default(), [Test::default(); LANES]);
-            while lanes.count < LANES && taken < wanted {
-                let feature = draws.take(&mut self.candidates, taken);
-                let test = self.draw_in_range(node, feature, draws);
-                tests[lanes.count] = test;
-                lanes.push(feature, test.shift() == 1);
-                taken += 1;
+    }
+
+    /// A random threshold on a random one of the candidates not yet `taken` that vary.
+    #[inline(always)]
+    fn draw_next<T: Target>(
+        &mut self,
+        node: &Node<T>,
+        draws: &mut Draws,
+        taken: &mut usize,
+    ) -> Option<Test> {
+        while *taken < self.candidates.len() {
+            let feature = draws.take(&mut self.candidates, *taken);
+            *taken += 1;
+            if node.layout.by_row() {
+                return Some(self.draw_in_range(node, feature, draws));
             }
-            let (gain, lane) = best_lane(self.score(simd, node, &lanes, &tests));
-            if gain > best_gain {
-                (best_gain, best) = (gain, Some(tests[lane]));
-            }
-            if best.is_none() && taken == wanted {
-                wanted = (wanted + node.settings.max_features).min(count);
+            let (low, high) = range(node, feature);
+            if low < high {
+                return Some(draw_test(node, feature, low, high, draws));
             }
         }
-        best
+        None
     }
 
     /// Finds every feature's lowest and highest bin, and returns how many features vary.
@@ -123,7 +159,7 @@ impl<S: Simd> RandomSplit<S> {
     fn find_ranges<T: Target>(&mut self, simd: S, node: &Node<T>) -> usize {
         let mut count = 0;
         for (group, &in_window) in self.in_window.iter().enumerate() {
-            let bins = &node.table.bins[group * GROUP..];
+            let bins = node.layout.feature(group * GROUP);
             let (lows, highs) = (&mut self.lows[group], &mut self.highs[group]);
             let varying = in_window
                 & match in_window >> 32 {
@@ -159,7 +195,7 @@ impl<S: Simd> RandomSplit<S> {
         self.cells.resize(2 * channels, zero);
         let mut sizes = u32x8::splat(simd, 0);
         for items in node.items.chunks(self.keys.len()) {
-            lanes.read(simd, node.table, items, &mut self.keys, |_, _| 0);
+            lanes.read(simd, node, items, &mut self.keys, |_, _| 0);
             for (n, (item, keys)) in items.iter().zip(&self.keys).enumerate() {
                 let left = keys.simd_le(cuts);
                 sizes -= left.to_vector().cast_unsigned();
@@ -185,6 +221,12 @@ impl<S: Simd> RandomSplit<S> {
         let allowed = used & sizes.simd_ge(least) & sizes.simd_le(all - least);
         allowed.select(squares / (left * right), f32x8::splat(simd, -1.0))
     }
+}
+
+/// One feature's lowest and highest bin.
+#[inline(always)]
+fn range<T: Target>(node: &Node<T>, feature: u32) -> (u8, u8) {
+    node.bins(feature as usize).fold((GAP, 0), |(low, high), bin| (low.min(bin), high.max(bin)))
 }
 
 /// The ranges of the first `32 * HALVES` features of `bins`, and a bit for each that varies.
@@ -237,7 +279,7 @@ fn draw_test<T: Target>(
     let centres = node.table.centres(feature as usize);
     let [from, to] = [low, high].map(|bin| f64::from(centres[usize::from(bin)]));
     let value = from + draw * (to - from);
-    let reached = count_leading::<8>(centres, |centre| f64::from(centre) <= value) as u8;
+    let reached = centres.partition_point(|&centre| f64::from(centre) <= value) as u8;
     Test::new(feature, reached.saturating_sub(1).clamp(low, high - 1), gaps_left)
 }
 

@@ -1,15 +1,45 @@
 //! The training rows, with what the split searches need to know about each feature.
 
-use super::Training;
+use super::target::Item;
+use super::{Settings, Training};
 use crate::bins::{GAP, MAX_BINS};
 use crate::scan::Windows;
-use crate::{Result, ensure};
+use crate::{Result, ensure, transposed};
 
 /// Vector loads may run this far past a window's end.
 const PADDING: usize = 64;
+/// A table of this many cells stays in the cache, whichever way it is read.
+const CACHED_CELLS: usize = 1_000_000;
+/// A node is read by column while it holds one row in this many, and at least `FEWEST_SLICES`.
+const SPARSEST: usize = 32;
+const FEWEST_SLICES: usize = 64;
 
+/// One copy of the bins. A slice's bin is at its start plus `step` times the feature.
+#[derive(Clone, Copy)]
+pub struct Layout<'a> {
+    pub bins: &'a [u8],
+    pub step: usize,
+}
+
+impl<'a> Layout<'a> {
+    #[inline(always)]
+    pub fn feature(self, feature: usize) -> &'a [u8] {
+        &self.bins[feature * self.step..]
+    }
+
+    #[inline(always)]
+    pub fn by_row(self) -> bool {
+        self.step == 1
+    }
+}
+
+/// A small node's rows are scattered, so it reads one cache line a row. A large node would drag
+/// the whole table through the cache that way, so it reads only the columns that it tries.
 pub struct Table<'a> {
-    pub bins: Vec<u8>,
+    by_row: Vec<u8>,
+    by_column: Vec<u8>,
+    /// The fewest slices of a node that is read by column.
+    large: usize,
     pub rows: usize,
     pub windows: &'a Windows,
     /// By feature: the highest bin that occurs, which is `GAP` if it has gaps.
@@ -18,7 +48,7 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(training: &Training<'a>) -> Result<Self> {
+    pub fn new(training: &Training<'a>, settings: &Settings) -> Result<Self> {
         let Training { bins, windows, centres, .. } = *training;
         let rows = windows.rows_in(bins)?;
         ensure!(
@@ -31,19 +61,67 @@ impl<'a> Table<'a> {
             centres.len() == 1 || (centres.len() == windows.span() && windows.starts.len() == 1),
             "centres must have one row, or one for each column"
         );
-        let mut by_column = vec![0; windows.row_width()];
+        let mut of_column = vec![0; windows.row_width()];
         for row in bins.chunks(windows.row_width()) {
-            by_column.iter_mut().zip(row).for_each(|(highest, &bin)| *highest = bin.max(*highest));
+            of_column.iter_mut().zip(row).for_each(|(highest, &bin)| *highest = bin.max(*highest));
         }
         let mut highest = vec![0; windows.span()];
         for &start in &windows.starts {
-            let columns = &by_column[start as usize..];
+            let columns = &of_column[start as usize..];
             highest
                 .iter_mut()
                 .zip(columns)
                 .for_each(|(highest, &bin)| *highest = bin.max(*highest));
         }
-        Ok(Self { bins: [bins, &[0; PADDING]].concat(), rows, windows, highest, centres })
+        // Given draws must be used as the textbook method uses them, which is by row.
+        let (by_column, large) = match bins.len() > CACHED_CELLS && rows > 1 && settings.draws.is_empty() {
+            true => (
+                transposed(bins, windows.row_width()),
+                (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
+            ),
+            false => (Vec::new(), usize::MAX),
+        };
+        let by_row = [bins, &[0; PADDING]].concat();
+        Ok(Self { by_row, by_column, large, rows, windows, highest, centres })
+    }
+
+    /// Whether a node of this many slices is read by column.
+    #[inline(always)]
+    pub fn is_large(&self, slices: usize) -> bool {
+        slices >= self.large
+    }
+
+    /// The copy that a node of this many slices reads. `gathered` is what `gather` last filled.
+    #[inline(always)]
+    pub fn layout<'b>(&'b self, slices: usize, gathered: &'b [u8]) -> Layout<'b> {
+        match self.is_large(slices) {
+            true => Layout { bins: &self.by_column, step: self.rows },
+            false if gathered.is_empty() => Layout { bins: &self.by_row, step: 1 },
+            false => Layout { bins: gathered, step: 1 },
+        }
+    }
+
+    /// Turns starts by column into starts by row. Narrow slices are copied side by side to
+    /// `gathered`, where they stay in the cache for as long as their subtree grows.
+    pub fn gather<L>(&self, items: &mut [Item<L>], gathered: &mut Vec<u8>) {
+        let (rows, width) = (self.rows as u32, self.windows.row_width() as u32);
+        for item in &mut *items {
+            item.start = item.start % rows * width + item.start / rows;
+        }
+        match self.windows.span() {
+            ..=16 => self.copy::<L, 16>(items, gathered),
+            17..=32 => self.copy::<L, 32>(items, gathered),
+            33..=64 => self.copy::<L, 64>(items, gathered),
+            _ => {}
+        }
+    }
+
+    fn copy<L, const N: usize>(&self, items: &mut [Item<L>], gathered: &mut Vec<u8>) {
+        gathered.resize(gathered.len().max(items.len() * N + PADDING), 0);
+        for (nth, (item, to)) in items.iter_mut().zip(gathered.as_chunks_mut::<N>().0).enumerate() {
+            to.copy_from_slice(&self.by_row[item.start as usize..][..N]);
+            item.start = (nth * N) as u32;
+        }
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ impl<S: Simd> BestSplit<S> {
         self.cells.resize(bins * stride, zero);
         for items in node.items.chunks(self.keys.len()) {
             let places = &mut self.keys[..items.len()];
-            lanes.read(simd, node.table, items, places, |_, _| 0);
+            lanes.read(simd, node, items, places, |_, _| 0);
             for place in places.iter_mut() {
                 *place = (*place >> BIN_SHIFT) * stride as u32;
             }

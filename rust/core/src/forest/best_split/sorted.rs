@@ -45,7 +45,7 @@ impl<S: Simd> BestSplit<S> {
         lanes: &Lanes,
     ) -> Option<Found> {
         let keys = &mut self.keys[..MAX_ITEMS];
-        lanes.read(simd, node.table, node.items, keys, T::payload);
+        lanes.read(simd, node, node.items, keys, T::payload);
         // Four pairs come in one load, for the reason given at `load_then_store`.
         for pairs in NETWORKS[node.items.len()].as_flattened().as_chunks::<8>().0 {
             let pairs = u64::from_le_bytes(*pairs);
