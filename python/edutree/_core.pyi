@@ -1,8 +1,11 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Coding: TypeAlias = tuple[_Floats, list[int], list[bool]]
 
 __version__: str
 
@@ -45,9 +48,23 @@ def grow_id3(
     options: Any,
     threads: int,
 ) -> dict[str, NDArray[Any]]: ...
-def apply_id3(
-    tree: Any, codes: NDArray[np.uint16], n_codes: list[int], threads: int
-) -> NDArray[np.uint32]: ...
+def apply_id3(tree: Any, x: _Floats, coding: _Coding, threads: int) -> NDArray[np.uint32]: ...
+def any_huge(x: _Floats, threads: int) -> bool: ...
+def learn_ranges(
+    x: _Floats, n_ranges: list[int], floored: list[bool], threads: int
+) -> list[tuple[_Floats, float, float, bool]]: ...
+def encode_ranges(x: _Floats, coding: _Coding, threads: int) -> NDArray[np.uint16]: ...
+def run_kmeans(
+    x: _Floats,
+    weights: _Floats,
+    given: list[_Floats],
+    settings: tuple[int, int, int, int, float],
+    threads: int,
+) -> tuple[_Floats, NDArray[np.uint32], float, int]: ...
+def place_points(x: _Floats, space: _Floats, threads: int) -> _Floats: ...
+def nearest_centres(
+    x: _Floats, space: _Floats, centres: _Floats, threads: int
+) -> tuple[NDArray[np.intp], _Floats]: ...
 def is_utf8(text: NDArray[np.uint8], threads: int) -> bool: ...
 def split_delimited(
     text: NDArray[np.uint8],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import train_test_split
 
 from edutree import ID3Classifier, InputError, _core, make_students, primitives
-from edutree.mining.ranges import readable_cuts
+from edutree.mining.coding import readable_cuts
 from edutree.plots.style import to_svg
 
 CRITERIA = ["entropy", "gain_ratio", "taylor"]
@@ -222,7 +222,8 @@ def test_no_arrays_make_the_kernels_panic(data):
     )
     damaged = draw(len(getattr(tree, name)), 9, getattr(tree, name).dtype)
     with suppress(InputError):
-        _core.apply_id3(replace(tree, **{name: damaged}), codes, sizes, 1)
+        coding = (draw(2, 3, float), sizes, [True, False])
+        _core.apply_id3(replace(tree, **{name: damaged}), codes.T - 1.0, coding, 1)
 
 
 def test_nursery(data_dir):

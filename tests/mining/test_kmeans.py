@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from edutree import ImprovedKMeans, InputError, primitives
+from edutree.mining.lloyd import Lloyd, Points
 
 
 @pytest.mark.parametrize("init", ["safe", "published", "k-means++"])
@@ -44,16 +45,34 @@ def test_the_published_setting_is_the_seeding_and_plain_kmeans():
     assert model.inertia_ == pytest.approx(plain.inertia_)
 
 
-@pytest.mark.parametrize("n_rows", [400, 12_000])
-def test_heavy_tails_cost_at_most_5_percent_of_the_rows_and_no_group(n_rows):
-    X = np.random.default_rng(0).standard_t(1.2, (n_rows, 3))
-    model = ImprovedKMeans(4, random_state=0).fit(X)
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("n_rows", [400, 3000, 12_000])
+def test_heavy_tails_cost_at_most_5_percent_of_the_rows_and_no_group(n_rows, seed):
+    X = np.random.default_rng(seed).standard_t(1.2, (n_rows, 3))
+    model = ImprovedKMeans(4, random_state=seed).fit(X)
     assert 0.03 < model.outliers_.mean() <= 0.05
     kept = X[~model.outliers_]
     assert model.inertia_ == pytest.approx(-model.score(kept))
     assert model.inertia_ <= 1.02 * KMeans(4, n_init=10, random_state=0).fit(kept).inertia_
     assert np.bincount(model.labels_).min() >= min(10, n_rows / 50)
     assert model.score_outliers(X).tolist() == model.outlier_scores_.tolist()
+
+
+@pytest.mark.parametrize("k", [1, 3, 9])
+def test_iterations_match_scikit_learn_with_weights(k):
+    rng = np.random.default_rng(k)
+    X, weights = rng.normal(size=(9000, 7)), rng.random(9000) + 0.1
+    ours = Lloyd(300, 0, 2, rng).run(Points(X, weights), X[:k])
+    theirs = KMeans(k, init=X[:k], n_init=1, tol=0).fit(X, sample_weight=weights)
+    assert ours.labels.tolist() == theirs.labels_.tolist()
+    assert ours.centres == pytest.approx(theirs.cluster_centers_)
+    assert ours.inertia == pytest.approx(theirs.inertia_)
+
+
+def test_a_centre_that_loses_its_rows_starts_again():
+    X = np.array([[0.0], [1], [10], [11]])
+    solution = Lloyd(300, 0, 1, np.random.default_rng(0)).run(Points(X, None), X[:2] * 99)
+    assert sorted(solution.centres.ravel()) == [0.5, 10.5]
 
 
 @pytest.mark.parametrize("k", [2, 3, 7])

@@ -13,7 +13,7 @@ from edutree.advising.identifiers import IdKind, id_kind, looks_like_codes
 from edutree.advising.leaks import leak
 from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.wording import listed
-from edutree.encoding import GAP, Column
+from edutree.encoding import Column
 from edutree.encoding.columns import check_finite
 
 _ROWS_FOR_LEAKS = 5_000
@@ -108,16 +108,11 @@ def read_column(cells: pd.Series) -> tuple[Column, NDArray[np.float64]]:
     if pd.api.types.infer_dtype(cells) == "string":
         # Listing the categories of a million IDs would take seconds.
         column = Column(name, "category")
-        return column, with_nan_gaps(column, pd.factorize(cells)[0])
+        return column, column.as_floats(pd.factorize(cells)[0])
     column = Column.of(name, cells)
-    values = with_nan_gaps(column, column.read(cells))
+    values = column.as_floats(column.read(cells))
     check_finite(name, values)
     return column, values
-
-
-def with_nan_gaps(column: Column, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What `Column.read` gave, as floats with NaN in the gaps, also for categories."""
-    return np.where(values == GAP, np.nan, values) if column.kind == "category" else values
 
 
 def _is_constant(values: NDArray[np.float64]) -> bool:

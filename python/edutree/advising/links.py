@@ -10,6 +10,7 @@ from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.mining.associations import column_rules
 from edutree.mining.coding import Coding
 from edutree.primitives import information_gain
+from edutree.runtime import thread_count
 
 _MOST_LINKS, _LINKS_A_COLUMN, _RANGES = 8, 2, 3
 _MOST_COLUMNS = 300
@@ -25,7 +26,8 @@ def strongest_links(
     They are chosen on the other rows, by how many more students they fit than chance would. Of
     a very wide table, only the columns that tell most about `y` are searched.
     """
-    coding, seen = Coding.learn(X[~held_out], _RANGES)
+    threads = thread_count(n_jobs)
+    coding, seen = Coding.learn(X[~held_out], _RANGES, threads)
     min_count = max(SMALLEST_GROUP, int(_MIN_SHARE * seen.shape[1]))
     gains = information_gain(seen.T, y[~held_out], n_jobs=n_jobs)
     columns = np.sort(np.argsort(-gains, kind="stable")[:_MOST_COLUMNS])
@@ -34,7 +36,7 @@ def strongest_links(
     rules = rules[rules["lift"] >= _MIN_LIFT].sort_values(
         ["leverage", "confidence"], ascending=False
     )
-    codes = coding.encode(X)
+    codes = coding.encode(X, threads)
     rows, pairs, uses = [], set(), np.zeros(len(codes), dtype=int)
     for rule in rules.itertuples():
         pair = frozenset([rule.column_1, rule.column])

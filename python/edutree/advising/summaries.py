@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.advising.checks import with_nan_gaps
 from edutree.advising.wording import number
 from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema
 
@@ -73,8 +72,7 @@ def summarise(X: pd.DataFrame) -> tuple[ColumnSummary, ...]:
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
     """Columns by rows, with NaN in gaps and `UNSEEN` for a new category."""
-    arrays = Schema(tuple(columns), named=True).read(frame)
-    return np.array(list(map(with_nan_gaps, columns, arrays)), dtype=np.float64)
+    return np.ascontiguousarray(Schema(tuple(columns), named=True).read(frame))
 
 
 def values_frame(columns: Sequence[Column], values: Floats) -> pd.DataFrame:

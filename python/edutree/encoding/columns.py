@@ -98,6 +98,10 @@ class Column:
                 f"holds something else ({error}); correct those cells or leave them empty."
             ) from error
 
+    def as_floats(self, read: NDArray[Any]) -> NDArray[np.float64]:
+        """What `read` gave, as floats with NaN in the gaps, also for categories."""
+        return np.where(read == GAP, np.nan, read) if self.kind == "category" else read
+
     def _read_categories(self, values: "pd.Series | NDArray[Any]") -> NDArray[np.intp]:
         position = self._positions.get
         if len(values) <= FEW_ROWS:

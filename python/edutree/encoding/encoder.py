@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.encoding.columns import GAP, Column, check_finite
-from edutree.encoding.frames import Table
+from edutree.encoding.frames import Table, as_block, holds_plain_numbers
 from edutree.encoding.schema import Schema
 
 MAX_ONE_HOT = 32
@@ -72,9 +71,8 @@ class Encoder:
 
     def _encode(self, table: Table) -> NDArray[np.float32]:
         with np.errstate(over="ignore", invalid="ignore"):
-            if self._all_numbers and _holds_plain_numbers(table):
-                matrix = np.require(table, np.float32, ["ALIGNED", "ENSUREARRAY"])
-                matrix = matrix if matrix.flags.forc else np.ascontiguousarray(matrix)
+            if self.schema.all_numbers and holds_plain_numbers(table):
+                matrix = as_block(table, np.float32)
             else:
                 matrix = self._encode_columns(table)
         if np.isinf(matrix).any():
@@ -97,10 +95,6 @@ class Encoder:
         return features.T
 
     @cached_property
-    def _all_numbers(self) -> bool:
-        return all(column.kind in ("number", "boolean") for column in self.schema.columns)
-
-    @cached_property
     def _lookups(self) -> list[NDArray[np.float32] | None]:
         return [_lookup(c) if c.kind == "category" else None for c in self.schema.columns]
 
@@ -113,12 +107,6 @@ class Encoder:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"schema": self.schema}
-
-
-def _holds_plain_numbers(table: Table) -> bool:
-    if not isinstance(table, pd.DataFrame):
-        return True
-    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in set(table.dtypes))
 
 
 def forget_single_values(column: Column) -> Column:

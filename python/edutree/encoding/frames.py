@@ -15,13 +15,16 @@ from edutree.errors import InputError
 
 Table: TypeAlias = "pd.DataFrame | NDArray[Any]"
 
+_AMOUNTS = {nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64, nw.UInt8, nw.UInt32}
 
-def as_table(X: Any, *, only_values: bool = False) -> Table:
+
+def as_table(X: Any, *, only_values: bool = False, as_amounts: bool = False) -> Table:
     """A pandas frame, or a 2-D array if `X` is an array of numbers. Never empty.
 
-    With `only_values`, the columns' types may be lost where that saves time.
+    Where that saves time, `only_values` may lose the columns' types, and `as_amounts` may turn
+    whole numbers into floats.
     """
-    table = X if isinstance(X, pd.DataFrame) else _convert(X, only_values)
+    table = X if isinstance(X, pd.DataFrame) else _convert(X, only_values, as_amounts)
     for size, what in zip(table.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise InputError(
@@ -39,7 +42,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def as_training_table(X: Any) -> Table:
     """As `as_table`, but the numbers in an array of text are numbers, not so many categories."""
-    table = as_table(X)
+    table = as_table(X, as_amounts=True)
     if isinstance(X, np.ndarray) and X.dtype.kind == "U" and isinstance(table, pd.DataFrame):
         for place, texts in enumerate(X.T):
             with suppress(ValueError):
@@ -47,17 +50,29 @@ def as_training_table(X: Any) -> Table:
     return table
 
 
-def _convert(X: Any, only_values: bool) -> Table:
+def is_plain(dtype: object, kinds: str = "biuf") -> bool:
+    """Whether a column's type is one of NumPy's own of these kinds."""
+    return isinstance(dtype, np.dtype) and dtype.kind in kinds
+
+
+def holds_plain_numbers(table: Table) -> bool:
+    return not isinstance(table, pd.DataFrame) or all(map(is_plain, set(table.dtypes.tolist())))
+
+
+def as_block(table: Table, dtype: type) -> NDArray[Any]:
+    """A table of plain numbers as one array in C or Fortran order, which may be its own memory."""
+    array = table.to_numpy(dtype) if isinstance(table, pd.DataFrame) else table
+    block = np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
+    return block if block.flags.forc else np.ascontiguousarray(block)
+
+
+def _convert(X: Any, only_values: bool, as_amounts: bool) -> Table:
     if issparse(X):
         raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
     if not isinstance(X, np.ndarray | list | tuple):
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, nw.DataFrame):
-            if only_values and len(frame) <= FEW_ROWS:
-                cells = np.array(frame.rows(), dtype=object)
-                if cells.shape == frame.shape:
-                    return pd.DataFrame(cells, columns=frame.columns, dtype=object)
-            return _to_pandas(frame)
+            return _to_pandas(frame, only_values, as_amounts)
         if isinstance(X, Mapping) or hasattr(X, "collect"):
             raise InputError(
                 f"X is a {type(X).__name__}, not a table; make a DataFrame of it first, with "
@@ -78,9 +93,17 @@ def _convert(X: Any, only_values: bool) -> Table:
     return pd.DataFrame(X if isinstance(X, list | tuple) else array)
 
 
-def _to_pandas(frame: nw.DataFrame[Any]) -> pd.DataFrame:
-    for name, dtype in frame.schema.items():
+def _to_pandas(frame: nw.DataFrame[Any], only_values: bool, as_amounts: bool) -> pd.DataFrame:
+    if only_values and len(frame) <= FEW_ROWS:
+        cells = np.array(frame.rows(), dtype=object)
+        if cells.shape == frame.shape:
+            return pd.DataFrame(cells, columns=frame.columns, dtype=object)
+    schema = frame.schema
+    kinds = set(map(type, schema.values()))
+    if kinds == {nw.Float64} or (as_amounts and kinds and kinds <= _AMOUNTS):
+        return pd.DataFrame(frame.to_numpy(), columns=frame.columns, copy=False)
+    for name, dtype in schema.items():
         # Arrow has no 128-bit integers, and would give an object's address for its value.
-        if dtype in (nw.Object, nw.Int128, nw.UInt128):
+        if type(dtype) in (nw.Object, nw.Int128, nw.UInt128):
             raise InputError(f"Column {name!r} has the type {dtype}; cast it to text or Float64.")
     return frame.to_arrow().to_pandas(date_as_object=False)

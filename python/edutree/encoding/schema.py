@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree import _core
 from edutree.encoding.columns import FEW_ROWS, Column, check_finite
-from edutree.encoding.frames import Table, as_table
+from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, is_plain
 from edutree.errors import InputError
 
 
@@ -26,27 +28,41 @@ class Schema:
         table = as_table(X)
         if isinstance(table, np.ndarray):
             return cls(tuple(Column(f"x{n}") for n in range(table.shape[1])), named=False)
-        return cls(tuple(Column.of(*pair) for pair in _named_columns(table)), _has_names(table))
+        described = zip(_column_names(table), table.dtypes.tolist(), strict=True)
+        columns = (
+            Column(name) if is_plain(kind, "iuf") else Column.of(name, table.iloc[:, place])
+            for place, (name, kind) in enumerate(described)
+        )
+        return cls(tuple(columns), _has_names(table))
 
     @classmethod
-    def learn(cls, X: Any) -> tuple[Self, list[NDArray[Any]]]:
+    def learn(cls, X: Any, threads: int = 1) -> tuple[Self, NDArray[np.float64]]:
         """`of` and `read` at once, in half the time for columns of text."""
         table = as_table(X)
-        if isinstance(table, np.ndarray):
-            return (schema := cls.of(table)), schema.read(table)
-        columns, arrays = zip(*(Column.learn(*pair) for pair in _named_columns(table)), strict=True)
-        for column, values in zip(columns, arrays, strict=True):
-            if column.kind != "category":
-                check_finite(column.name, values)
-        return cls(columns, _has_names(table)), list(arrays)
+        if holds_plain_numbers(table):
+            return (schema := cls.of(table)), schema.read(table, threads)
+        assert isinstance(table, pd.DataFrame)
+        values, columns = np.empty(table.shape[::-1]), []
+        for row, name, (_, cells) in zip(values, _column_names(table), table.items(), strict=True):
+            column, read = Column.learn(name, cells)
+            row[:] = column.as_floats(read)
+            columns.append(column)
+        schema = cls(tuple(columns), _has_names(table))
+        return schema, schema._checked(values, threads)
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind in ("number", "boolean") for column in self.columns)
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def select(self, X: Any) -> Table:
+    def select(self, X: Any, *, keep_types: bool = False) -> Table:
         """The fitted columns of `X`, in fitting order. Other named columns are passed over."""
-        table = as_table(X, only_values=True)
+        table = as_table(
+            X, only_values=not keep_types, as_amounts=self.all_numbers and not keep_types
+        )
         if self.named and isinstance(table, pd.DataFrame) and self._matches_by_name(table):
             names, given = self.names, list(map(str, table.columns.tolist()))
             if given == names:
@@ -70,28 +86,47 @@ class Schema:
     def _matches_by_name(self, frame: pd.DataFrame) -> bool:
         return _has_names(frame) or set(map(str, frame.columns)).issuperset(self.names)
 
-    def read(self, X: Any) -> list[NDArray[Any]]:
-        """One array for each column, as `Column.read` gives it. Infinities are refused."""
-        arrays = list(self.read_selected(self.select(X)))
-        for column, values in zip(self.columns, arrays, strict=True):
-            check_finite(column.name, values)
-        return arrays
+    def read(self, X: Any, threads: int = 1) -> NDArray[np.float64]:
+        """Columns by rows, in C or Fortran order, as `Column.as_floats` gives them.
+
+        Infinities are refused. If all are numbers, it may be a read-only view of `X`.
+        """
+        table = self.select(X)
+        if self.all_numbers and holds_plain_numbers(table):
+            values = as_block(table, np.float64).T
+            values.flags.writeable = False
+        else:
+            values = np.empty(table.shape[::-1])
+            for row, column, read in zip(
+                values, self.columns, self.read_selected(table), strict=True
+            ):
+                row[:] = column.as_floats(read)
+        return self._checked(values, threads)
+
+    def _checked(self, values: NDArray[np.float64], threads: int) -> NDArray[np.float64]:
+        if _core.any_huge(values, threads):
+            for column, row in zip(self.columns, values, strict=True):
+                check_finite(column.name, row)
+        return values
 
     def read_selected(self, table: Table) -> Iterator[NDArray[Any]]:
-        """As `read`, for a result of `select`: one column at a time, infinities left in."""
+        """Each column of a result of `select`, as `Column.read` gives it."""
         if isinstance(table, pd.DataFrame) and len(table) <= FEW_ROWS:
             table = table.to_numpy(dtype=object)
         parts = table.T if isinstance(table, np.ndarray) else (part for _, part in table.items())
         return (column.read(part) for column, part in zip(self.columns, parts, strict=True))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"columns": self.columns, "named": self.named}
 
-def _named_columns(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+
+def _column_names(frame: pd.DataFrame) -> list[str]:
     labels = (
         frame.columns.tolist() if _has_names(frame) else map("x{}".format, range(frame.shape[1]))
     )
     names = list(map(str, labels))
     _refuse_repeats(names, names)
-    return zip(names, (values for _, values in frame.items()), strict=True)
+    return names
 
 
 def _has_names(frame: pd.DataFrame) -> bool:

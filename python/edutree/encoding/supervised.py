@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 
 from edutree.encoding.base import TableEstimator
@@ -59,11 +58,6 @@ class Supervised(TableEstimator):
         if hasattr(self, "classes_"):
             return outputs
         return np.asarray(outputs * self.target_scale_ + self.target_centre_)
-
-    def _check_fitted(self) -> None:
-        # scikit-learn's own check builds the tags each time, which one row cannot afford.
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
 
     def __sklearn_is_fitted__(self) -> bool:
         """A fit sets the importances last, so an interrupted one does not count."""

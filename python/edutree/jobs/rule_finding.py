@@ -12,7 +12,7 @@ from edutree.advising.rulebook import Rulebook
 from edutree.advising.target import read_target
 from edutree.advising.wording import as_list, listed
 from edutree.errors import InputError
-from edutree.mining.ranges import readable_cuts
+from edutree.mining.coding import readable_cuts
 from edutree.runtime import RandomState, check_whole, draw_seed
 from edutree.storage import atomic
 from edutree.tables import write_table

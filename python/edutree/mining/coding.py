@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree import _core
 from edutree.encoding import UNSEEN, Schema, as_frame, as_table
 from edutree.encoding.encoder import forget_single_values
 from edutree.errors import InputError
 from edutree.mining.conditions import Condition, Scale, scale_of
-from edutree.mining.ranges import readable_cuts
 
 # Codes have 16 bits, and two of them are kept for unknown values and gaps.
 _MOST_CATEGORIES = 2**16 - 3
@@ -32,48 +33,41 @@ class Coding:
 
     @classmethod
     def learn(
-        cls, X: Any, n_ranges: int, categorical: Any = None
+        cls, X: Any, n_ranges: int, threads: int, categorical: Any = None
     ) -> tuple[Self, NDArray[np.uint16]]:
         """The coding of `X`, and its codes. Columns in `categorical` are not cut into ranges."""
         table = as_table(X)
-        schema, arrays = learn_columns(
-            table if categorical is None else _as_categories(table, categorical)
+        schema, values = learn_columns(
+            table if categorical is None else _as_categories(table, categorical), threads
         )
-        cuts = (
-            np.empty(0)
-            if c.kind == "category"
-            else readable_cuts(v, n_ranges, whole=c.kind == "date")
-            for c, v in zip(schema.columns, arrays, strict=True)
-        )
-        coding = cls(schema, tuple(cuts), tuple(map(scale_of, arrays)))
-        return coding, coding._encode(arrays)
+        kinds = [column.kind for column in schema.columns]
+        wanted = [0 if kind == "category" else n_ranges for kind in kinds]
+        found = _core.learn_ranges(values.T, wanted, [kind == "date" for kind in kinds], threads)
+        scales = (scale_of(*extent) for _, *extent in found)
+        coding = cls(schema, tuple(cuts for cuts, *_ in found), tuple(scales))
+        return coding, _core.encode_ranges(values.T, coding.packed, threads)
 
-    @property
+    @cached_property
     def ordered(self) -> list[bool]:
         return [column.kind != "category" for column in self.schema.columns]
 
-    @property
+    @cached_property
     def sizes(self) -> list[int]:
         """How many codes each column has."""
         pairs = zip(self.schema.columns, self.cuts, strict=True)
         return [len(column.categories) + len(cuts) + 2 for column, cuts in pairs]
 
-    def encode(self, X: Any) -> NDArray[np.uint16]:
-        """The codes of `X`, a row for each of its columns."""
-        return self._encode(self.schema.read(X))
+    @cached_property
+    def packed(self) -> tuple[NDArray[np.float64], list[int], list[bool]]:
+        """As the kernels take it."""
+        return np.concatenate(self.cuts), self.sizes, self.ordered
 
-    def _encode(self, arrays: Sequence[NDArray[Any]]) -> NDArray[np.uint16]:
-        codes = np.empty((len(arrays), len(arrays[0])), dtype=np.uint16)
-        columns = zip(codes, arrays, self.cuts, self.sizes, self.ordered, strict=True)
-        for row, values, cuts, size, ordered in columns:
-            if ordered:
-                # NaN sorts after infinity, and so gets the last code.
-                row[:] = np.searchsorted(np.append(cuts, np.inf), values, side="right")
-            else:
-                # UNSEEN and GAP are -2 and -1, which wrap round to the last two codes.
-                row[:] = values
-                row[values < 0] += np.uint16(size)
-        return codes
+    def encode(self, X: Any, threads: int) -> NDArray[np.uint16]:
+        """The codes of `X`, a row for each of its columns."""
+        return _core.encode_ranges(self.schema.read(X, threads).T, self.packed, threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"schema": self.schema, "cuts": self.cuts, "scales": self.scales}
 
     def condition(self, position: int, codes: Collection[int]) -> Condition:
         """The condition that the column at `position` has one of `codes`."""
@@ -92,18 +86,24 @@ class Coding:
         return Condition(column, values=values, negated=negated, missing=missing)
 
 
-def learn_columns(X: Any) -> tuple[Schema, list[NDArray[Any]]]:
+def readable_cuts(values: NDArray[Any], n_ranges: int) -> NDArray[np.float64]:
+    """Round numbers that cut `values` into at most `n_ranges` ranges of about equal size."""
+    column = np.ascontiguousarray(values, dtype=np.float64)[:, None]
+    return _core.learn_ranges(column, [n_ranges], [False], 1)[0][0]
+
+
+def learn_columns(X: Any, threads: int) -> tuple[Schema, NDArray[np.float64]]:
     """The schema and the values of `X`, without the categories that could name a student."""
-    schema, arrays = Schema.learn(X)
-    columns = []
-    for column, values in zip(schema.columns, arrays, strict=True):
-        categories = forget_single_values(column).categories[:_MOST_CATEGORIES]
-        if len(categories) < len(column.categories):
-            values[values >= len(categories)] = UNSEEN
-        columns.append(
-            replace(column, categories=categories, counts=column.counts[: len(categories)])
-        )
-    return replace(schema, columns=tuple(columns)), arrays
+    schema, values = Schema.learn(X, threads)
+    columns = list(schema.columns)
+    for place, column in enumerate(schema.columns):
+        kept = min(len(forget_single_values(column).categories), _MOST_CATEGORIES)
+        if kept < len(column.categories):
+            values[place, values[place] >= kept] = UNSEEN
+            columns[place] = replace(
+                column, categories=column.categories[:kept], counts=column.counts[:kept]
+            )
+    return replace(schema, columns=tuple(columns)), values
 
 
 def find_columns(schema_names: Sequence[str], wanted: Any, parameter: str) -> list[int]:

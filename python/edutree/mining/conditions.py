@@ -91,8 +91,6 @@ def premise(conditions: Sequence[Condition]) -> str:
     return " AND ".join(map(str, conditions)) or "anything"
 
 
-def scale_of(values: NDArray[Any]) -> Scale:
-    """What kind of numbers a column of floats holds. Gaps are passed over."""
-    if values.dtype.kind != "f" or (values > np.floor(values)).any():
-        return "real"
-    return "whole" if (values < 0).any() else "count" if (values > 1).any() else "flag"
+def scale_of(low: float, high: float, whole: bool) -> Scale:
+    """What kind of numbers a column holds, from its extremes and whether all are whole."""
+    return "real" if not whole else "whole" if low < 0 else "count" if high > 1 else "flag"

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from edutree import _core
 from edutree.encoding import TableEstimator, encode_classes, row_weights
@@ -87,7 +86,8 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree and prune it."""
         max_bins = check_whole("max_bins", self.max_bins, 2, 10_000)
-        coding, codes = Coding.learn(X, max_bins, self.categorical)
+        threads = thread_count(self.n_jobs)
+        coding, codes = Coding.learn(X, max_bins, threads, self.categorical)
         n_rows = codes.shape[1]
         classes, labels = encode_classes(y, n_rows)
         weights, class_factors = self._weigh(sample_weight, classes, labels)
@@ -102,7 +102,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
             len(classes),
             weights / weights.mean(),
             self._options(len(labels)),
-            thread_count(self.n_jobs),
+            threads,
         )
         arrays["class_weights"] = arrays["class_weights"].reshape(-1, len(classes))
         self._note_columns(coding.schema)
@@ -112,24 +112,25 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
 
     def apply(self, X: Any) -> NDArray[np.uint32]:
         """The node at which each row stops."""
-        check_is_fitted(self)
-        codes, threads = self.coding_.encode(X), thread_count(self.n_jobs)
-        return _core.apply_id3(self.tree_, codes, self.coding_.sizes, threads)
+        self._check_fitted()
+        threads = thread_count(self.n_jobs)
+        values = self.coding_.schema.read(X, threads)
+        return _core.apply_id3(self.tree_, values.T, self.coding_.packed, threads)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The commonest class at each row's node."""
         nodes = self.apply(X)
-        return np.asarray(self.classes_[self.tree_.class_weights.argmax(axis=1)][nodes])
+        return np.asarray(self.classes_[self.tree_.class_weights.argmax(axis=1)].take(nodes))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The class distribution at each row's node."""
         nodes = self.apply(X)
-        return self.tree_.shares()[nodes]
+        return self.tree_.shares().take(nodes, axis=0)
 
     def predict_real_proba(self, X: Any) -> NDArray[np.float64]:
         """As `predict_proba`, with `class_weight` undone."""
         nodes = self.apply(X)
-        return self._real_shares()[nodes]
+        return self._real_shares().take(nodes, axis=0)
 
     @property
     def rules_(self) -> pd.DataFrame:
@@ -137,12 +138,12 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
 
     @property
     def n_leaves_(self) -> int:
-        check_is_fitted(self)
+        self._check_fitted()
         return int(np.count_nonzero(self.tree_.columns == LEAF))
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.tree_.importances(self.n_features_in_)
 
     def to_text(self) -> str:
@@ -162,7 +163,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         return export.picture(self._view(), check_whole("max_nodes", max_nodes, 1), first)
 
     def _view(self) -> export.View:
-        check_is_fitted(self)
+        self._check_fitted()
         return export.View(self.tree_, self.coding_, self.classes_, self._real_shares())
 
     def _real_shares(self) -> NDArray[np.float64]:

@@ -1,13 +1,13 @@
 """K-means with the published seeding, and with outliers set aside."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.metrics import silhouette_score
-from sklearn.utils.validation import check_is_fitted
 
 from edutree.encoding import TableEstimator, row_weights
 from edutree.errors import InputError
@@ -27,6 +27,17 @@ from edutree.runtime import (
 # Starts are compared on a sample of this many rows; the best is then run on all of them.
 _SAMPLE = 10_000
 _SILHOUETTE_SAMPLE = 1_500
+
+
+class _Attempt(NamedTuple):
+    fences: Fences
+    scores: Floats
+    threshold: float
+    solution: Solution
+
+    @property
+    def has_handful(self) -> bool:
+        return bool(np.bincount(self.solution.labels).min() < smallest_group(len(self.scores)))
 
 
 class ImprovedKMeans(
@@ -93,7 +104,8 @@ class ImprovedKMeans(
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the outliers and the groups."""
         lloyd = self._check_parameters()
-        space, rows = Space.learn(X, None if self.scale == "auto" else bool(self.scale))
+        scale = None if self.scale == "auto" else bool(self.scale)
+        space, rows = Space.learn(X, scale, lloyd.threads)
         weights = row_weights(sample_weight, len(rows))
         counts = np.full(len(rows), True) if weights is None else weights > 0
         everything = Points(rows, weights)
@@ -101,31 +113,41 @@ class ImprovedKMeans(
         sample_size = max(_SAMPLE, 100 * k)
 
         fences = Fences.around(everything.where(counts).sample(sample_size, lloyd.rng), k, lloyd)
-        scores = fences.scores(rows)
-        threshold = _threshold(scores, self.max_outlier_share)
-        kept = everything.where(counts & (scores <= threshold))
-        if self.init == "published" or kept.distinct(k) < k:
-            kept = everything.where(counts)
-        solution = self._cluster(kept, k, sample_size, lloyd)
+
+        def attempt(fences: Fences) -> _Attempt:
+            scores = fences.scores(rows, lloyd.threads)
+            threshold = _threshold(scores, self.max_outlier_share)
+            kept = everything.where(counts & (scores <= threshold))
+            if self.init == "published" or kept.distinct(k) < k:
+                kept = everything.where(counts)
+            return _Attempt(fences, scores, threshold, self._cluster(kept, k, sample_size, lloyd))
+
+        found = attempt(fences)
+        if self.init != "published" and found.has_handful:
+            # Under heavy tails, stray rows can pass for a rough group, which then shelters them.
+            tighter = fences.without_strays(rows, self.max_outlier_share, lloyd.threads)
+            if len(tighter.radii) < len(fences.radii) and not (new := attempt(tighter)).has_handful:
+                found = new
+        fences, scores, threshold, solution = found
 
         self._note_columns(space.schema)
         self.space_, self.fences_, self.silhouettes_ = space, fences, silhouettes
         self.cluster_centers_ = _largest_first(solution)
         self.n_clusters_ = len(self.cluster_centers_)
         self.inertia_, self.n_iter_ = float(solution.inertia), solution.n_iter
-        self.labels_ = nearest(rows, self.cluster_centers_)[0]
+        self.labels_ = nearest(rows, self.cluster_centers_, lloyd.threads)[0]
         self.outlier_scores_, self.outlier_threshold_ = scores, threshold
         self.outliers_ = scores > threshold
         return self
 
     def embed(self, X: Any) -> Floats:
         """The rows as the points that are grouped: scaled, gaps filled and categories one-hot."""
-        check_is_fitted(self)
-        return self.space_.points(X)
+        self._check_fitted()
+        return self.space_.points(X, thread_count(self.n_jobs))
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Each row's nearest group."""
-        return nearest(self.embed(X), self.cluster_centers_)[0]
+        return self._nearest(X)[0]
 
     def transform(self, X: Any) -> Floats:
         """Each row's distance from each centre."""
@@ -134,17 +156,21 @@ class ImprovedKMeans(
     def score_outliers(self, X: Any) -> Floats:
         """As `outlier_scores_`, for new rows."""
         points = self.embed(X)
-        return self.fences_.scores(points)
+        return self.fences_.scores(points, thread_count(self.n_jobs))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the sum of the squared distances from the nearest centres."""
-        squares = nearest(self.embed(X), self.cluster_centers_)[1] ** 2
+        squares = self._nearest(X)[1] ** 2
         weights = row_weights(sample_weight, len(squares))
         return -float(squares.sum() if weights is None else squares @ weights)
 
     @property
     def _n_features_out(self) -> int:
         return self.n_clusters_
+
+    def _nearest(self, X: Any) -> tuple[NDArray[np.intp], Floats]:
+        self._check_fitted()
+        return self.space_.nearest(X, self.cluster_centers_, thread_count(self.n_jobs))
 
     def _check_parameters(self) -> Lloyd:
         check_choice("init", self.init, ("safe", "published", "k-means++"))
@@ -168,7 +194,8 @@ class ImprovedKMeans(
                 )
             return k, {}
         points = points.sample(_SILHOUETTE_SAMPLE, lloyd.rng)
-        scores = Fences.around(points, min(self.max_clusters, 4), lloyd).scores(points.rows)
+        fences = Fences.around(points, min(self.max_clusters, 4), lloyd)
+        scores = fences.scores(points.rows, lloyd.threads)
         points = points.where(scores <= _threshold(scores, self.max_outlier_share))
         distances = cdist(points.rows, points.rows)
         silhouettes = {}
@@ -199,5 +226,8 @@ def _threshold(scores: Floats, max_share: float) -> float:
 
 
 def _largest_first(solution: Solution) -> Floats:
-    groups, first_rows, sizes = np.unique(solution.labels, return_index=True, return_counts=True)
-    return solution.centres[groups[np.lexsort((first_rows, -sizes))]]
+    """The centres that have rows. Of groups of one size, the one met first comes first."""
+    groups = pd.unique(solution.labels)
+    return solution.centres[
+        groups[np.argsort(-np.bincount(solution.labels)[groups], kind="stable")]
+    ]

@@ -1,30 +1,20 @@
-"""scikit-learn's K-means iterations, run so that they repeat exactly and survive a fork."""
+"""K-means from given or random first centres."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
+
+from edutree import _core
 
 Floats: TypeAlias = NDArray[np.float64]
-
-_CELLS_AT_ONCE = 2**20
-# Below this many values, a run is mostly Python, and threads only get in each other's way.
-_VALUES_FOR_THREADS = 20_000
 
 
 class Solution(NamedTuple):
     centres: Floats
-    labels: NDArray[np.int32]
+    labels: NDArray[np.uint32]
     inertia: float
     n_iter: int
 
@@ -42,7 +32,9 @@ class Points:
     def where(self, mask: NDArray[np.bool_]) -> Self:
         if mask.all():
             return self
-        return type(self)(self.rows[mask], None if self.weights is None else self.weights[mask])
+        return type(self)(
+            self.rows.compress(mask, axis=0), None if self.weights is None else self.weights[mask]
+        )
 
     def sample(self, size: int, rng: np.random.Generator) -> Self:
         """At most `size` rows."""
@@ -54,17 +46,18 @@ class Points:
 
     def distinct(self, limit: int) -> int:
         """The number of distinct rows, counting no further than `limit`."""
-        size = 4 * limit
-        while (found := len(np.unique(self.rows[:size] + 0.0, axis=0))) < limit and size < len(
-            self
-        ):
-            size *= 8
-        return min(found, limit)
+        seen: set[bytes] = set()
+        for start in range(0, len(self), step := 4 * limit + len(self) // 1000):
+            # Adding zero turns -0.0 into 0.0.
+            seen.update(map(bytes, self.rows[start : start + step] + 0.0))
+            if len(seen) >= limit:
+                return limit
+        return len(seen)
 
 
 @dataclass(frozen=True)
 class Lloyd:
-    """Runs K-means. Each run has one OpenMP thread: more would hang in a forked process."""
+    """The settings that all of a fit's runs share."""
 
     max_iter: int
     tol: float
@@ -73,8 +66,7 @@ class Lloyd:
 
     def run(self, points: Points, centres: Floats) -> Solution:
         """The solution that these first centres lead to."""
-        with _quiet_blas():
-            return self._fit(points, len(centres), centres, 0)
+        return self.best_of(points, len(centres), 0, [centres])
 
     def best_of(
         self, points: Points, k: int, n_starts: int, rivals: Sequence[Floats] = ()
@@ -83,46 +75,13 @@ class Lloyd:
 
         A rival wins a tie. `k` is lowered to the number of distinct rows.
         """
-        k = points.distinct(k)
-        starts: list[Any] = [*rivals, *["k-means++"] * n_starts]
-        seeds = self.rng.integers(2**31, size=len(starts)).tolist()
-        threads = self.threads if points.rows.size >= _VALUES_FOR_THREADS else 1
-        with _quiet_blas(), ThreadPoolExecutor(threads) as pool:
-            solutions = list(pool.map(lambda *start: self._fit(points, k, *start), starts, seeds))
-        least = min(solution.inertia for solution in solutions)
-        return next(solution for solution in solutions if solution.inertia <= least * (1 + 1e-9))
-
-    def _fit(self, points: Points, k: int, start: Any, seed: int) -> Solution:
-        model = KMeans(
-            k, init=start, n_init=1, max_iter=self.max_iter, tol=self.tol, random_state=seed
-        )
-        # This limit holds only for the thread that sets it.
-        with _libraries("openmp").limit(limits=1):
-            model.fit(points.rows, sample_weight=points.weights)
-        return Solution(model.cluster_centers_, model.labels_, model.inertia_, model.n_iter_)
+        weights = np.ones(len(points)) if points.weights is None else points.weights
+        settings = (k, n_starts, int(self.rng.integers(2**63)), self.max_iter, self.tol)
+        return Solution(*_core.run_kmeans(points.rows, weights, [*rivals], settings, self.threads))
 
 
-def nearest(rows: Floats, centres: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Each row's nearest centre, and its distance from it."""
-    labels, distances = np.empty(len(rows), dtype=np.intp), np.empty(len(rows))
-    step = _CELLS_AT_ONCE // len(centres) + 1
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        squares = cdist(rows[part], centres, "sqeuclidean")
-        labels[part] = squares.argmin(axis=1)
-        distances[part] = np.sqrt(squares[np.arange(len(squares)), labels[part]])
-    return labels, distances
-
-
-@contextmanager
-def _quiet_blas() -> Iterator[None]:
-    """Runs in parallel each set and restore BLAS's thread count, and could leave it wrong."""
-    with _libraries("blas").limit(limits=1), warnings.catch_warnings():
-        # Rows that differ only by rounding can leave a centre empty; such centres are dropped.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
-
-
-@cache
-def _libraries(kind: str) -> Any:
-    return ThreadpoolController().select(user_api=kind)
+def nearest(rows: Floats, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:
+    """Each point's nearest centre, and its distance from it."""
+    unchanged = np.tile([0, -np.inf, 0, 0, 1], (rows.shape[1], 1))
+    unchanged[:, 0] = np.arange(len(unchanged))
+    return _core.nearest_centres(rows, unchanged, centres, threads)

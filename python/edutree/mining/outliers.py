@@ -8,6 +8,7 @@ import numpy as np
 from edutree.mining.lloyd import Floats, Lloyd, Points, nearest
 
 _ROUNDS, _STARTS = 4, 2
+_LOOSE = 3
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Fences:
             centres, core = solution.centres[is_group], core.where(is_group[solution.labels])
             if is_group.all() or len(core) < 0.9 * len(points):
                 break
-        labels, distances = nearest(points.rows, centres)
+        labels, distances = nearest(points.rows, centres, lloyd.threads)
         # Where most rows sit on their centres, the rest are measured against the table's spread.
         overall = _far_out(distances)
         spread = float(np.linalg.norm(points.rows.std(axis=0)))
@@ -38,9 +39,15 @@ class Fences:
         own = [_far_out(distances[labels == group]) for group in range(len(centres))]
         return cls(centres, np.maximum(own, overall))
 
-    def scores(self, rows: Floats) -> Floats:
+    def without_strays(self, rows: Floats, most_share: float, threads: int) -> Self:
+        """Without the groups that are both small and far looser than the tightest."""
+        sizes = np.bincount(nearest(rows, self.centres, threads)[0], minlength=len(self.radii))
+        stays = (sizes > most_share * len(rows)) | (self.radii <= _LOOSE * self.radii.min())
+        return type(self)(self.centres[stays], self.radii[stays])
+
+    def scores(self, rows: Floats, threads: int) -> Floats:
         """Each row's distance from the nearest group, as a multiple of that group's radius."""
-        labels, distances = nearest(rows, self.centres)
+        labels, distances = nearest(rows, self.centres, threads)
         return distances / self.radii[labels]
 
 

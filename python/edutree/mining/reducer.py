@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from edutree.encoding import TableEstimator, as_frame
 from edutree.errors import InputError
@@ -16,7 +15,7 @@ from edutree.mining.coding import Coding, find_columns
 from edutree.mining.conditions import premise
 from edutree.mining.itemsets import check_support, least_count
 from edutree.primitives import information_gain
-from edutree.runtime import check_number, check_whole
+from edutree.runtime import check_number, check_whole, thread_count
 
 _SOURCES = ["column_1", "column_2"]
 
@@ -79,7 +78,7 @@ class AssociationReducer(SelectorMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the rules, and the columns that they make redundant."""
         self._check_parameters()
-        coding, codes = Coding.learn(X, self.max_bins, self.categorical)
+        coding, codes = Coding.learn(X, self.max_bins, thread_count(self.n_jobs), self.categorical)
         names, n_rows = coding.schema.names, codes.shape[1]
         targets, worth = self._weigh_columns(X, y, names, codes)
         min_count = least_count(self.min_support, n_rows)
@@ -108,15 +107,15 @@ class AssociationReducer(SelectorMixin, TableEstimator):
 
     def transform(self, X: Any) -> Any:
         """The columns that stay: a pandas frame for a frame, and else an array."""
-        check_is_fitted(self)
-        table = self.schema_.select(X)
+        self._check_fitted()
+        table = self.schema_.select(X, keep_types=True)
         if isinstance(table, np.ndarray):
-            return table[:, self.support_]
+            return table.compress(self.support_, axis=1)
         kept = table.loc[:, self.support_]
         return kept if hasattr(X, "columns") else kept.to_numpy()
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.support_
 
     def _check_parameters(self) -> None:
@@ -141,16 +140,16 @@ class AssociationReducer(SelectorMixin, TableEstimator):
             raise InputError(
                 f"y has {len(outcome)} values for {codes.shape[1]} rows; give one a row."
             )
-        labels = Coding.learn(outcome[:, None], 32)[1][0]
+        labels = Coding.learn(outcome[:, None], 32, 1)[1][0]
         gains = information_gain(codes.T, labels, n_jobs=self.n_jobs)
         frame = as_frame(X)
-        for position, name in enumerate(names):
-            cells = frame.iloc[:, position]
-            is_copy = all(
-                pd.Series(outcome[:n]).equals(pd.Series(np.asarray(cells[:n])))
-                for n in (16, len(cells))
-            )
-            if is_copy or name == getattr(y, "name", None):
+        first_row = frame.iloc[:1].to_numpy(dtype=object)[0]
+        for position, (name, first) in enumerate(zip(names, first_row, strict=True)):
+            may_be_copy = pd.isna(first) or (not pd.isna(outcome[0]) and first == outcome[0])
+            if name == getattr(y, "name", None) or (
+                may_be_copy
+                and pd.Series(outcome).equals(pd.Series(np.asarray(frame.iloc[:, position])))
+            ):
                 targets.append(position)
         return targets, gains
 

@@ -1,19 +1,17 @@
 """A table of mixed columns as points between which distances make sense."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding import GAP, Column, Schema, as_table
+from edutree import _core
+from edutree.encoding import Column, Schema
 from edutree.encoding.encoder import MAX_ONE_HOT
 from edutree.mining.coding import learn_columns
-
-# Two rows that differ in one category are then a distance of 1 apart.
-_ONE_HOT = 0.5**0.5
-_CELLS_AT_ONCE = 2**19
+from edutree.mining.lloyd import Floats
 
 
 @dataclass(frozen=True)
@@ -32,62 +30,58 @@ class Space:
     scaled: bool
 
     @classmethod
-    def learn(cls, X: Any, scale: bool | None) -> tuple[Self, NDArray[np.float64]]:
+    def learn(cls, X: Any, scale: bool | None, threads: int) -> tuple[Self, Floats]:
         """The space of `X`, and its points. With None, it is scaled unless all are numbers."""
-        table = as_table(X)
-        if isinstance(table, np.ndarray) and not scale:
-            # Such a matrix is its own points, unless it has gaps or numbers to refuse.
-            points = np.require(table, np.float64, ["C", "A", "E"])
-            if max(points.max(), -points.min()) < float(np.finfo(np.float32).max):
-                return cls(
-                    Schema.of(table), points.mean(axis=0), np.ones(table.shape[1]), False
-                ), points
-        schema, arrays = learn_columns(table)
+        schema, values = learn_columns(X, threads)
         scaled = any(c.kind != "number" for c in schema.columns) if scale is None else scale
-        means, units = np.zeros(len(arrays)), np.ones(len(arrays))
-        for position, (column, values) in enumerate(zip(schema.columns, arrays, strict=True)):
-            known = values[values >= 0] if column.ordered else values[~np.isnan(values)]
-            if len(known) and not _is_nominal(column):
-                means[position], units[position] = known.mean(), _unit(known) if scaled else 1
+        means, units = values.mean(axis=1), np.ones(len(values))
+        for place, (column, cells) in enumerate(zip(schema.columns, values, strict=True)):
+            if _is_nominal(column):
+                means[place] = 0
+            elif scaled or column.ordered or np.isnan(means[place]):
+                known = cells[cells >= 0] if column.ordered else cells[~np.isnan(cells)]
+                means[place] = known.mean() if len(known) else 0
+                units[place] = _unit(known) if scaled and len(known) else 1
         space = cls(schema, means, units, scaled)
-        return space, space._place(arrays)
+        return space, _core.place_points(values.T, space._axes, threads)
 
     @property
     def sources(self) -> NDArray[np.intp]:
         """For each axis, the position of its column."""
-        widths = [len(_axes(c)) if _is_nominal(c) else 1 for c in self.schema.columns]
-        return np.repeat(np.arange(len(widths)), widths)
+        return self._axes[:, 0].astype(np.intp)
 
-    def points(self, X: Any) -> NDArray[np.float64]:
+    def points(self, X: Any, threads: int) -> Floats:
         """A point for each row of `X`."""
-        return self._place(self.schema.read(X))
+        return _core.place_points(self.schema.read(X, threads).T, self._axes, threads)
 
-    def _place(self, arrays: Sequence[NDArray[Any]]) -> NDArray[np.float64]:
-        points = np.empty((len(arrays[0]), len(self.sources)))
-        # In runs of rows, so that turning columns into rows stays within the cache.
-        step = max(256, _CELLS_AT_ONCE // points.shape[1])
-        for start in range(0, len(points), step):
-            rows = slice(start, start + step)
-            points[rows] = np.vstack(
-                [self._axes_of(n, values[rows]) for n, values in enumerate(arrays)]
-            ).T
-        return points
+    def nearest(self, X: Any, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:
+        """The centre that is nearest to each row's point, and its distance."""
+        values = self.schema.read(X, threads).T
+        return _core.nearest_centres(values, self._axes, np.ascontiguousarray(centres), threads)
 
-    def _axes_of(self, position: int, values: NDArray[Any]) -> NDArray[Any]:
-        column, mean = self.schema.columns[position], self.means[position]
-        if _is_nominal(column):
-            return np.where(np.equal.outer(_axes(column), values), _ONE_HOT, 0.0)
-        filled = np.where(values < 0 if column.ordered else np.isnan(values), mean, values)
-        return np.asarray((filled - mean) / self.units[position] if self.scaled else filled)
+    @cached_property
+    def _axes(self) -> Floats:
+        """Column, least value, filling, origin and unit. Without a unit, it marks the filling."""
+        axes: list[tuple[float, ...]] = []
+        for place, column in enumerate(self.schema.columns):
+            if _is_nominal(column):
+                axes += [(place, 0, value, 0, 0) for value in _marked_values(column)]
+            else:
+                mean, least = self.means[place], 0 if column.ordered else -np.inf
+                axes.append((place, least, mean, mean * self.scaled, self.units[place]))
+        return np.array(axes, dtype=np.float64)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
 def _is_nominal(column: Column) -> bool:
     return column.kind == "category" and not column.ordered
 
 
-def _axes(column: Column) -> list[int]:
-    values = list(range(min(len(column.categories), MAX_ONE_HOT)))
-    return [*values, GAP] if column.gaps or not values else values
+def _marked_values(column: Column) -> list[float]:
+    values: list[float] = list(range(min(len(column.categories), MAX_ONE_HOT)))
+    return [*values, np.nan] if column.gaps or not values else values
 
 
 def _unit(values: NDArray[Any]) -> float:

@@ -139,14 +139,9 @@ def _with_commonest_categories(columns: tuple[Column, ...]) -> tuple[Column, ...
 
 
 def _read_background(frame: pd.DataFrame, schema: Schema) -> tuple[NDArray[np.int32], Floats]:
-    arrays = schema.read(frame) if schema.columns else []
-    pairs = list(zip(schema.columns, arrays, strict=True))
-    codes = [values for column, values in pairs if column.kind == "category"]
-    numbers = [values for column, values in pairs if column.kind != "category"]
-    return (
-        np.array(codes, dtype=np.int32).reshape(-1, len(frame)).T,
-        np.array(numbers, dtype=np.float64).reshape(-1, len(frame)).T,
-    )
+    values = schema.read(frame) if schema.columns else np.empty((0, len(frame)))
+    coded = np.array([column.kind == "category" for column in schema.columns], dtype=bool)
+    return np.nan_to_num(values[coded], nan=GAP).astype(np.int32).T, values[~coded].T
 
 
 def _score_scale(scores: Floats) -> Scale:

@@ -1,10 +1,10 @@
-use edutree_core::bins::{self, MAX_BINS, Matrix};
+use edutree_core::bins::{self, MAX_BINS};
 use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::slice;
-use crate::runtime::{InputError, run, run_unless_small, to_python};
+use crate::arrays::{matrix, slice};
+use crate::runtime::{InputError, run, run_unless_small};
 
 /// Fewer cells are binned sooner than a thread wakes.
 const FEW_CELLS: usize = 20_000;
@@ -12,11 +12,6 @@ const FEW_CELLS: usize = 20_000;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(learn_bins, module)?)?;
     module.add_function(wrap_pyfunction!(apply_bins, module)?)
-}
-
-fn matrix<'a>(x: &'a PyReadonlyArray2<f32>) -> PyResult<Matrix<'a>> {
-    let values = x.as_slice().map_err(|_| InputError::new_err("x is not one block of memory"))?;
-    Matrix::new(values, x.shape()[1], !x.is_c_contiguous()).map_err(to_python)
 }
 
 /// One row of 255 numbers for each column of a table.

@@ -5,8 +5,12 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntyped
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::slice;
-use crate::runtime::{InputError, run};
+use crate::arrays::{matrix, slice};
+use crate::ranges::Coding;
+use crate::runtime::{InputError, run, run_unless_small};
+
+/// Fewer rows are walked sooner than a thread wakes.
+const FEW_ROWS: usize = 2000;
 
 #[derive(FromPyObject)]
 struct Options {
@@ -76,8 +80,8 @@ fn grow_id3<'py>(
 #[pyfunction]
 fn apply_id3<'py>(
     tree: TreeArrays,
-    codes: PyReadonlyArray2<'py, u16>,
-    n_codes: Vec<u32>,
+    x: PyReadonlyArray2<'py, f64>,
+    coding: Coding,
     threads: usize,
 ) -> PyResult<Bound<'py, PyArray1<u32>>> {
     let tree = Tree {
@@ -87,8 +91,9 @@ fn apply_id3<'py>(
         edge_keys: slice(&tree.edge_keys)?,
         edge_children: slice(&tree.edge_children)?,
     };
-    let (py, n_rows, codes) = (codes.py(), codes.shape()[1], slice(&codes)?);
-    Ok(run(py, threads, |_| tree.apply(codes, &n_codes, n_rows))?.into_pyarray(py))
+    let (py, table, coders) = (x.py(), matrix(&x)?, coding.coders()?);
+    let apply = |_: &_, parallel| tree.apply(table, &coders, parallel);
+    Ok(run_unless_small(py, threads, x.shape()[0] < FEW_ROWS, apply)?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -12,8 +12,9 @@ mod ensemble;
 mod entropy;
 mod forest;
 mod id3;
+mod kmeans;
+mod ranges;
 mod runtime;
-mod seeding;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -26,7 +27,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     forest::register(module)?;
     entropy::register(module)?;
     id3::register(module)?;
-    seeding::register(module)?;
+    kmeans::register(module)?;
+    ranges::register(module)?;
     delimited::register(module)?;
     Ok(())
 }

@@ -8,6 +8,7 @@ use fearless_simd::{Level, dispatch, f32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use crate::matrix::Matrix;
 use crate::{Result, ensure, transposed};
 
 /// The bin of a missing value.
@@ -19,37 +20,6 @@ const ROWS_A_TASK: usize = 512;
 /// The cells of this many rows and columns, and those columns' edges, stay in the first cache.
 const TILE: [usize; 2] = [64, 16];
 
-/// A matrix of numbers in either memory order, with NaN for gaps.
-#[derive(Clone, Copy)]
-pub struct Matrix<'a> {
-    values: &'a [f32],
-    rows: usize,
-    width: usize,
-    by_column: bool,
-}
-
-impl<'a> Matrix<'a> {
-    /// # Errors
-    /// If there are no columns, or `values` does not hold whole rows.
-    pub fn new(values: &'a [f32], width: usize, by_column: bool) -> Result<Self> {
-        ensure!(
-            width > 0 && values.len().is_multiple_of(width),
-            "{} values do not make rows of {width} columns",
-            values.len()
-        );
-        Ok(Self { values, rows: values.len() / width, width, by_column })
-    }
-
-    /// A column's values from a row on, and the distance from one to the next.
-    fn column(&self, column: usize, first_row: usize) -> (&'a [f32], usize) {
-        if self.by_column {
-            (&self.values[column * self.rows..][first_row..self.rows], 1)
-        } else {
-            (self.values.get(first_row * self.width + column..).unwrap_or(&[]), self.width)
-        }
-    }
-}
-
 /// One column's bins. A value's bin is the number of edges below it.
 pub struct ColumnBins {
     /// Rising, and padded with infinity.
@@ -59,7 +29,7 @@ pub struct ColumnBins {
 }
 
 /// Gives each value of a column its own bin where they fit, and about equal shares otherwise.
-pub fn learn(matrix: Matrix) -> Vec<ColumnBins> {
+pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
     if !matrix.by_column && matrix.width > 1 && (1..=SAMPLE).contains(&matrix.rows) {
         let values = &transposed(matrix.values, matrix.width);
         return learn(Matrix { values, by_column: true, ..matrix });
@@ -68,7 +38,7 @@ pub fn learn(matrix: Matrix) -> Vec<ColumnBins> {
         let (values, step) = matrix.column(column, 0);
         let ranges = match distinct(values.iter().step_by(step).copied()) {
             Some(distinct) => distinct.into_iter().map(|value| (value, value)).collect(),
-            None => equal_shares(&sorted_sample(values, step, matrix.rows)),
+            None => equal_shares(&sorted_sample(matrix, column)),
         };
         let mut bins =
             ColumnBins { edges: [f32::INFINITY; MAX_BINS], centres: [f32::INFINITY; MAX_BINS] };
@@ -110,18 +80,15 @@ fn distinct(values: impl Iterator<Item = f32>) -> Option<Vec<f32>> {
     Some(found)
 }
 
-fn sorted_sample(values: &[f32], step: usize, rows: usize) -> Vec<f32> {
-    // One row from each run, at a varying place, so that periodic data does not fool it.
-    let run = rows.div_ceil(SAMPLE);
-    let pick = |n: usize| (n * run + (n.wrapping_mul(0x9E37_79B1) >> 12) % run).min(rows - 1);
-    let mut sample: Vec<f32> = Vec::new();
-    if run > 1 {
-        sample.extend((0..rows.div_ceil(run)).map(|n| values[pick(n) * step]));
+fn sorted_sample(matrix: Matrix<f32>, column: usize) -> Vec<f32> {
+    let known = |most| {
+        let mut sample = matrix.sample(column, most);
         sample.retain(|value| !value.is_nan());
-    }
-    if sample.len() < SAMPLE / 8 {
-        sample = (0..rows).map(|row| values[row * step]).collect();
-        sample.retain(|value| !value.is_nan());
+        sample
+    };
+    let mut sample = known(SAMPLE);
+    if sample.len() < SAMPLE / 8 && matrix.rows > SAMPLE {
+        sample = known(matrix.rows);
     }
     radsort::sort(&mut sample);
     sample
@@ -158,7 +125,7 @@ fn equal_shares(sorted: &[f32]) -> Vec<(f32, f32)> {
 ///
 /// # Errors
 /// If `edges` is not one row for each column.
-pub fn apply(matrix: Matrix, edges: &[[f32; MAX_BINS]], parallel: bool) -> Result<Vec<u8>> {
+pub fn apply(matrix: Matrix<f32>, edges: &[[f32; MAX_BINS]], parallel: bool) -> Result<Vec<u8>> {
     let width = matrix.width;
     ensure!(edges.len() == width, "there are bins for {} columns, not {width}", edges.len());
     let fill = |(task, out): (usize, &mut [u8])| {
@@ -176,7 +143,7 @@ pub fn apply(matrix: Matrix, edges: &[[f32; MAX_BINS]], parallel: bool) -> Resul
 #[simd]
 fn fill_rows<S: Simd>(
     simd: S,
-    matrix: Matrix,
+    matrix: Matrix<f32>,
     edges: &[[f32; MAX_BINS]],
     first_row: usize,
     out: &mut [u8],
@@ -221,7 +188,8 @@ mod tests {
     fn a_bin_is_the_number_of_edges_below() {
         for count in [0, 1, 15, 16, 17, 239, 240, 241, 254] {
             let edges = from_fn(|n| if n < count { n as f32 } else { f32::INFINITY });
-            let values: Vec<f32> = (-1..520).map(|n| n as f32 / 2.0).chain([f32::INFINITY]).collect();
+            let values: Vec<f32> =
+                (-1..520).map(|n| n as f32 / 2.0).chain([f32::INFINITY]).collect();
             let below = |value: &f32| edges.iter().filter(|&edge| edge < value).count() as u8;
             let bins = apply(Matrix::new(&values, 1, false).unwrap(), &[edges], false).unwrap();
             assert_eq!(bins, values.iter().map(below).collect::<Vec<_>>());

@@ -6,14 +6,17 @@ pub mod apriori;
 pub mod bins;
 pub mod delimited;
 pub mod dense;
+mod draws;
 pub mod ensemble;
 pub mod entropy;
 mod error;
 pub mod forest;
 pub mod id3;
+pub mod kmeans;
+pub mod matrix;
 mod memory;
+pub mod ranges;
 pub mod scan;
-pub mod seeding;
 mod stop;
 
 pub use error::{Error, Result};

@@ -139,8 +139,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             (layout.step as u32, if layout.by_row() { windows.row_width() } else { 1 });
         let (items, mut count) = (&mut self.buffers[0][..], 0);
         for (row, &weight) in weights.iter().enumerate() {
-            let (first, label) =
-                ((row * row_step) as u32, self.target.label(row, weight));
+            let (first, label) = ((row * row_step) as u32, self.target.label(row, weight));
             if let [start] = windows.starts[..] {
                 items[count] = Item { start: first + start * step, label };
             } else {

@@ -4,7 +4,6 @@
 
 mod bag;
 mod best_split;
-mod draws;
 mod grow;
 mod importance;
 mod lanes;
@@ -17,13 +16,13 @@ use rayon::prelude::*;
 
 pub use bag::Bag;
 use bag::Units;
-use draws::Draws;
 use grow::Grower;
 use table::Table;
 pub use target::MAX_CLASSES;
 use target::{Classes, Numbers, Target};
 
 use crate::bins::MAX_BINS;
+use crate::draws::Draws;
 use crate::ensemble::Ensemble;
 use crate::scan::Windows;
 use crate::{Result, Stop, ensure};

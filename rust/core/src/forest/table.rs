@@ -74,13 +74,14 @@ impl<'a> Table<'a> {
                 .for_each(|(highest, &bin)| *highest = bin.max(*highest));
         }
         // Given draws must be used as the textbook method uses them, which is by row.
-        let (by_column, large) = match bins.len() > CACHED_CELLS && rows > 1 && settings.draws.is_empty() {
-            true => (
-                transposed(bins, windows.row_width()),
-                (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
-            ),
-            false => (Vec::new(), usize::MAX),
-        };
+        let (by_column, large) =
+            match bins.len() > CACHED_CELLS && rows > 1 && settings.draws.is_empty() {
+                true => (
+                    transposed(bins, windows.row_width()),
+                    (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
+                ),
+                false => (Vec::new(), usize::MAX),
+            };
         let by_row = [bins, &[0; PADDING]].concat();
         Ok(Self { by_row, by_column, large, rows, windows, highest, centres })
     }

@@ -21,13 +21,20 @@ pub struct Split {
     pub spread: f64,
 }
 
-/// The rows at a node, with their labels and weights gathered once for all columns.
+/// The rows at a node.
 pub struct Node<'a> {
-    pub rows: &'a [u32],
-    pub samples: &'a [(u32, f64)],
+    /// One column after another.
+    pub codes: &'a [u16],
+    pub labels: &'a [u32],
+    /// Empty if every weight is 1.
+    pub weights: &'a [f64],
     pub class_weights: &'a [f64],
-    /// The table's codes, and the steps from one row, and from one column, to the next.
-    pub codes: (&'a [u16], usize, usize),
+}
+
+impl Node<'_> {
+    pub fn column(&self, column: usize) -> &[u16] {
+        &self.codes[column * self.labels.len()..][..self.labels.len()]
+    }
 }
 
 /// Class weights of some rows, followed by the number of those rows.
@@ -80,28 +87,36 @@ impl<'a> Splitter<'a> {
     }
 
     fn count(&mut self, node: &Node, column: usize) {
-        let (codes, row_step, column_step) = node.codes;
-        let (codes, n_codes) =
-            (&codes[column * column_step..], self.table.n_codes[column] as usize);
+        let (codes, n_codes) = (node.column(column), self.table.n_codes[column] as usize);
         let stride = self.table.n_classes + 1;
         if self.histogram.len() < n_codes * stride {
             self.histogram = vec![0.0; n_codes * stride];
         }
-        self.present.clear();
-        for (&row, &(label, weight)) in node.rows.iter().zip(node.samples) {
-            let tally =
-                &mut self.histogram[codes[row as usize * row_step] as usize * stride..][..stride];
-            tally[label as usize] += weight;
-            tally[stride - 1] += 1.0;
-        }
-        if n_codes <= 8 * node.rows.len() {
-            let tallies = (0..n_codes as u16).zip(self.histogram.chunks_exact(stride));
-            self.present.extend(tallies.filter(|(_, tally)| n_rows(tally) > 0).map(|pair| pair.0));
+        let histogram = &mut self.histogram[..];
+        let cells = codes.iter().zip(node.labels).map(|(&c, &l)| (c as usize * stride, l as usize));
+        if node.weights.is_empty() {
+            cells.for_each(|(first, label)| histogram[first + label] += 1.0);
         } else {
-            self.present.extend(node.rows.iter().map(|&row| codes[row as usize * row_step]));
+            for ((first, label), weight) in cells.zip(node.weights) {
+                histogram[first + label] += weight;
+                histogram[first + stride - 1] += 1.0;
+            }
+        }
+        self.present.clear();
+        if n_codes <= 2 * codes.len() {
+            self.present.extend(0..n_codes as u16);
+        } else {
+            self.present.extend_from_slice(codes);
             self.present.sort_unstable();
             self.present.dedup();
         }
+        self.present.retain(|&code| {
+            let tally = &mut histogram[code as usize * stride..][..stride];
+            if node.weights.is_empty() {
+                tally[stride - 1] = classes(tally).iter().sum();
+            }
+            tally[stride - 1] > 0.0
+        });
     }
 
     fn tally(&self, code: u16) -> &Tally {
@@ -175,7 +190,7 @@ impl<'a> Splitter<'a> {
             Criterion::Taylor => self.impurity(weights) / total,
             _ => (weights.iter().filter(|&&weight| weight > 0.0).count() - 1) as f64 / (2.0 * LN_2),
         };
-        2.0 * (n_branches - FREE_BRANCHES) as f64 * by_chance * total / node.rows.len() as f64
+        2.0 * (n_branches - FREE_BRANCHES) as f64 * by_chance * total / node.labels.len() as f64
     }
 
     /// The best cut of an ordered column. Gaps have a branch, or if too few join the larger side.

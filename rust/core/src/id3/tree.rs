@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::matrix::Matrix;
+use crate::ranges::Coder;
 use crate::{Result, ensure};
 
 /// The `column` of a leaf, and the `cut` of a split on categories.
@@ -10,6 +12,8 @@ pub const NONE: i32 = -1;
 pub const UP_TO_CUT: u16 = 0;
 pub const ABOVE_CUT: u16 = 1;
 pub const GAP: u16 = 2;
+/// Rows that go down the tree together.
+const BLOCK: usize = 256;
 
 /// Node 0 is the root, and a child comes after its parent. The edges of node `i` are
 /// `edge_starts[i]..edge_starts[i + 1]`, by rising key; several may lead to one child.
@@ -48,31 +52,59 @@ pub fn key(code: u16, cut: i32, n_codes: u32) -> u16 {
     }
 }
 
+/// The position of `key` among rising `keys`. Where all the lower keys occur, that is itself.
+#[inline(always)]
+pub fn place_of(key: u16, keys: &[u16]) -> Option<usize> {
+    match keys.get(usize::from(key)) {
+        Some(&found) if found == key => Some(usize::from(key)),
+        _ => keys.binary_search(&key).ok(),
+    }
+}
+
 impl Tree<'_> {
     /// The node at which each row stops: a leaf, or a node with no branch for the row's value.
-    /// `codes` holds one column of `n_rows` after another.
     ///
     /// # Errors
     /// If the arrays are not a tree over these columns.
-    pub fn apply(&self, codes: &[u16], n_codes: &[u32], n_rows: usize) -> Result<Vec<u32>> {
-        ensure!(
-            n_rows.checked_mul(n_codes.len()) == Some(codes.len()),
-            "the codes are not a table"
-        );
-        ensure!(self.is_valid(n_codes.len()), "The tree is damaged; fit the model again.");
-        let walk = |row: usize| {
-            let mut node = 0;
-            while let Ok(column) = usize::try_from(self.columns[node]) {
-                let key = key(codes[column * n_rows + row], self.cuts[node], n_codes[column]);
-                let edges = self.edges(node);
-                match self.edge_keys[edges.clone()].binary_search(&key) {
-                    Ok(nth) => node = self.edge_children[edges.start + nth] as usize,
-                    Err(_) => break,
+    pub fn apply(&self, table: Matrix<f64>, coders: &[Coder], parallel: bool) -> Result<Vec<u32>> {
+        ensure!(coders.len() == table.width, "there are codes for {} columns", coders.len());
+        ensure!(self.is_valid(table.width), "The tree is damaged; fit the model again.");
+        let step = |row: usize, node: usize| {
+            let column = usize::try_from(self.columns[node]).ok()?;
+            let (value, coder) = (table.get(row, column), &coders[column]);
+            let key = match (usize::try_from(self.cuts[node]), coder.cuts) {
+                (Ok(cut), Some(cuts)) => {
+                    let above = cuts.get(cut).is_some_and(|&cut| value >= cut);
+                    u16::from(above) * ABOVE_CUT + u16::from(value.is_nan()) * GAP
                 }
-            }
-            node as u32
+                _ => coder.code(value),
+            };
+            let edges = self.edges(node);
+            let nth = place_of(key, &self.edge_keys[edges.clone()])?;
+            Some(self.edge_children[edges.start + nth])
         };
-        Ok((0..n_rows).into_par_iter().with_min_len(1024).map(walk).collect())
+        // Rows take turns, so that one's loads need not wait for another's.
+        let walk = |(block, nodes): (usize, &mut [u32])| {
+            let mut moving: Vec<usize> = (0..nodes.len()).collect();
+            while !moving.is_empty() {
+                let mut kept = 0;
+                for place in 0..moving.len() {
+                    let nth = moving[place];
+                    if let Some(child) = step(block * BLOCK + nth, nodes[nth] as usize) {
+                        (nodes[nth], moving[kept]) = (child, nth);
+                        kept += usize::from(self.columns[child as usize] != NONE);
+                    }
+                }
+                moving.truncate(kept);
+            }
+        };
+        let mut nodes = vec![0; table.rows];
+        if parallel {
+            nodes.par_chunks_mut(BLOCK).enumerate().for_each(walk);
+        } else {
+            nodes.chunks_mut(BLOCK).enumerate().for_each(walk);
+        }
+        Ok(nodes)
     }
 
     fn edges(&self, node: usize) -> std::ops::Range<usize> {

@@ -3,6 +3,7 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
+use super::distance::{Number, add_row, column_sums, divided, exact_square, rough_square};
 use crate::{Result, Stop, ensure};
 
 /// Rows in one task. Fixed, so that sums do not depend on the number of threads.
@@ -11,10 +12,6 @@ const CHUNK: usize = 4096;
 const PIVOT_ROWS: usize = 1024;
 /// Room for rounding in the triangle inequality.
 const SLACK: f64 = 1.0 + 1e-9;
-
-pub trait Number: Copy + PartialEq + Into<f64> + Sync {}
-impl Number for f32 {}
-impl Number for f64 {}
 
 /// The row numbers of `k` centres in row-major `x`, or of fewer if it has fewer distinct rows.
 ///
@@ -90,7 +87,7 @@ fn survey_chunk<T: Number>(x: &[T], pivot: &[f64]) -> Chunk {
     let (mut sums, mut squares) = (vec![0.0; pivot.len()], vec![0.0; x.len() / pivot.len()]);
     let (mut least, mut most, mut extremes, mut finite) = (f64::INFINITY, 0.0, [0, 0], true);
     for (number, (row, square)) in x.chunks_exact(pivot.len()).zip(&mut squares).enumerate() {
-        add_row(&mut sums, row);
+        add_row(&mut sums, row, 1.0);
         *square = rough_square(row, pivot);
         // Another origin can be twice as far away, which must not overflow either.
         finite &= *square < f64::MAX / 8.0;
@@ -160,39 +157,4 @@ fn challenge<T: Number>(contest: &Contest<T>, mut best: Entry, numbers: &[usize]
         }
     }
     best
-}
-
-/// The squared distance, added left to right so that ties fall as in the textbook version.
-fn exact_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
-    let gaps = row.iter().zip(point).map(|(&value, centre)| value.into() - centre);
-    gaps.map(|gap| gap * gap).sum()
-}
-
-/// The same but for rounding, added in vector lanes.
-#[inline(always)]
-fn rough_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
-    let ((blocks, rest), (centres, centres_rest)) = (row.as_chunks::<4>(), point.as_chunks::<4>());
-    let mut lanes = [0.0; 4];
-    for (block, centre) in blocks.iter().zip(centres) {
-        for lane in 0..4 {
-            let gap = block[lane].into() - centre[lane];
-            lanes[lane] += gap * gap;
-        }
-    }
-    (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + exact_square(rest, centres_rest)
-}
-
-#[inline(always)]
-fn add_row<T: Number>(sums: &mut [f64], row: &[T]) {
-    sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value.into());
-}
-
-fn column_sums<'a, T: Number + 'a>(rows: impl Iterator<Item = &'a [T]>, width: usize) -> Vec<f64> {
-    let mut sums = vec![0.0; width];
-    rows.for_each(|row| add_row(&mut sums, row));
-    sums
-}
-
-fn divided(sums: Vec<f64>, n: usize) -> Vec<f64> {
-    sums.into_iter().map(|sum| sum / n as f64).collect()
 }

@@ -1,4 +1,4 @@
-//! A tree's own stream of random numbers, so that threads cannot change a forest.
+//! A stream of random numbers for each tree or start, so that threads cannot change a result.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -9,9 +9,9 @@ pub struct Draws<'a> {
 }
 
 impl<'a> Draws<'a> {
-    pub fn new(seed: u64, tree: u64, given: &'a [f64]) -> Self {
+    pub fn new(seed: u64, stream: u64, given: &'a [f64]) -> Self {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
-        generator.set_stream(tree);
+        generator.set_stream(stream);
         Self { given, generator }
     }
 
