@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,6 +75,13 @@ def split_delimited(
 ) -> tuple[
     NDArray[np.uint32], list[tuple[NDArray[np.int64], NDArray[np.uint8]] | None], int | None
 ]: ...
+def delimited_lines(cells: list[Any], separator: int, threads: int) -> list[NDArray[np.uint8]]: ...
+def workbook_bytes(
+    name: str,
+    cells: list[Any],
+    styles: Sequence[tuple[str, str, float, bool, bool]],
+    notes: list[str],
+) -> NDArray[np.uint8]: ...
 def learn_bins(
     x: NDArray[np.float32], threads: int
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...

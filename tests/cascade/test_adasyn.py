@@ -52,3 +52,11 @@ def test_new_rows_hold_only_real_categories_and_keep_gaps():
     assert new_X["campus"].notna().all()
     assert (new_X["mark"][100:] % 1 > 0).any()
     assert len(make_pipeline(ADASYN(), RandomForestClassifier(5)).fit(X, y).predict(X)) == 100
+
+
+def test_a_large_table_gets_its_new_rows_at_the_border():
+    x = np.random.default_rng(0).random(100_000)
+    y = x > 0.6
+    X_new, y_new = ADASYN(random_state=0).fit_resample(x[:, None], y)
+    assert y_new.sum() == (~y).sum()
+    assert ((X_new[len(x) :] > 0.6) & (X_new[len(x) :] < 0.601)).all()

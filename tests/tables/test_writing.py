@@ -40,6 +40,43 @@ def test_csv_cells_cannot_run(tmp_path, dtype):
     assert cells == ["'" + text for text in ["=x", *FORMULAS]] + HARMLESS
 
 
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.Series([1.0, -1e-7, 1e16, -np.inf, np.nan]), ["1", "-1e-7", "1e+16", "-inf", ""]),
+        (pd.Series([0.1, -2e-9, None], dtype="float32"), ["0.1", "-2e-9", ""]),
+        (pd.Series([-0.5, None], dtype="Float64"), ["-0.5", ""]),
+        (pd.Series([-(2**62) - 1, None], dtype="Int64"), [str(-(2**62) - 1), ""]),
+        (pd.Series([2**64 - 1], dtype="uint64"), [str(2**64 - 1)]),
+        (pd.Series([True, None], dtype="boolean"), ["True", ""]),
+        (pd.Series([-1e-7, 2, None], dtype="category"), ["-1e-7", "2", ""]),
+        (pd.Series(["skipped", "é", None, "", "b"])[1:], ["é", "", "", "b"]),
+        (pd.Series([None, None]), ["", ""]),
+    ],
+)
+def test_csv_spelling(tmp_path, values, expected):
+    write_table(pd.DataFrame({"x": values, "": 7}), tmp_path / "t.csv")
+    lines = (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()
+    assert lines == ["x,", *(f"{text},7" for text in expected)]
+
+
+def test_what_a_workbook_cannot_hold_as_a_number_is_text(tmp_path):
+    days = pd.to_datetime(["1850-01-02 00:00", "2024-03-01 09:30", None])
+    frame = pd.DataFrame(
+        {
+            "x": [np.inf, 1.5, None],
+            "day": days,
+            "local": days.tz_localize("Etc/GMT-8"),
+            "ok": pd.array([False, True, None]),
+            "id": pd.array([10**17 + 1, 1, None]),
+        }
+    )
+    write_table(frame, tmp_path / "t.xlsx")
+    _, first, second = openpyxl.load_workbook(tmp_path / "t.xlsx").active.values
+    assert first == ("inf", str(days[0]), f"{days[0]}+08:00", False, "100000000000000001")
+    assert second == (1.5, days[1], days[1], True, "1")
+
+
 def test_workbook_cells_stay_text(tmp_path):
     texts = [text for text in FORMULAS + HARMLESS if "\r" not in text]
     frame = pd.DataFrame({"=x": texts, "id": 110101200001011234, "p": 0.5})

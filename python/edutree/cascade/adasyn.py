@@ -3,12 +3,17 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.neighbors import NearestNeighbors
 
-from edutree.encoding import Encoder, as_frame, encode_classes
+from edutree.encoding import Encoder, Schema, as_frame, encode_classes
+from edutree.encoding.unit_scale import UnitScale
 from edutree.runtime import RandomState, check_whole, draw_seed
+
+# Searching all rows takes time by their square: a quarter of an hour for a million.
+_MOST_SEARCHED = 30_000
 
 
 class Synthetic(NamedTuple):
@@ -33,7 +38,8 @@ class ADASYN(BaseEstimator):
     """Adds rows to each smaller class until it equals the largest, most where it is hardest.
 
     A row gets new neighbours in proportion to the share of other classes among its `n_neighbors`
-    nearest rows, on columns scaled to [0, 1]. It follows imbalanced-learn's sampler interface.
+    nearest rows, on columns scaled to [0, 1]. Beyond 30,000 rows, those are sought among a random
+    30,000. It follows imbalanced-learn's sampler interface.
     """
 
     def __init__(self, *, n_neighbors: int = 5, random_state: RandomState = None) -> None:
@@ -50,12 +56,7 @@ class ADASYN(BaseEstimator):
         encoder, (classes, codes) = Encoder.of(frame), encode_classes(y, len(frame))
         new = self.plan(encoder.transform(frame), codes)
         taken = np.concatenate([np.arange(len(frame)), new.nearer])
-        table = frame.iloc[taken].reset_index(drop=True)
-        for place, column in enumerate(encoder.schema.columns):
-            if column.kind == "number" and frame.dtypes.iloc[place].kind != "m":
-                real = column.read(frame.iloc[:, place])
-                added = new.interpolate(real[:, None], np.zeros(1, dtype=bool))
-                table.isetitem(place, np.concatenate([real, added[:, 0]]))
+        table = _with_new_rows(frame, encoder.schema, new, taken)
         labels = (
             y.iloc[taken].reset_index(drop=True) if hasattr(y, "iloc") else classes[codes[taken]]
         )
@@ -67,44 +68,53 @@ class ADASYN(BaseEstimator):
         random = np.random.default_rng(draw_seed(self.random_state))
         points, sizes = UnitScale.of(matrix).apply(matrix), np.bincount(codes)
         parents = [np.zeros((2, 0), dtype=np.intp)]
-        for code in np.flatnonzero((sizes > 0) & (sizes < sizes.max())):
-            own = np.flatnonzero(codes == code)
-            hardness = (codes[_nearest(points, own, wanted)] != code).mean(axis=1)
+        smaller = np.flatnonzero(sizes[codes] < sizes.max())
+        others = codes[_nearest(points, smaller, wanted, random)] != codes[smaller, None]
+        for code in np.unique(codes[smaller]):
+            own, hardness = np.flatnonzero(codes == code), others[codes[smaller] == code].mean(1)
             # A class that no other comes near is filled up evenly.
             counts = _apportion(
                 hardness if hardness.any() else np.ones(len(own)), sizes.max() - len(own)
             )
-            rows = np.repeat(np.arange(len(own)), counts)
-            kin = _nearest(points[own], np.arange(len(own)), wanted)
+            used = np.flatnonzero(counts)
+            kin = _nearest(points[own], used, wanted, random)
+            rows = np.repeat(np.arange(len(used)), counts[used])
             chosen = kin[rows, random.integers(kin.shape[1], size=len(rows))]
-            parents.append(own[np.array([rows, chosen])])
+            parents.append(own[np.array([used[rows], chosen])])
         rows, neighbours = np.hstack(parents)
         return Synthetic(rows, neighbours, random.random(len(rows)))
 
 
-class UnitScale(NamedTuple):
-    """Puts each feature between 0 and 1, with gaps at its mean, so that distances make sense."""
+def _with_new_rows(
+    frame: pd.DataFrame, schema: Schema, new: Synthetic, taken: NDArray[np.intp]
+) -> pd.DataFrame:
+    """The `taken` rows, in which the new ones have their numbers interpolated."""
+    kinds = zip(schema.columns, frame.dtypes, strict=True)
+    is_amount = np.array([c.kind == "number" and dtype.kind != "m" for c, dtype in kinds])
+    if not is_amount.any():
+        return frame.iloc[taken].reset_index(drop=True)
+    amounts = frame.loc[:, is_amount]
+    real = Schema.learn(amounts)[1].T
+    values = np.concatenate([real, new.interpolate(real, np.zeros(1, dtype=bool))])
+    table = pd.DataFrame(values, columns=amounts.columns, copy=False)
+    if is_amount.all():
+        return table
+    rest = frame.iloc[taken, ~is_amount].reset_index(drop=True)
+    order = np.argsort(np.argsort(~is_amount, kind="stable"))
+    return pd.concat([table, rest], axis=1).iloc[:, order]
 
-    low: NDArray[np.float64]
-    span: NDArray[np.float64]
 
-    @classmethod
-    def of(cls, matrix: NDArray[np.float32]) -> Self:
-        low, high = (np.nan_to_num(f.reduce(matrix)).astype(np.float64) for f in (np.fmin, np.fmax))
-        return cls(low, np.where(high > low, high - low, 1))
-
-    def apply(self, matrix: NDArray[np.float32]) -> NDArray[np.float64]:
-        scaled = (matrix - self.low) / self.span
-        gaps = np.isnan(scaled)
-        return np.where(
-            gaps, np.nansum(scaled, axis=0) / np.maximum((~gaps).sum(axis=0), 1), scaled
-        )
-
-
-def _nearest(points: NDArray[np.float64], rows: NDArray[np.intp], wanted: int) -> NDArray[np.intp]:
+def _nearest(
+    points: NDArray[np.float64], rows: NDArray[np.intp], wanted: int, random: np.random.Generator
+) -> NDArray[np.intp]:
     """The nearest other points to some of the points. A lone point is its own neighbour."""
-    search = NearestNeighbors(n_neighbors=min(wanted + 1, len(points))).fit(points)
-    found: NDArray[np.intp] = search.kneighbors(points[rows], return_distance=False)
+    if not len(rows):
+        return np.empty((0, 1), dtype=np.intp)
+    searched = np.arange(len(points))
+    if len(points) > _MOST_SEARCHED:
+        searched = random.choice(searched, _MOST_SEARCHED, replace=False)
+    search = NearestNeighbors(n_neighbors=min(wanted + 1, len(searched))).fit(points[searched])
+    found = searched[search.kneighbors(points[rows], return_distance=False)]
     # Among equal points, the point itself may come anywhere in the list.
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last, axis=1)[:, : max(found.shape[1] - 1, 1)]

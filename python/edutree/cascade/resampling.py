@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from edutree.cascade.adasyn import UnitScale
 from edutree.cascade.features import TrainingFeatures
+from edutree.encoding.unit_scale import UnitScale
 from edutree.errors import InputError
 from edutree.primitives.trees import Outcome
 

@@ -1,8 +1,10 @@
 """One column of a user's table: its kind, and its values as numbers or category codes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import repeat
 from numbers import Real
 from typing import Any, Literal, Self, TypeAlias
 
@@ -33,6 +35,10 @@ def category_text(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def _category_texts(values: list[Any]) -> Iterable[str]:
+    return values if set(map(type, values)) == {str} else map(category_text, values)
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Column:
             return cls(name), None
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
-        for text, count in zip(map(category_text, uniques), tally[1:], strict=True):
+        for text, count in zip(_category_texts(uniques), tally[1:], strict=True):
             if count:
                 counts[text] = counts.get(text, 0) + count
         # Ties go by text, so that the order of the rows changes nothing.
@@ -111,8 +117,8 @@ class Column:
         return self._recode(*factorize(values))
 
     def _recode(self, codes: NDArray[np.intp], uniques: list[Any]) -> NDArray[np.intp]:
-        positions = [self._positions.get(category_text(value), UNSEEN) for value in uniques]
-        return np.array([*positions, GAP])[codes]
+        positions = map(self._positions.get, _category_texts(uniques), repeat(UNSEEN))
+        return np.array([*positions, GAP]).take(codes)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -43,7 +43,7 @@ class Coding:
         kinds = [column.kind for column in schema.columns]
         wanted = [0 if kind == "category" else n_ranges for kind in kinds]
         found = _core.learn_ranges(values.T, wanted, [kind == "date" for kind in kinds], threads)
-        scales = (scale_of(*extent) for _, *extent in found)
+        scales = (scale_of(low, high, whole) for _, low, high, whole in found)
         coding = cls(schema, tuple(cuts for cuts, *_ in found), tuple(scales))
         return coding, _core.encode_ranges(values.T, coding.packed, threads)
 

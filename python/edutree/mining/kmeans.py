@@ -228,6 +228,5 @@ def _threshold(scores: Floats, max_share: float) -> float:
 def _largest_first(solution: Solution) -> Floats:
     """The centres that have rows. Of groups of one size, the one met first comes first."""
     groups = pd.unique(solution.labels)
-    return solution.centres[
-        groups[np.argsort(-np.bincount(solution.labels)[groups], kind="stable")]
-    ]
+    sizes = np.bincount(solution.labels)[groups]
+    return solution.centres.take(groups[np.argsort(-sizes, kind="stable")], axis=0)

@@ -23,10 +23,16 @@ def information_gain(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np
         raise InputError(
             f"X has shape {table.shape} for {len(labels)} labels; give a table with a row each."
         )
+    if (
+        hasattr(table, "iloc")
+        and all(map(_is_whole, kinds := set(table.dtypes)))
+        and len(kinds) == 1
+    ):
+        table = table.to_numpy()
     if not isinstance(table, np.ndarray):
         by_name = (column for _, column in table.items()) if hasattr(table, "items") else None
         blocks = [_codes(column) for column in by_name or map(table.__getitem__, table.columns)]
-    elif table.dtype.kind in "biu" and not table.flags.f_contiguous:
+    elif _is_whole(table.dtype) and not table.flags.f_contiguous:
         blocks = [_codes(table).reshape(-1)]
     else:
         blocks = [_codes(column) for column in table.T]
@@ -34,8 +40,8 @@ def information_gain(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np
 
 
 def _labels(y: Any) -> NDArray[np.int64]:
-    labels = y if hasattr(y, "iloc") else _as_array(y)
-    if labels.ndim != 1:
+    labels = y if hasattr(y, "iloc") or _is_arrow_text(y) else _as_array(y)
+    if len(labels.shape) != 1:
         raise InputError(f"y has shape {labels.shape}; give one label a row.")
     return _codes(labels)
 
@@ -50,10 +56,21 @@ def _as_array(values: Any) -> NDArray[Any]:
     return np.array(values, dtype=object) if is_text_list else array
 
 
+def _is_whole(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biu"
+
+
+def _is_arrow_text(values: Any) -> bool:
+    """A column such as polars' strings, of which NumPy would make a Python object a cell."""
+    return hasattr(values, "to_arrow") and str(getattr(values, "dtype", "")) == "String"
+
+
 def _codes(values: Any) -> NDArray[np.int64]:
     """Integers that are equal where the values are."""
+    if _is_arrow_text(values):
+        values = values.to_arrow().dictionary_encode().indices.fill_null(-1)
     values = values if hasattr(values, "iloc") else np.asarray(values)
-    if not (isinstance(values.dtype, np.dtype) and values.dtype.kind in "biu"):
+    if not _is_whole(values.dtype):
         import pandas as pd
 
         try:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from edutree.encoding.unit_scale import extremes
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
 from edutree.scanning.windows import pool_count
@@ -86,7 +87,7 @@ def _scaling(
     matrix: NDArray[np.float32], is_image: bool
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Nothing for a series or image, whose cells share a unit; min-max for a mixed table."""
-    low, high = (np.nan_to_num(f.reduce(matrix)).astype(np.float64) for f in (np.fmin, np.fmax))
+    low, high = extremes(matrix)
     if is_image or np.quantile(high - low, 0.25) >= _COMMON_SCALE * (high.max() - low.min()):
         low, high = np.zeros_like(low), np.ones_like(high)
     ranges = np.where(high - low > 1e-30, high - low, 1)

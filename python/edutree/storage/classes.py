@@ -1,5 +1,6 @@
 """The only classes that a model file may hold."""
 
+from functools import cache
 from pkgutil import resolve_name
 
 # The name in the file, which never changes -> where the class is today. Imported on first use.
@@ -49,12 +50,14 @@ CLASSES: dict[str, str] = {
 }
 
 
+@cache
 def class_named(name: str) -> type:
     """The class that a model file calls `name`."""
     found: type = resolve_name(CLASSES[name])
     return found
 
 
+@cache
 def name_of(cls: type) -> str | None:
     """What a model file calls `cls`, or None if it may not hold one."""
     for name, place in CLASSES.items():

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from edutree.tables.date_column import as_dates
+from edutree.tables.dates import has_month_first
 from edutree.tables.distinct import Distinct
 from edutree.tables.grid import Cells, Grid
 from edutree.tables.number_column import as_numbers
@@ -72,7 +73,7 @@ def _is_text(texts: Texts) -> bool:
         return True
     words = [text for text in sample if text[0].isalpha() and text.casefold() not in _TRUTHS]
     # Dates such as "Jan 31, 2024" start with a letter too.
-    plain = sum(sample[text] for text in words if " " not in text or not text[-1].isdigit())
+    plain = sum(sample[text] for text in words if not has_month_first(text))
     return 4 * plain > 3 * sum(sample.values())
 
 

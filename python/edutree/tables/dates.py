@@ -47,6 +47,11 @@ def read_date(text: str) -> dict[bool, datetime]:
     return readings
 
 
+def has_month_first(text: str) -> bool:
+    """Whether it starts as "Jan 31, 2024" does."""
+    return " " in text and text.partition(" ")[0].removesuffix(".").lower() in _MONTH_NUMBERS
+
+
 def _moment(parts: dict[str, str], month: int, day: int) -> datetime:
     year, hour = int(parts["year"]), int(parts["hour"] or 0)
     if len(parts["year"]) == 2:

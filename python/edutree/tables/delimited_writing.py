@@ -1,60 +1,51 @@
-"""A frame as CSV. Arrow builds the lines, several times as fast as `DataFrame.to_csv`."""
+"""A frame as CSV."""
 
 import codecs
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from edutree.tables.text import Texts
+from edutree import _core
+from edutree.runtime import thread_count
+from edutree.tables.text import as_texts
+from edutree.tables.written_cells import WrittenCells, as_arrow
 
-# What a spreadsheet would run as a formula. A signed number, such as the class -1, is harmless.
-_FORMULA = r"^(?:[\t\r]|[\s\pZ]*[-+=@－＋＝＠])"
-_SIGNED_NUMBER = r"^[-+]\d*\.?\d*$"
-_ROWS_AT_ONCE = 100_000
+_CELLS_AT_ONCE = 2**23
 
 
 def write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
+    def write(columns: list[WrittenCells]) -> None:
+        for lines in _core.delimited_lines(columns, ord(separator), thread_count(None)):
+            file.write(lines.data)
+
     with path.open("wb") as file:
         # Without the mark, Excel reads UTF-8 in the system's old encoding.
         file.write(codecs.BOM_UTF8)
-        file.write(_lines(pd.DataFrame([list(map(str, frame.columns))]), separator))
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            file.write(_lines(frame.iloc[start : start + _ROWS_AT_ONCE], separator))
+        names = WrittenCells.of_texts(as_texts([str(name) for name in frame.columns]))
+        write([names._replace(offsets=names.offsets[n : n + 2]) for n in range(frame.shape[1])])
+        step = _CELLS_AT_ONCE // max(frame.shape[1], 1) + 1
+        for start in range(0, len(frame), step):
+            write([_cells(column) for _, column in frame.iloc[start : start + step].items()])
 
 
-def _lines(frame: pd.DataFrame, separator: str) -> Any:
-    fields = [_fields(column).fill_null("") for _, column in frame.items()]
-    lines = pc.binary_join_element_wise(*fields, _text(separator))
-    ended = pc.binary_join_element_wise(lines, _text(""), _text("\n"))
-    return pc.binary_join(pa.LargeListArray.from_arrays([0, len(ended)], ended), _text(""))[
-        0
-    ].as_buffer()
-
-
-def _fields(column: Any) -> Texts:
+def _cells(column: pd.Series) -> WrittenCells:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return _fields(column.cat.categories.to_series()).take(
-            pa.array(column.array.codes, mask=column.isna().to_numpy())
-        )
-    is_number = column.dtype.kind in "iuf"
-    values = pa.table({"values": column if is_number else column.astype("string")})[0]
-    texts = values.combine_chunks().cast(pa.large_string())
-    if is_number:
-        return texts
-    runs = pc.and_not(
-        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _SIGNED_NUMBER)
-    )
-    texts = pc.if_else(runs, pc.binary_join_element_wise(_text("'"), texts, _text("")), texts)
-    # Every usual separator, so that text stays in one cell whichever a spreadsheet expects.
-    breaks = pc.match_substring_regex(texts, '[,;\t"\r\n]')
-    doubled = pc.replace_substring(texts, '"', '""')
-    return pc.if_else(
-        breaks, pc.binary_join_element_wise(_text(""), doubled, _text(""), _text('"')), texts
-    )
-
-
-def _text(text: str) -> Any:
-    return pa.scalar(text, pa.large_string())
+        values = column.cat.categories
+        if values.dtype.kind != "f":
+            codes = pa.array(column.array.codes, mask=column.isna().to_numpy())
+            return WrittenCells.of_texts(as_arrow(values.astype("string")).take(codes))
+        column = column.astype(values.dtype)
+    kind = column.dtype.kind
+    if kind == "f":
+        if column.dtype.itemsize < 8:
+            # By way of its shortest spelling, or 0.1 would be written with seventeen digits.
+            column = as_arrow(column).cast(pa.float64()).to_pandas()
+        return WrittenCells(np.require(column.to_numpy(float, na_value=np.nan), None, "CA"))
+    if kind == "i" and isinstance(column.dtype, np.dtype):
+        return WrittenCells(integers=np.require(column.to_numpy(), np.int64, "CA"))
+    if kind == "b" and isinstance(column.dtype, np.dtype):
+        return WrittenCells.of_texts(as_texts(["False", "True"]).take(column.to_numpy(np.int8)))
+    is_spelt = kind in "iu" or isinstance(column.dtype, pd.StringDtype)
+    return WrittenCells.of_texts(as_arrow(column if is_spelt else column.astype("string")))

@@ -13,7 +13,7 @@ from edutree.tables.grid import Cells, Grid
 from edutree.tables.header import check_names
 from edutree.tables.options import Options
 from edutree.tables.source import Bytes
-from edutree.tables.text import as_texts, map_distinct, tidy
+from edutree.tables.text import as_texts, tidy, tidy_all
 
 
 def read_parquet(data: Bytes, options: Options, notes: list[str]) -> tuple[Grid, dict[str, Any]]:
@@ -26,7 +26,7 @@ def read_parquet(data: Bytes, options: Options, notes: list[str]) -> tuple[Grid,
         for name, values in zip(names, table.columns, strict=True):
             values = _plain(name, values.combine_chunks())
             if values.type == pa.large_string():
-                cells.append(Cells(name, None, map_distinct(values, tidy)))
+                cells.append(Cells(name, None, tidy_all(values)))
             elif options.kind_of(name) in (None, _kind(values.type)):
                 columns[name] = _for_pandas(values)
             else:

@@ -76,6 +76,18 @@ def tidy_trimmed(texts: Texts) -> Texts:
     return map_distinct(texts, tidy)
 
 
+def tidy_all(texts: Texts) -> Texts:
+    """`tidy` each of `texts`, and make the empty ones null."""
+    content, ends = bytes_of(texts), np.frombuffer(texts.buffers()[1], np.int64)
+    offsets = ends[texts.offset :][: len(texts) + 1]
+    filled = np.flatnonzero(np.diff(offsets))
+    if len(filled) and len(filled) == len(texts) - texts.null_count:
+        outer = np.minimum(content[offsets[filled]], content[offsets[filled + 1] - 1])
+        if outer.min() > ord(" "):
+            return tidy_trimmed(texts)
+    return map_distinct(texts, tidy)
+
+
 def spread_sample(texts: Texts, size: int = 200) -> list[str]:
     """Up to about `size` values from all over the column."""
     filled = pc.drop_null(texts)

@@ -1,19 +1,28 @@
-"""A frame as a workbook that is ready to read, filter and print."""
+"""A frame as a workbook: what each column's cells are, and how they are shown."""
 
-import io
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
-import xlsxwriter
 from rich.cells import cell_len
 
+from edutree import _core
 from edutree.errors import InputError
+from edutree.tables.written_cells import WrittenCells, as_arrow
 
-_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
-_WIDEST = 48
+_MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
+_USUAL_WIDTH, _WIDEST = 9, 48
+# Spreadsheets count days from the first, and agree on them only from the second.
+_DAY_ZERO, _FIRST_DAY = np.datetime64("1899-12-30"), 61
+
+
+class _Column(NamedTuple):
+    cells: WrittenCells
+    number_format: str = "General"
+    width: int = _USUAL_WIDTH
+    boolean: bool = False
 
 
 def write_workbook(
@@ -24,70 +33,58 @@ def write_workbook(
             f"A sheet holds {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns, and this table has "
             f"{len(frame):,} and {frame.shape[1]:,}. Write it as .csv."
         )
-    # In memory, XlsxWriter leaves no copy of students' records in the system's temporary folder.
-    content = io.BytesIO()
-    book = xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True})
-    sheet = book.add_worksheet(name)
-    heading = book.add_format({"bold": True, "bg_color": "#E8EEF4", "bottom": 1, "text_wrap": True})
-    for place, (label, column) in enumerate(frame.items()):
-        _write_text(sheet, 0, place, str(label), heading)
-        _write_column(book, sheet, place, column, formats.get(label))
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(frame), max(0, frame.shape[1] - 1))
-    sheet.repeat_rows(0)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
-    if notes:
-        sheet = book.add_worksheet("Notes")
-        paragraph = book.add_format({"text_wrap": True, "valign": "top"})
-        sheet.set_column(0, 0, 100)
-        for row, note in enumerate(notes):
-            _write_text(sheet, row, 0, note, paragraph)
-    book.close()
-    path.write_bytes(content.getbuffer())
-
-
-def _write_column(
-    book: Any, sheet: Any, place: int, column: Any, number_format: str | None
-) -> None:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object).infer_objects()
-    kind, filled = column.dtype.kind, column.reset_index(drop=True).dropna()
-    if kind in "iu" and (filled.abs() >= 10**15).any():
-        kind = "O"  # Excel keeps 15 digits, which would change a long ID.
-    style: dict[str, Any] = {"valign": "top"}
-    width = 9
-    if kind == "M":
-        has_time = (filled != filled.dt.normalize()).any()
-        style["num_format"], width = ("yyyy-mm-dd hh:mm", 16) if has_time else ("yyyy-mm-dd", 10)
-    elif kind in "iuf":
-        style["num_format"] = "0" if kind != "f" else "General"
-        width = max(width, len(f"{filled.abs().max():.0f}") if len(filled) else 0)
-    elif kind != "b":
-        filled = filled.map(str)
-        width = max(map(cell_len, filled.unique()), default=0)
-        style |= {"num_format": "@" if width < 255 else "General", "text_wrap": width > _WIDEST}
-    cell = book.add_format(style | ({"num_format": number_format} if number_format else {}))
-    sheet.set_column(place, place, min(max(width, cell_len(str(column.name)) + 2), _WIDEST) + 2)
-    for row, value in zip((filled.index + 1).tolist(), filled.tolist(), strict=True):
-        if kind == "M":
-            sheet.write_datetime(row, place, value, cell)
-        elif kind == "b":
-            sheet.write_boolean(row, place, value, cell)
-        elif kind in "iuf" and math.isfinite(value):
-            sheet.write_number(row, place, value, cell)
-        else:
-            _write_text(sheet, row, place, str(value), cell)
-
-
-def _write_text(sheet: Any, row: int, place: int, text: str, cell: Any) -> None:
-    if len(text) > _MAX_CHARACTERS:
-        raise InputError(
-            f"Row {row + 1} has {len(text):,} characters in column {place + 1}, and a cell holds "
-            f"{_MAX_CHARACTERS:,}. Write the table as .csv."
+    columns = [_column(values) for _, values in frame.items()]
+    styles = [
+        (
+            str(label),
+            formats.get(label) or column.number_format,
+            min(max(column.width, cell_len(str(label)) + 2), _WIDEST) + 2,
+            column.width > _WIDEST and not len(column.cells.numbers),
+            column.boolean,
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own markup, and put it in the file unescaped.
-        sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:], cell)
-    else:
-        sheet.write_string(row, place, text, cell)
+        for label, column in zip(frame.columns, columns, strict=True)
+    ]
+    cells = [column.cells for column in columns]
+    path.write_bytes(_core.workbook_bytes(name, cells, styles, list(notes)).data)
+
+
+def _column(values: pd.Series) -> _Column:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object).infer_objects()
+    kind = values.dtype.kind
+    if kind == "M":
+        return _dates(values)
+    if kind in "biuf":
+        numbers = values.to_numpy(float, na_value=np.nan)
+        finite = np.isfinite(numbers)
+        largest = np.abs(numbers[finite]).max(initial=0)
+        # Excel keeps 15 digits, which would change a long ID.
+        if kind == "f" or largest < 10**15:
+            cells, width = _mixed(values, numbers, finite), max(_USUAL_WIDTH, len(f"{largest:.0f}"))
+            return _Column(cells, "0" if kind in "iu" else "General", width, kind == "b")
+    texts = as_arrow(_spelt(values))
+    width = max(map(cell_len, texts.unique().drop_null().to_pylist()), default=0)
+    return _Column(WrittenCells.of_texts(texts), "@" if width < 255 else "General", width)
+
+
+def _dates(values: pd.Series) -> _Column:
+    moments = pd.DatetimeIndex(values).tz_localize(None).as_unit("us").to_numpy()
+    days = (moments - _DAY_ZERO) / np.timedelta64(1, "D")
+    cells = _mixed(values, days, days >= _FIRST_DAY)
+    if (days % 1 > 0).any():
+        return _Column(cells, "yyyy-mm-dd hh:mm", 16)
+    return _Column(cells, "yyyy-mm-dd", 10)
+
+
+def _mixed(values: pd.Series, numbers: np.ndarray, fit: np.ndarray) -> WrittenCells:
+    """The `numbers` that `fit` a cell, and the other values as text."""
+    cells = WrittenCells()
+    if (others := ~fit & ~np.isnan(numbers)).any():
+        cells = WrittenCells.of_texts(as_arrow(_spelt(values.where(others))))
+    return cells._replace(numbers=np.where(fit, numbers, np.nan))
+
+
+def _spelt(values: pd.Series) -> pd.Series:
+    if isinstance(values.dtype, pd.StringDtype):
+        return values
+    return values.astype(object).map(str, na_action="ignore").astype("string")

@@ -15,6 +15,7 @@ mod id3;
 mod kmeans;
 mod ranges;
 mod runtime;
+mod writing;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -30,5 +31,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kmeans::register(module)?;
     ranges::register(module)?;
     delimited::register(module)?;
+    writing::register(module)?;
     Ok(())
 }

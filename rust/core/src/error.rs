@@ -11,6 +11,10 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+pub(crate) fn with_commas(n: usize) -> String {
+    if n < 1000 { n.to_string() } else { format!("{},{:03}", with_commas(n / 1000), n % 1000) }
+}
+
 /// Returns [`Error::Input`] with a formatted message unless the condition holds.
 #[macro_export]
 macro_rules! ensure {

@@ -18,6 +18,7 @@ mod memory;
 pub mod ranges;
 pub mod scan;
 mod stop;
+pub mod writing;
 
 pub use error::{Error, Result};
 use memory::{load_then_store, transposed, zeros};

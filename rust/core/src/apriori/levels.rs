@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::Limits;
 use super::bitsets::{Bitsets, count_ones, count_within, intersect};
 use super::found::{Batch, append, binomials, insert_sorted};
-use super::{Limits, with_commas};
+use crate::error::with_commas;
 use crate::{Result, Stop, ensure};
 
 /// Word operations in one task: enough to hide its overhead, few enough to share out evenly.

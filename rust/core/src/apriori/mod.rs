@@ -53,7 +53,3 @@ fn is_dense(frequent: &Frequent, n_baskets: usize) -> bool {
     let by_walking = occurrences * (25.0 + 3.0 * occurrences / baskets);
     on_bitsets <= by_walking
 }
-
-fn with_commas(n: usize) -> String {
-    if n < 1000 { n.to_string() } else { format!("{},{:03}", with_commas(n / 1000), n % 1000) }
-}

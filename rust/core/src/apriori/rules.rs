@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::with_commas;
+use crate::error::with_commas;
 use crate::{Error, Result, Stop, ensure};
 
 /// The columns of [`Rules::write_measures`], in order.

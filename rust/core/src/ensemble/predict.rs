@@ -45,7 +45,7 @@ impl Ensemble {
             TILE_BYTES.max(4 * size_of_val(&self.trees[0].splits[..])).min(16 * TILE_BYTES);
         let most = ((tile_bytes / slice_bytes).max(2 * BLOCK) / windows.starts.len()).max(1);
         let tile_rows = rows.div_ceil(rows.div_ceil(most).next_multiple_of(threads).max(1)).max(1);
-        let fill = |(number, out): (usize, &mut [f64])| {
+        let fill = |(number, out): (usize, &mut [f64])| -> Result<()> {
             stop.check()?;
             let (first_row, rows) = (number * tile_rows, out.len() / per_row);
             let tile = Tile { ensemble: self, bins, windows, bags, first_row, rows };
