@@ -108,7 +108,7 @@ def test_light_xdf_time_outside_boosters(record, monkeypatch, name):
 
     X, _, y, _ = split(name)
     LightXDFClassifier(n_folds=2, max_layers=1).fit(X[:50], y[:50])
-    watch(boosters, "best_round")
+    watch(boosters._Boosting, "_boost")
     watch(xgboost, "train")
     started = time.process_time()
     LightXDFClassifier(n_jobs=1, random_state=0).fit(X, y)

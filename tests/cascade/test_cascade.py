@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +34,21 @@ def test_it_beats_a_linear_model_and_its_history_says_how():
     assert_allclose(members.groupby("layer")["weight"].sum(), [1, 1])
     assert members["kept"].sum() == sum(len(layer.predictors) for layer in model.stack_.layers)
     assert model.history_["loss"].iloc[-1] == pytest.approx(ours, abs=0.06)
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_a_slow_booster_goes_on_only_if_it_may_win(backend):
+    X = np.random.default_rng(0).normal(size=(15_000, 8))
+
+    def booster_loss(members):
+        with joblib.parallel_config(backend=backend):
+            model = CascadeRegressor(members=members, max_layers=1, n_folds=2, random_state=0)
+            return model.fit(X, y).history_["loss"][0]
+
+    y = X.sum(axis=1)
+    whole = CascadeRegressor(members=["lightgbm"], max_layers=1, n_folds=2, time_limit=1e6)
+    assert booster_loss(["lightgbm"]) == whole.set_params(random_state=0).fit(X, y).history_.loss[0]
+    assert booster_loss(["lightgbm", "linear"]) > 1.1 * whole.history_.loss[0]
 
 
 @pytest.mark.parametrize("member", EVERY_MEMBER)

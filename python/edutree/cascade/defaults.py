@@ -75,7 +75,9 @@ def _lightgbm(size: Size) -> LightGBM:
     if size.features > _WIDE:
         settings |= {"feature_fraction": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
     settings["min_data_in_leaf"] = max(1, min(10, size.rows // 10))
-    if size.rows < _LARGE:
+    if size.rows < _MEDIUM:
         return LightGBM(settings, patience=12 if size.rows < _TINY else 15)
+    if size.rows < _LARGE:
+        return LightGBM(settings, patience=15, review=100)
     # Each fold draws its own rows, so together they still see most of a large table.
     return LightGBM(settings, patience=10, most_rounds=200, most_rows=3 * _LARGE)

@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -17,8 +17,11 @@ from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Fitted, Member, Stop, Unit
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.predictors import Predictor
+from edutree.cascade.scores import loss
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Outcome
+
+Fit: TypeAlias = Callable[[Unit], Fitted]
 
 
 class Trained(NamedTuple):
@@ -29,6 +32,8 @@ class Trained(NamedTuple):
     outputs: NDArray[np.float64]
     importances: NDArray[np.float64] | None
     seconds: float
+    hope: float
+    resumes: list[Fit | None]
 
 
 @dataclass
@@ -52,12 +57,27 @@ class Workshop:
         numbered = list(enumerate(members))
         try:
             if math.isinf(self.deadline):
-                done = self._run(numbered, unit, math.inf)
+                done = self._run_with_trials(numbered, unit)
             else:
                 done = self._run_in_time(numbered, unit)
         finally:
             unit.stop.requested = True
         return [done[number] for number in sorted(done)]
+
+    def _run_with_trials(self, members: list[tuple[int, Member]], unit: Unit) -> dict[int, Trained]:
+        """A member with far to go is taken all the way only if it may end up as the best."""
+        done = self._run(members, replace(unit, on_trial=True), math.inf)
+        if all(member.hope == 1 for member in done.values()):
+            return done
+        losses = {number: loss(member.outputs, self.outcome) for number, member in done.items()}
+        hopeful = [
+            (number, member)
+            for number, member in members
+            if done[number].hope * losses[number] < min(losses.values())
+        ]
+        for number, member in self._run(hopeful, unit, math.inf, done).items():
+            done[number] = member._replace(seconds=member.seconds + done[number].seconds)
+        return {number: member._replace(resumes=[]) for number, member in done.items()}
 
     def _run_in_time(self, members: list[tuple[int, Member]], unit: Unit) -> dict[int, Trained]:
         done: dict[int, Trained] = {}
@@ -74,7 +94,11 @@ class Workshop:
         return done
 
     def _run(
-        self, members: list[tuple[int, Member]], unit: Unit, seconds: float
+        self,
+        members: list[tuple[int, Member]],
+        unit: Unit,
+        seconds: float,
+        tried: Mapping[int, Trained] = {},
     ) -> dict[int, Trained]:
         backend, _ = get_active_backend(prefer="threads")
         local = getattr(backend, "supports_sharedmem", False)
@@ -85,13 +109,14 @@ class Workshop:
             folds = self._folds_of(member)
             for place, fold in enumerate(folds):
                 own = replace(unit, seed=(unit.seed + 1009 * number + place) % 2**31)
+                fit = (number in tried and tried[number].resumes[place]) or member.fit
                 if local and isinstance(member, Forest):
                     # It brings its own threads, and hears Ctrl-C only on the calling one.
-                    results[number].append(_fit(member, own, fold, seconds / len(folds)))
+                    results[number].append(_fit(fit, own, fold, seconds / len(folds), local))
                     self.step(member.name)
                 else:
                     share = seconds / math.ceil(len(folds) / self.threads)
-                    job = delayed(_fit)(member, replace(own, threads=1), fold, share)
+                    job = delayed(_fit)(fit, replace(own, threads=1), fold, share, local)
                     queue.append((number, member, job))
         pool = Parallel(
             self.threads if local else -1, prefer="threads", return_as="generator", batch_size=1
@@ -115,10 +140,14 @@ class Workshop:
         predictor = predictors[0] if len(parts) == 1 else predictors[0].mean_of(predictors)
         known = [part.importances for part in parts if part.importances is not None]
         importances = np.sum(known, axis=0) if known else None
-        return Trained(member.name, predictor, outputs, importances, sum(s for _, s in results))
+        seconds, hope = sum(s for _, s in results), sum(part.hope for part in parts) / len(parts)
+        resumes = [part.resume for part in parts]
+        return Trained(member.name, predictor, outputs, importances, seconds, hope, resumes)
 
 
-def _fit(member: Member, unit: Unit, fold: Fold | None, seconds: float) -> tuple[Fitted, float]:
+def _fit(
+    fit: Fit, unit: Unit, fold: Fold | None, seconds: float, local: bool
+) -> tuple[Fitted, float]:
     started = time.monotonic()
     unit = replace(unit, deadline=started + seconds)
     if fold is not None:
@@ -127,7 +156,8 @@ def _fit(member: Member, unit: Unit, fold: Fold | None, seconds: float) -> tuple
         unit = replace(unit, train=train, outcome=outcome, held_out=held[0], held_outcome=held[1])
     # The caller's limits do not reach another process, nor all of them another thread.
     with single_threaded_libraries():
-        fitted = member.fit(unit)
+        fitted = fit(unit)
     if fitted.outputs is None:
         fitted = fitted._replace(outputs=fitted.predictor.predict(unit.held_out, unit.threads))
-    return fitted, time.monotonic() - started
+    # A booster under way cannot be sent from a cluster, which starts it again instead.
+    return fitted if local else fitted._replace(resume=None), time.monotonic() - started

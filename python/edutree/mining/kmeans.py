@@ -228,5 +228,5 @@ def _threshold(scores: Floats, max_share: float) -> float:
 def _largest_first(solution: Solution) -> Floats:
     """The centres that have rows. Of groups of one size, the one met first comes first."""
     groups = pd.unique(solution.labels)
-    sizes = np.bincount(solution.labels)[groups]
-    return solution.centres.take(groups[np.argsort(-sizes, kind="stable")], axis=0)
+    order = np.argsort(-np.bincount(solution.labels)[groups], kind="stable")
+    return np.asarray(solution.centres[groups[order]])

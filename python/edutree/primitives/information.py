@@ -23,12 +23,9 @@ def information_gain(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np
         raise InputError(
             f"X has shape {table.shape} for {len(labels)} labels; give a table with a row each."
         )
-    if (
-        hasattr(table, "iloc")
-        and all(map(_is_whole, kinds := set(table.dtypes)))
-        and len(kinds) == 1
-    ):
-        table = table.to_numpy()
+    kinds = set(X.dtypes) if hasattr(X, "iloc") else set()
+    if len(kinds) == 1 and _is_whole(*kinds):
+        table = X.to_numpy()
     if not isinstance(table, np.ndarray):
         by_name = (column for _, column in table.items()) if hasattr(table, "items") else None
         blocks = [_codes(column) for column in by_name or map(table.__getitem__, table.columns)]

@@ -57,7 +57,6 @@ def class_named(name: str) -> type:
     return found
 
 
-@cache
 def name_of(cls: type) -> str | None:
     """What a model file calls `cls`, or None if it may not hold one."""
     for name, place in CLASSES.items():

@@ -42,9 +42,9 @@ def _cells(column: pd.Series) -> WrittenCells:
         if column.dtype.itemsize < 8:
             # By way of its shortest spelling, or 0.1 would be written with seventeen digits.
             column = as_arrow(column).cast(pa.float64()).to_pandas()
-        return WrittenCells(np.require(column.to_numpy(float, na_value=np.nan), None, "CA"))
+        return WrittenCells(np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
     if kind == "i" and isinstance(column.dtype, np.dtype):
-        return WrittenCells(integers=np.require(column.to_numpy(), np.int64, "CA"))
+        return WrittenCells(integers=np.ascontiguousarray(column.to_numpy(np.int64)))
     if kind == "b" and isinstance(column.dtype, np.dtype):
         return WrittenCells.of_texts(as_texts(["False", "True"]).take(column.to_numpy(np.int8)))
     is_spelt = kind in "iu" or isinstance(column.dtype, pd.StringDtype)

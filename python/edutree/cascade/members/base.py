@@ -41,6 +41,8 @@ class Unit:
     threads: int
     stop: Stop
     deadline: float
+    on_trial: bool = False
+    """Whether a member that has far to go should stop early, and say what it hopes for."""
 
     def thinned(self, most: int) -> "Unit":
         """With at most `most` rows to learn from, and no more held-out ones than stopping needs."""
@@ -72,11 +74,17 @@ class Unit:
 
 
 class Fitted(NamedTuple):
-    """`outputs` are for the held-out rows; without them the predictor is asked."""
+    """`outputs` are for the held-out rows; without them the predictor is asked.
+
+    After a trial that was cut short, `hope` is the share of its loss that the member might reach,
+    and `resume` gives what a whole fit would, without starting again.
+    """
 
     predictor: Predictor
     importances: NDArray[Any] | None = None
     outputs: NDArray[np.float64] | None = None
+    hope: float = 1.0
+    resume: "Callable[[Unit], Fitted] | None" = None
 
 
 class Member(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.members.base import MOST_ROUNDS, EarlyStopping, Fitted, Unit, best_round
+from edutree.cascade.members.base import MOST_ROUNDS, EarlyStopping, Fitted, Unit
 from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
 from edutree.cascade.predictors import BoosterPredictor
 from edutree.errors import InputError
@@ -16,6 +16,26 @@ from edutree.primitives.bins import GAP_BIN
 
 # What the libraries see for each bin.
 BIN_VALUES = np.array([*range(GAP_BIN), np.nan], dtype=np.float32)
+# A loss that a doubling of the rounds takes below this share has far to go.
+_STEEP = 0.88
+
+
+def _is_dense(bins: NDArray[np.uint8]) -> bool:
+    return bool(np.count_nonzero(sample := bins[:: len(bins) // 500 + 1]) > sample.size / 3)
+
+
+def _hope(losses: list[float]) -> float:
+    """The share of the last loss that might be left in the end, judged by two doublings of rounds.
+
+    Of two hopeful guesses it is the higher: that the pace holds for two more doublings, and that
+    each doubling's gain goes on shrinking as the last did.
+    """
+    first, second, last = (losses[len(losses) // part - 1] for part in (4, 2, 1))
+    if last >= _STEEP * second:
+        return 1.0
+    slowing = (first - second) - (second - last)
+    still_to_gain = (second - last) ** 2 / slowing if slowing > 0 else last
+    return max((last / second) ** 2, 1 - still_to_gain / last)
 
 
 def _output_count(n_classes: int) -> int:
@@ -24,22 +44,22 @@ def _output_count(n_classes: int) -> int:
 
 @dataclass(frozen=True)
 class LightGBM:
+    """On trial, it ends at the round of its `review` if its loss is still falling steeply."""
+
     settings: Mapping[str, Any]
     patience: int = 20
     most_rounds: int = MOST_ROUNDS
     most_rows: int = sys.maxsize
+    review: int | None = None
     name: str = "lightgbm"
     cost: int = 2
 
     def fit(self, unit: Unit) -> Fitted:
-        booster, rounds = self._train(unit.thinned(self.most_rows))
-        classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
-        trees = from_lightgbm(booster.model_to_string(rounds), width, _output_count(classes))
-        predictor = BoosterPredictor(trees, np.zeros(_output_count(classes)), classes)
-        return Fitted(predictor, booster.feature_importance("gain", rounds))
+        booster = self._start(unit.thinned(self.most_rows))
+        return _Boosting(self, booster, EarlyStopping(unit, self.patience), []).fit(unit)
 
-    def _train(self, unit: Unit) -> tuple[Any, int]:
-        """The library's booster, and its best number of rounds."""
+    def _start(self, unit: Unit) -> Any:
+        """The library's booster, with no tree yet."""
         try:
             import lightgbm
         except OSError as error:
@@ -54,7 +74,7 @@ class LightGBM:
             "verbosity": -1,
             "deterministic": True,
             # Left to itself it times both layouts, and the faster may differ from run to run.
-            "force_row_wise": True,
+            "force_col_wise" if _is_dense(unit.train.bins) else "force_row_wise": True,
             "bin_construct_sample_cnt": 20_000,
             **self.settings,
             # A sample of one row would be empty.
@@ -67,13 +87,40 @@ class LightGBM:
         valid = train.create_valid(
             BIN_VALUES[unit.held_out.bins], held.values, held.weights, params=parameters
         )
-        booster = lightgbm.Booster(parameters, train).add_valid(valid, "held out")
+        return lightgbm.Booster(parameters, train).add_valid(valid, "held out")
 
-        def advance() -> float:
-            booster.update()
-            return float(booster.eval_valid()[0][2])
 
-        return booster, best_round(advance, unit, self.patience, self.most_rounds)
+@dataclass(frozen=True)
+class _Boosting:
+    """One fold's LightGBM under way. Fitting it again goes on from where a trial ended."""
+
+    member: LightGBM
+    booster: Any
+    stopping: EarlyStopping
+    losses: list[float]
+
+    def fit(self, unit: Unit) -> Fitted:
+        hope, rounds = self._boost(unit.on_trial), self.stopping.best
+        classes, width = unit.outcome.n_classes, unit.train.bins.shape[1]
+        trees = from_lightgbm(self.booster.model_to_string(rounds), width, _output_count(classes))
+        return Fitted(
+            BoosterPredictor(trees, np.zeros(_output_count(classes)), classes),
+            self.booster.feature_importance("gain", rounds),
+            hope=hope,
+            resume=self.fit if hope < 1 else None,
+        )
+
+    def _boost(self, on_trial: bool) -> float:
+        """Add rounds, and return the hope."""
+        while len(self.losses) < self.member.most_rounds:
+            self.booster.update()
+            self.losses.append(float(self.booster.eval_valid()[0][2]))
+            if self.stopping.ends_at(self.losses[-1]):
+                break
+            under_review = on_trial and len(self.losses) == self.member.review
+            if under_review and (hope := _hope(self.losses)) < 1:
+                return hope
+        return 1.0
 
 
 @dataclass(frozen=True)
