@@ -101,8 +101,14 @@ class Ensemble:
 def grow_forest(
     rows: dict[str, Any], growth: Any, threads: int, seconds: float | None
 ) -> tuple[Ensemble, NDArray[np.float64], NDArray[np.float64] | None]: ...
+def by_row(x: NDArray[np.float32], threads: int) -> NDArray[np.float32]: ...
+def standardise(x: NDArray[np.float32], scales: Any) -> NDArray[np.float32]: ...
 def predict_dense(
-    networks: list[list[NDArray[np.float32]]], x: NDArray[np.float32], outputs: int, threads: int
+    networks: list[list[NDArray[np.float32]]],
+    x: NDArray[np.float32],
+    outputs: int,
+    threads: int,
+    scales: Any = None,
 ) -> NDArray[np.float64]: ...
 
 class Trainer:

@@ -2,16 +2,20 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from edutree.errors import InputError
 
 RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
+_T = TypeVar("_T")
+
+_ROWS_FOR_THREADS = 50_000
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -23,6 +27,14 @@ def thread_count(n_jobs: int | None) -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     return max(1, cores + 1 + (n_jobs or -1))
+
+
+def map_columns(work: Callable[..., _T], n_rows: int, *columns: Iterable[Any]) -> list[_T]:
+    """As `map`, on threads if the columns are long: NumPy, pandas and Arrow release the GIL."""
+    if n_rows <= _ROWS_FOR_THREADS:
+        return list(map(work, *columns))
+    with ThreadPoolExecutor(thread_count(None)) as pool:
+        return list(pool.map(work, *columns))
 
 
 def draw_seed(random_state: RandomState) -> int:

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from edutree.errors import InputError
 
@@ -20,7 +19,9 @@ _MOST_ROWS_FOR_ALL_FOLDS = 2_500
 def group_codes(groups: Any, n_rows: int) -> NDArray[np.intp]:
     """Number the groups from 0. A row with no group is a group of its own."""
     # NumPy would spell a gap among text as "nan", and round long IDs that stand beside a gap.
-    if isinstance(groups, list | tuple) or hasattr(groups, "to_list"):
+    if isinstance(groups, pd.Series) and groups.dtype != object:
+        values: Any = groups
+    elif isinstance(groups, list | tuple) or hasattr(groups, "to_list"):
         listed = groups.to_list() if hasattr(groups, "to_list") else groups
         values = np.fromiter((tuple(g) if type(g) is list else g for g in listed), object)
     else:
@@ -45,6 +46,8 @@ def fold_numbers(
 
     `classes` holds integer codes to keep in proportion; a group counts under its first row's.
     """
+    from sklearn.model_selection import KFold, StratifiedKFold
+
     units = np.arange(n_rows) if groups is None else group_codes(groups, n_rows)
     first_rows = np.unique(units, return_index=True)[1]
     if len(first_rows) < 2:

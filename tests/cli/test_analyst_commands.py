@@ -53,6 +53,14 @@ def test_help_imports_nothing_heavy():
     assert b"flag" in subprocess.check_output([sys.executable, "-m", "edutree", "--help"])
 
 
+def test_check_does_not_load_scikit_learn():
+    code = (
+        "import sys, edutree; edutree.jobs.check(edutree.make_students(50), 'at_risk'); "
+        "print(*{'scipy', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
 def test_fit_writes_its_three_files(folder):
     names = sorted(path.name for path in (folder / "run").iterdir())
     assert names == ["metrics.json", "model.edutree", "report.html"]

@@ -28,6 +28,7 @@ KINDS = {
     "CompletelyRandomForestRegressor": ("final_score", FOREST),
     "CascadeClassifier": ("grade_band", BLEND | {"class_weight": "balanced"}),
     "CascadeRegressor": ("final_score", CASCADE | {"members": ["linear", "mlp"]}),
+    "CascadeRegressor-ramps": ("final_score", CASCADE | {"members": ["mlp"], "max_layers": 1}),
     "DeepForestClassifier": ("at_risk", FEW_TREES),
     "LightXDFClassifier": ("at_risk", CASCADE | {"windows": None, "learning_rate": 0.3}),
     "AdaMDFClassifier": ("at_risk", FEW_TREES),
@@ -41,13 +42,13 @@ KINDS = {
 }
 
 
-def students():
-    return edutree.make_students(120)
+def students(count=120):
+    return edutree.make_students(count)
 
 
 def fit(kind):
     target, parameters = KINDS[kind]
-    table, name = students(), kind.split("-")[0]
+    table, name = students(2000 if kind.endswith("ramps") else 120), kind.split("-")[0]
     if name == "Study":
         table = table[["student_id", *COLUMNS, target]]
         return edutree.jobs.fit(table, target, id="student_id", **parameters)

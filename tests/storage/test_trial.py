@@ -30,7 +30,7 @@ def test_parts_that_do_not_fit_together_are_refused(kind, damage, tmp_path):
         load(tmp_path / "model.edutree")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if not kind.startswith("Study")])
+@pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if "-" not in kind])
 def test_an_unfitted_model_loads(kind, tmp_path):
     model = getattr(edutree, kind)(**kinds.KINDS[kind][1])
     save(model, tmp_path / "model.edutree")

@@ -15,6 +15,7 @@ from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.wording import listed
 from edutree.encoding import Column
 from edutree.encoding.columns import check_finite
+from edutree.runtime import map_columns
 
 _ROWS_FOR_LEAKS = 5_000
 # The kinds of column that are left out, with the word for each in a list of columns.
@@ -50,19 +51,26 @@ def check_columns(
     """
     sample = np.random.default_rng(0).permutation(len(X))[:_ROWS_FOR_LEAKS]
     forms = [_as_floats(target.iloc[sample]) for target in targets]
-    found: dict[str, list[str]] = defaultdict(list)
-    identifiers = {}
-    for name, cells in X.items():
+
+    def fault(name: str, cells: pd.Series) -> str | IdKind | None:
         column, values = read_column(cells)
         if name not in keep and _is_constant(values):
-            found["constant"].append(name)
-        elif name not in keep and (kind := id_kind(column, values, cells)):
+            return "constant"
+        if name not in keep and (kind := id_kind(column, values, cells)):
+            return kind
+        if leaks := {leak(values[sample], column.kind == "category", *f) for f in forms} - {None}:
+            return "copy" if "copy" in leaks and name not in keep else "nearly"
+        return "codes" if looks_like_codes(column, values) else None
+
+    found: dict[str, list[str]] = defaultdict(list)
+    identifiers = {}
+    faults = map_columns(fault, len(X), X.columns, (cells for _, cells in X.items()))
+    for name, kind in zip(X.columns, faults, strict=True):
+        if isinstance(kind, IdKind):
             found["identifier"].append(name)
             identifiers[name] = kind
-        elif leaks := {leak(values[sample], column.kind == "category", *f) for f in forms} - {None}:
-            found["copy" if "copy" in leaks and name not in keep else "nearly"].append(name)
-        elif looks_like_codes(column, values):
-            found["codes"].append(name)
+        elif kind:
+            found[kind].append(name)
     if ids is None and (likeliest := _likeliest_id(X, identifiers)) is not None:
         ids = X[likeliest]
     if ids is not None:
@@ -83,6 +91,8 @@ def _likeliest_id(X: pd.DataFrame, identifiers: dict[str, IdKind]) -> str | None
     # A row number that starts again on each sheet does not tell students apart.
     usable = [n for n, kind in identifiers.items() if kind > IdKind.ROW_NUMBER or X[n].is_unique]
     usable = [n for n in usable if identifiers[n] == IdKind.STUDENT or X[n].count() > len(X) / 2]
+    if len(usable) == 1:
+        return usable[0]
     return min(usable, key=lambda n: (-identifiers[n], -X[n].nunique()), default=None)
 
 

@@ -12,6 +12,7 @@ from edutree.advising.summaries import QUANTILES, ColumnSummary, Floats
 from edutree.advising.wording import counted, listed, number
 from edutree.encoding import UNSEEN, category_text
 from edutree.encoding.encoder import MAX_ONE_HOT
+from edutree.runtime import map_columns
 
 TOO_LITTLE_DATA = "too little data to judge"
 # The share of students that must have moved, beyond chance, for a column to count as shifted.
@@ -27,16 +28,24 @@ def check_new(
     summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame
 ) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
-    findings: list[Finding] = []
-    cautions = np.full(len(frame), "", dtype=object)
-    for summary, column in zip(summaries, values, strict=True):
+
+    def examine(
+        summary: ColumnSummary, column: Floats, cells: pd.Series
+    ) -> tuple[list[Finding], NDArray[np.bool_]]:
         rescaled = _changed_scale(summary, column)
         far_out = _far_out(summary, column)
         finding = rescaled or _out_of_range(summary, column, far_out) or _shifted(summary, column)
-        unseen = _unseen(summary, frame[summary.name], column == UNSEEN)
-        findings += filter(None, [finding, unseen, _more_gaps(summary, column)])
+        unseen = _unseen(summary, cells, column == UNSEEN)
         doubted = ~np.isnan(column) if rescaled else far_out
         doubted = doubted | ((column == UNSEEN) & summary.proven & _knows_all_values(summary))
+        return list(filter(None, [finding, unseen, _more_gaps(summary, column)])), doubted
+
+    findings: list[Finding] = []
+    cautions = np.full(len(frame), "", dtype=object)
+    given = (frame[summary.name] for summary in summaries)
+    examined = map_columns(examine, len(frame), summaries, values, given)
+    for summary, (found, doubted) in zip(summaries, examined, strict=True):
+        findings += found
         cautions[doubted] = f"{summary.name} is outside what the model has seen"
     thin = _too_little_data(summaries, values)
     cautions[thin] = TOO_LITTLE_DATA
@@ -50,9 +59,9 @@ def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> NDAr
     """Rows that lack most of the columns, or most of what the model relies on."""
     gaps = np.isnan(values)
     lacking, relied_on = np.zeros((2, values.shape[1]))
-    for summary, empty in zip(summaries, gaps, strict=True):
-        lacking += empty * max(1 - 2 * summary.gaps, 0)
-        relied_on += empty * summary.importance * (summary.gaps < _USUAL_GAPS)
+    for summary, empty in zip(summaries, map(np.flatnonzero, gaps), strict=True):
+        lacking[empty] += max(1 - 2 * summary.gaps, 0)
+        relied_on[empty] += summary.importance * (summary.gaps < _USUAL_GAPS)
     usually_filled = sum(max(1 - 2 * summary.gaps, 0) for summary in summaries)
     return np.asarray((lacking > usually_filled / 2) | (relied_on > 0.5))
 
@@ -87,9 +96,11 @@ def _is_rescaled(quantiles: Floats, column: Floats) -> bool:
     before = before if len(before) else np.abs(quantiles).max(keepdims=True)
     if not len(now) or not before.min() > 0:
         return False
+    outside = np.sum((column != 0) & ((column < quantiles[0]) | (column > quantiles[-1])))
+    if 2 * outside <= len(now) and now.max() >= max(1, before.max() / _WITHIN_RANGE):
+        return False
     ratio = np.median(now) / np.median(before)
     factor = max(ratio, 1 / ratio)
-    outside = np.sum((column != 0) & ((column < quantiles[0]) | (column > quantiles[-1])))
     if 2 * outside > len(now) and factor >= (_BEYOND_RANGE if len(now) >= 5 else _FEW_VALUES):
         return True
     # A scale that has shrunk, as from percentages to shares, may lie inside the old one.

@@ -53,7 +53,7 @@ def id_kind(column: Column, values: NDArray[np.float64], cells: pd.Series) -> Id
     known = values[~np.isnan(values)]
     if column.kind not in ("number", "category") or (known != known.round()).any():
         return None
-    size, distinct = len(known), len(pd.unique(known))
+    size, distinct = len(known), np.count_nonzero(np.diff(np.sort(known))) + bool(len(known))
     words = _words(column.name) or [""]
     if names_a_student(column.name) and distinct > min(10, size / 2):
         return IdKind.STUDENT

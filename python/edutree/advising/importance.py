@@ -57,14 +57,10 @@ def with_importances(
 def _shuffled_copies(X: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     """A copy of the rows for each of `names`, with that column moved along by one."""
     rows = np.tile(np.arange(len(X)), len(names))
-    moved = np.repeat(X.columns.get_indexer(names), len(X))
-    return pd.DataFrame(
-        {
-            name: cells.array.take((rows + (moved == place)) % len(X))
-            for place, (name, cells) in enumerate(X.items())
-        },
-        copy=False,
-    )
+    copies = X.take(rows).reset_index(drop=True)
+    own = np.repeat(np.arange(len(names)), len(X))
+    moved = {name: X[name].array.take((rows + (own == n)) % len(X)) for n, name in enumerate(names)}
+    return pd.concat([copies.drop(columns=names), pd.DataFrame(moved)], axis=1)[X.columns]
 
 
 def _errors(forecast: Forecast, truth: NDArray[Any]) -> NDArray[np.float64]:

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from edutree.advising.findings import Finding
 from edutree.advising.wording import counted
@@ -50,6 +48,9 @@ def _alike_by_chance(X: pd.DataFrame) -> float:
 def _merge(groupings: list[NDArray[np.intp]]) -> NDArray[np.intp]:
     if len(groupings) == 1:
         return groupings[0]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     students, records = groupings
     size = len(students)
     links = coo_array((np.ones(size), (students, size + records)), shape=(2 * size, 2 * size))

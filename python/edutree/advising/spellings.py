@@ -25,7 +25,10 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
     if kind != "string" or (is_categorical and cells.cat.ordered):
         return cells
     codes, uniques = pd.factorize(cells)
-    texts = pd.DataFrame({"text": np.asarray(uniques), "rows": np.bincount(codes[codes >= 0])})
+    distinct = np.asarray(uniques)
+    if _has_one_spelling("".join(distinct)):
+        return cells
+    texts = pd.DataFrame({"text": distinct, "rows": np.bincount(codes[codes >= 0])})
     texts["key"] = [folded(text) for text in texts["text"]]
     if texts["key"].is_unique:
         return cells
@@ -37,6 +40,14 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
     if (spelt == texts["text"]).all():
         return cells
     return pd.Series(spelt.array.take(codes, allow_fill=True), cells.index, name=cells.name)
+
+
+def _has_one_spelling(text: str) -> bool:
+    """Whether it is ASCII without spaces or a letter in both cases, as a million IDs often are."""
+    if not text.isascii():
+        return False
+    used = bytes(np.flatnonzero(np.bincount(np.frombuffer(text.encode(), "u1"))).tolist())
+    return min(used, default=0) > ord(" ") and len(set(used.lower())) == len(used)
 
 
 def with_usual_spellings(

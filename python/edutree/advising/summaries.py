@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edutree.advising.wording import number
 from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema
+from edutree.runtime import map_columns
 
 Floats = NDArray[np.float64]
 
@@ -67,7 +68,7 @@ def summarise(X: pd.DataFrame) -> tuple[ColumnSummary, ...]:
     """A summary of each column, with no importance yet."""
     # The encoder's columns forget values seen only once, which may be names.
     columns = Encoder.of(X).schema.columns
-    return tuple(map(_summarise, columns, read_values(columns, X)))
+    return tuple(map_columns(_summarise, len(X), columns, read_values(columns, X)))
 
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
@@ -96,8 +97,12 @@ def _summarise(column: Column, values: Floats) -> ColumnSummary:
     gaps = 1 - len(known) / len(values)
     if not len(known):
         known = np.array([np.nan])
-    distinct, counts = np.unique(known, return_counts=True)
+    known.sort()
+    starts = np.append(0, np.flatnonzero(np.diff(known)) + 1)
+    distinct, counts = known[starts], np.diff(starts, append=len(known))
     is_category = column.kind == "category"
-    quantiles = [] if is_category else np.quantile(known, QUANTILES, method="nearest").tolist()
+    quantiles = (
+        [] if is_category else known[np.rint(QUANTILES * (len(known) - 1)).astype(int)].tolist()
+    )
     usual, share = float(distinct[counts.argmax()]), float(counts.max() / len(known))
     return ColumnSummary(column, gaps, tuple(quantiles), usual, share)

@@ -6,12 +6,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from edutree import _core
 from edutree.primitives.bins import Bins
+
+_FEW_CELLS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A matrix and its bins."""
+    """A matrix and its bins, both in C order."""
 
     values: NDArray[np.float32]
     bins: NDArray[np.uint8]
@@ -51,6 +54,13 @@ class TrainingFeatures(Features):
         """Other rows of the same columns."""
         matrix = np.ascontiguousarray(values, dtype=np.float32)
         return replace(self, values=matrix, bins=self.binning.apply(matrix, 1))
+
+
+def by_row(matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
+    """The matrix in C order. NumPy's own copy is ten times slower at some numbers of rows."""
+    if matrix.flags.c_contiguous or matrix.size < _FEW_CELLS:
+        return np.ascontiguousarray(matrix)
+    return _core.by_row(matrix, threads)
 
 
 def spread_rows(array: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.cascade.blend import Blend
-from edutree.cascade.features import TrainingFeatures, spread_rows
+from edutree.cascade.features import TrainingFeatures, by_row, spread_rows
 from edutree.cascade.folds import Folds
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.recipe import Recipe
@@ -52,6 +52,7 @@ class Grower:
         self, matrix: NDArray[np.float32], discrete: NDArray[np.bool_], outcome: Outcome
     ) -> Result:
         rows, guard = self._set_aside(outcome)
+        matrix = by_row(matrix, self.threads)
         guard_matrix, guard_outcome = matrix[guard], outcome[guard]
         if len(rows) < len(matrix):
             matrix, outcome = matrix[rows], outcome[rows]

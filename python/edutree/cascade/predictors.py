@@ -81,10 +81,10 @@ class DensePredictor:
     n_classes: int
 
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
-        return self.predict_standard(self.standardiser(features.values), threads)
-
-    def predict_standard(self, standard: NDArray[np.float32], threads: int) -> NDArray[np.float64]:
-        scores = _core.predict_dense(self.networks, standard, max(self.n_classes, 1), threads)
+        outputs = max(self.n_classes, 1)
+        scores = _core.predict_dense(
+            self.networks, features.values, outputs, threads, self.standardiser
+        )
         return from_scores(scores, self.n_classes)
 
     @classmethod

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.cascade.blend import Blend
-from edutree.cascade.features import Features
+from edutree.cascade.features import Features, by_row
 from edutree.cascade.predictors import Predictor
 from edutree.primitives.bins import Bins
 from edutree.scanning.scan import Scan
@@ -31,7 +31,8 @@ def passed_on(outputs: list[NDArray[np.float64]], log_odds: bool) -> NDArray[np.
         logs = [np.log(output + 1e-3) for output in outputs]
         outputs = [log - log.mean(axis=1, keepdims=True) for log in logs]
     first = int(outputs[0].shape[1] == 2)
-    return np.concatenate([output[:, first:] for output in outputs], axis=1, dtype=np.float32)
+    joined = np.concatenate([output[:, first:] for output in outputs], axis=1, dtype=np.float32)
+    return np.ascontiguousarray(joined)
 
 
 def mixed(
@@ -56,6 +57,7 @@ class Stack:
 
     def predict(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float64]:
         """For each row, the classes' probabilities or one standardised number."""
+        matrix = by_row(matrix, threads)
         if (gaps := np.isnan(matrix)).any():
             matrix = np.where(gaps, self.usual, matrix)
         if self.scan is not None:

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from edutree import _core
 from edutree.cascade.features import spread_rows
 from edutree.primitives.bins import GAP_BIN
 
 _SAMPLE_CELLS = 2_000_000
-# In standard deviations. A mistyped mark must not send a linear model to certainty.
-_FARTHEST = 8.0
 _ROWS_FOR_RAMPS = 2000
 _FEWEST_LEVELS = 9
 _RAMPS_A_COLUMN = 16
@@ -59,21 +58,7 @@ class Standardiser:
         return replace(self, ramps=(columns[np.nonzero(wide)[0]], middles, 1 / widths[wide]))
 
     def __call__(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        with np.errstate(over="ignore", invalid="ignore"):
-            standard: NDArray[np.float32] = np.subtract(values, self.mean, order="C")
-            standard *= self.scale
-        gaps = np.isnan(standard)
-        standard[gaps] = 0
-        parts = [standard.clip(-_FARTHEST, _FARTHEST, out=standard)]
-        if len(self.marked):
-            parts.append(gaps.take(self.marked, axis=1).astype(np.float32))
-        if self.ramps is not None:
-            columns, middles, slopes = self.ramps
-            rising = standard.take(columns, axis=1)
-            rising -= middles
-            rising *= slopes
-            parts.append(rising.clip(-0.5, 0.5, out=rising))
-        return standard if len(parts) == 1 else np.concatenate(parts, axis=1)
+        return _core.standardise(values, self)
 
 
 def _sample(values: NDArray[np.float32]) -> NDArray[np.float32]:

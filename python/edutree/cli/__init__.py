@@ -4,6 +4,8 @@ Each module imports only typer and `cli` at its top, and the rest inside its fun
 `--help` answers at once.
 """
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -60,6 +62,11 @@ def _edutree(
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command and exit: with status 2 and one message if the user can mend the cause."""
+    if args is None:
+        # Loading the libraries makes many lasting objects, and seeking garbage among them, then
+        # and at the exit, takes a fifth of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             # The commands print these themselves.

@@ -8,7 +8,6 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from edutree.encoding.columns import FEW_ROWS
 from edutree.errors import InputError
@@ -67,7 +66,7 @@ def as_block(table: Table, dtype: type) -> NDArray[Any]:
 
 
 def _convert(X: Any, only_values: bool, as_amounts: bool) -> Table:
-    if issparse(X):
+    if hasattr(X, "tocsr"):
         raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
     if not isinstance(X, np.ndarray | list | tuple):
         frame = nw.from_native(X, eager_only=True, pass_through=True)

@@ -14,6 +14,8 @@ from edutree.encoding.columns import FEW_ROWS, Column, check_finite
 from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, is_plain
 from edutree.errors import InputError
 
+_SHORT, _MANY = 10_000, 20
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -113,8 +115,18 @@ class Schema:
         """Each column of a result of `select`, as `Column.read` gives it."""
         if isinstance(table, pd.DataFrame) and len(table) <= FEW_ROWS:
             table = table.to_numpy(dtype=object)
-        parts = table.T if isinstance(table, np.ndarray) else (part for _, part in table.items())
+        parts = table.T if isinstance(table, np.ndarray) else self._parts(table)
         return (column.read(part) for column, part in zip(self.columns, parts, strict=True))
+
+    def _parts(self, frame: pd.DataFrame) -> Iterator[Any]:
+        """The columns. If many short ones are numbers, they come from one array, not as Series."""
+        kinds = zip(self.columns, frame.dtypes.tolist(), strict=True)
+        plain = np.array([c.kind == "number" and is_plain(kind) for c, kind in kinds])
+        if len(frame) > _SHORT or np.count_nonzero(plain) < _MANY:
+            return (part for _, part in frame.items())
+        numbers = iter(frame.iloc[:, plain].to_numpy(np.float64).T)
+        others = (part for _, part in frame.iloc[:, ~plain].items())
+        return (next(numbers if is_number else others) for is_number in plain)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"columns": self.columns, "named": self.named}

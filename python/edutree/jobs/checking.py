@@ -1,7 +1,7 @@
 """`check`: what was read, and what would spoil a model."""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -9,9 +9,12 @@ from edutree.advising.checks import read_column
 from edutree.advising.cohorts import cohort_split
 from edutree.advising.findings import Finding
 from edutree.advising.preparation import Roles, named_frame, prepare
-from edutree.advising.study import Study
 from edutree.advising.target import Target
 from edutree.errors import InputError
+from edutree.runtime import map_columns
+
+if TYPE_CHECKING:
+    from edutree.advising.study import Study
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def check(
     data: Any,
     target: str | None = None,
     *,
-    study: Study | None = None,
+    study: "Study | None" = None,
     latest: Any = None,
     **roles: Unpack[Roles],
 ) -> Checked:
@@ -55,13 +58,13 @@ def check(
 
 
 def _columns(table: pd.DataFrame, uses: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "column": name,
+    def describe(cells: pd.Series) -> dict[str, Any]:
+        return {
+            "column": cells.name,
             "type": read_column(cells)[0].kind,
             "gaps": int(cells.isna().sum()),
             "distinct": cells.nunique(),
-            "use": uses.get(name, "not used"),
+            "use": uses.get(str(cells.name), "not used"),
         }
-        for name, cells in table.items()
-    )
+
+    return pd.DataFrame(map_columns(describe, len(table), (cells for _, cells in table.items())))

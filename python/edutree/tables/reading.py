@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from edutree.errors import InputError
-from edutree.runtime import thread_count
+from edutree.runtime import map_columns
 from edutree.tables.columns import convert
 from edutree.tables.decoding import as_utf8
 from edutree.tables.delimited import read_delimited
@@ -100,10 +99,9 @@ def _read_cells(path: Path, options: Options, notes: list[str]) -> tuple[Grid, d
 
 
 def _convert_all(grid: Grid, options: Options, notes: list[str]) -> dict[str, Any]:
-    # NumPy and Arrow release the GIL, which pays only on long columns.
-    with ThreadPoolExecutor(thread_count(None)) as pool:
-        each = pool.map if len(grid.lines) > 50_000 else map
-        converted = list(each(lambda cells: convert(cells, grid, options), grid.columns))
+    converted = map_columns(
+        lambda cells: convert(cells, grid, options), len(grid.lines), grid.columns
+    )
     names = [cells.name for cells in grid.columns]
     values, remarks = zip(*converted, strict=True) if converted else ((), ())
     notes += as_notes(dict(zip(names, remarks, strict=True)))

@@ -11,6 +11,7 @@ const FEW_CELLS: usize = 20_000;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(learn_bins, module)?)?;
+    module.add_function(wrap_pyfunction!(by_row, module)?)?;
     module.add_function(wrap_pyfunction!(apply_bins, module)?)
 }
 
@@ -23,6 +24,12 @@ pub fn by_column<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<&'a [[f32; MA
 }
 
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
+
+#[pyfunction]
+fn by_row<'py>(x: PyReadonlyArray2<'py, f32>, threads: usize) -> PyResult<Floats<'py>> {
+    let (py, matrix) = (x.py(), matrix(&x)?);
+    run(py, threads, |_| Ok(matrix.by_row()))?.into_pyarray(py).reshape(x.dims())
+}
 
 #[pyfunction]
 fn learn_bins<'py>(

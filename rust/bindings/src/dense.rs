@@ -1,4 +1,4 @@
-use edutree_core::dense::{self, Batches, Layer};
+use edutree_core::dense::{self, Batches, Layer, Standardiser};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -13,6 +13,7 @@ type Floats<'py> = PyReadonlyArray2<'py, f32>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(predict_dense, module)?)?;
+    module.add_function(wrap_pyfunction!(standardise, module)?)?;
     module.add_class::<Trainer>()
 }
 
@@ -23,18 +24,53 @@ fn network<'a>(layers: &'a [Floats]) -> PyResult<Vec<Layer<'a>>> {
         .collect()
 }
 
+type Row<'py> = PyReadonlyArray1<'py, f32>;
+type Places<'py> = PyReadonlyArray1<'py, i64>;
+
+#[derive(FromPyObject)]
+struct Scales<'py> {
+    mean: Row<'py>,
+    scale: Row<'py>,
+    marked: Places<'py>,
+    ramps: Option<(Places<'py>, Row<'py>, Row<'py>)>,
+}
+
+impl Scales<'_> {
+    fn standardiser(&self) -> PyResult<Standardiser<'_>> {
+        let ramps = match &self.ramps {
+            Some((columns, middles, slopes)) => (slice(columns)?, slice(middles)?, slice(slopes)?),
+            None => Default::default(),
+        };
+        let (mean, scale) = (slice(&self.mean)?, slice(&self.scale)?);
+        Ok(Standardiser { mean, scale, marked: slice(&self.marked)?, ramps })
+    }
+}
+
 #[pyfunction]
+fn standardise<'py>(x: Floats<'py>, scales: Scales) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    let (py, standardiser, values) = (x.py(), scales.standardiser()?, slice(&x)?);
+    let (rows, width) = (x.shape()[0], x.shape()[1]);
+    let outputs = standardiser.outputs(width).map_err(to_python)?;
+    let standard = py.detach(|| standardiser.apply(values, width)).map_err(to_python)?;
+    standard.into_pyarray(py).reshape([rows, outputs])
+}
+
+#[pyfunction]
+#[pyo3(signature = (networks, x, outputs, threads, scales = None))]
 fn predict_dense<'py>(
     py: Python<'py>,
     networks: Vec<Vec<Floats<'py>>>,
     x: Floats<'py>,
     outputs: usize,
     threads: usize,
+    scales: Option<Scales>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let standardiser = scales.as_ref().map(Scales::standardiser).transpose()?;
     let networks = networks.iter().map(|layers| network(layers)).collect::<PyResult<Vec<_>>>()?;
     let ((rows, inputs), x) = ((x.shape()[0], x.shape()[1]), slice(&x)?);
-    let predict =
-        |stop: &_, parallel| dense::predict(&networks, x, [inputs, outputs], parallel, stop);
+    let predict = |stop: &_, parallel| {
+        dense::predict(&networks, x, standardiser.as_ref(), [inputs, outputs], parallel, stop)
+    };
     let means = run_unless_small(py, threads, threads == 1 || rows < FEW_ROWS, predict)?;
     means.into_pyarray(py).reshape([rows, outputs])
 }

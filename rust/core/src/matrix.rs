@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use crate::{Result, ensure};
+use crate::{Result, ensure, transposed};
 
 /// A matrix of numbers in either memory order, with NaN for gaps.
 #[derive(Clone, Copy)]
@@ -51,6 +51,16 @@ impl<'a, T: Copy> Matrix<'a, T> {
         // One row from each run, at a varying place, so that periodic data does not fool it.
         let pick = |n: usize| n * run + (n.wrapping_mul(0x9E37_79B1) >> 12) % run;
         (0..self.rows.div_ceil(run)).map(|n| values[pick(n).min(self.rows - 1) * step]).collect()
+    }
+}
+
+impl Matrix<'_, f32> {
+    /// The values, one row after another.
+    pub fn by_row(&self) -> Vec<f32> {
+        match self.by_column && self.rows > 0 {
+            true => transposed(self.values, self.rows),
+            false => self.values.to_vec(),
+        }
     }
 }
 

@@ -20,10 +20,14 @@ pub fn transposed<T: Copy + Default + Send + Sync>(values: &[T], width: usize) -
     let mut columns = vec![T::default(); values.len()];
     let side = TILE.min(width.div_ceil(rayon::current_num_threads()));
     columns.par_chunks_mut(side * height).enumerate().for_each(|(nth, columns)| {
+        // Rows a power of two apart would evict each other from the cache, were they read in place.
+        let (mut tile, count) = ([[T::default(); TILE]; TILE], columns.len() / height);
         for (first, rows) in (0..).step_by(TILE).zip(values.chunks(TILE * width)) {
-            for (place, column) in (nth * side..).zip(columns.chunks_mut(height)) {
-                let cells = column[first..].iter_mut().zip(rows.chunks_exact(width));
-                cells.for_each(|(to, row)| *to = row[place]);
+            for (to, row) in tile.iter_mut().zip(rows.chunks_exact(width)) {
+                to[..count].copy_from_slice(&row[nth * side..][..count]);
+            }
+            for (place, column) in (0..TILE).zip(columns.chunks_mut(height)) {
+                column[first..].iter_mut().zip(&tile).for_each(|(to, row)| *to = row[place]);
             }
         }
     });
@@ -49,5 +53,17 @@ pub fn load_then_store<'a, T, L: Copy>(
     }
     for item in rest {
         store(load(item));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn transposing_covers_ragged_tiles() {
+        for (height, width) in [(1, 1), (3, 200), (130, 67), (64, 128)] {
+            let values: Vec<usize> = (0..height * width).collect();
+            let expected: Vec<_> = values.iter().map(|n| n % height * width + n / height).collect();
+            assert_eq!(super::transposed(&values, width), expected);
+        }
     }
 }

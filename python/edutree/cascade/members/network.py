@@ -36,7 +36,7 @@ class Network:
     def fit(self, unit: Unit) -> Fitted:
         random, classes = np.random.default_rng(unit.seed), unit.outcome.n_classes
         unit = unit.thinned(_MOST_ROWS)
-        x, held_out = unit.with_ramps(unit.train.values), unit.with_ramps(unit.held_out.values)
+        x = unit.with_ramps(unit.train.values)
         columns, whitening = _whitening(
             spread_rows(x, 10_000), spread_rows(unit.train.bins, 10_000)
         )
@@ -54,7 +54,7 @@ class Network:
             # Folded into the first layer, the whitening costs nothing at prediction.
             layers[0][columns] = whitening @ layers[0][columns]
             rounds.append(DensePredictor(unit.with_ramps, [layers], classes))
-            return loss(rounds[-1].predict_standard(held_out, 1), unit.held_outcome)
+            return loss(rounds[-1].predict(unit.held_out, 1), unit.held_outcome)
 
         return Fitted(rounds[best_round(advance, unit, self.patience, self.most_rounds) - 1])
 

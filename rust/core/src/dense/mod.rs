@@ -1,11 +1,13 @@
 //! Dense networks with ReLU between the layers. A linear model is a network of one layer.
 
 mod product;
+mod standardise;
 mod train;
 
 use fearless_simd::{Level, Simd, dispatch};
 use product::{Strided, add_product};
 use rayon::prelude::*;
+pub use standardise::Standardiser;
 pub use train::{Batches, Trainer};
 
 use crate::{Result, Stop, ensure};
@@ -55,20 +57,25 @@ fn check(layers: &[Layer], mut inputs: usize, outputs: usize) -> Result<()> {
     Ok(())
 }
 
-/// The mean of the networks' first `outputs` outputs for each row of `x`.
+/// The mean of the networks' first `outputs` outputs for each row of `x`, once standardised.
 ///
 /// # Errors
 /// If the layers do not fit together, or on `stop`.
 pub fn predict(
     networks: &[Vec<Layer>],
     x: &[f32],
+    standardiser: Option<&Standardiser>,
     [inputs, outputs]: [usize; 2],
     parallel: bool,
     stop: &Stop,
 ) -> Result<Vec<f64>> {
     ensure!(!networks.is_empty(), "there is no network");
-    networks.iter().try_for_each(|layers| check(layers, inputs, outputs))?;
+    let read = standardiser.map_or(Ok(inputs), |standardiser| standardiser.outputs(inputs))?;
+    networks.iter().try_for_each(|layers| check(layers, read, outputs))?;
     let fill = |(means, x): (&mut [f64], &[f32])| {
+        let standard =
+            standardiser.map(|standardiser| standardiser.apply(x, inputs)).transpose()?;
+        let x = standard.as_deref().unwrap_or(x);
         let (mut values, mut next) = (Vec::new(), Vec::new());
         for layers in networks {
             for (depth, layer) in layers.iter().enumerate() {

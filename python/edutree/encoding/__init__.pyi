@@ -1,0 +1,14 @@
+from .base import TableEstimator as TableEstimator
+from .columns import GAP as GAP
+from .columns import UNSEEN as UNSEEN
+from .columns import Column as Column
+from .columns import Kind as Kind
+from .columns import category_text as category_text
+from .encoder import Encoder as Encoder
+from .frames import Table as Table
+from .frames import as_frame as as_frame
+from .frames import as_table as as_table
+from .schema import Schema as Schema
+from .targets import encode_classes as encode_classes
+from .targets import encode_numbers as encode_numbers
+from .targets import row_weights as row_weights

@@ -1,0 +1,65 @@
+//! Features as the networks read them.
+
+use multiversion::multiversion;
+
+use crate::{Result, ensure};
+
+/// In standard deviations. A mistyped mark must not send a linear model to certainty.
+const FARTHEST: f32 = 8.0;
+
+/// Gives each feature centred and scaled, then a marker for each `marked` one's gap, then the ramps.
+pub struct Standardiser<'a> {
+    pub mean: &'a [f32],
+    pub scale: &'a [f32],
+    pub marked: &'a [i64],
+    /// For each ramp: its feature, and its middle and slope in standard units.
+    pub ramps: (&'a [i64], &'a [f32], &'a [f32]),
+}
+
+impl Standardiser<'_> {
+    /// The number of values that it makes of a row of `width` features.
+    ///
+    /// # Errors
+    /// If it was made for other features.
+    pub fn outputs(&self, width: usize) -> Result<usize> {
+        let (columns, middles, slopes) = self.ramps;
+        ensure!(
+            width > 0
+                && [self.mean.len(), self.scale.len()] == [width; 2]
+                && [middles.len(), slopes.len()] == [columns.len(); 2]
+                && self.marked.iter().chain(columns).all(|&column| (column as usize) < width),
+            "the features' scales are not those of {width} features"
+        );
+        Ok(width + self.marked.len() + columns.len())
+    }
+
+    /// # Errors
+    /// If it was made for other features.
+    pub fn apply(&self, x: &[f32], width: usize) -> Result<Vec<f32>> {
+        let outputs = self.outputs(width)?;
+        let mut out = crate::zeros((x.len() / width).saturating_mul(outputs))?;
+        fill(self, x, &mut out, outputs);
+        Ok(out)
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn fill(standardiser: &Standardiser, x: &[f32], out: &mut [f32], outputs: usize) {
+    let Standardiser { mean, scale, marked, ramps: (columns, middles, slopes) } = *standardiser;
+    for (row, out) in x.chunks_exact(mean.len()).zip(out.chunks_exact_mut(outputs)) {
+        let (standard, rest) = out.split_at_mut(row.len());
+        let (markers, rising) = rest.split_at_mut(marked.len());
+        for ((to, value), (mean, scale)) in standard.iter_mut().zip(row).zip(mean.iter().zip(scale))
+        {
+            let value = (value - mean) * scale;
+            *to = if value.is_nan() { 0.0 } else { value.clamp(-FARTHEST, FARTHEST) };
+        }
+        for (to, &column) in markers.iter_mut().zip(marked) {
+            *to = f32::from(u8::from(row[column as usize].is_nan()));
+        }
+        rising.iter_mut().zip(columns).for_each(|(to, &column)| *to = standard[column as usize]);
+        for (to, (middle, slope)) in rising.iter_mut().zip(middles.iter().zip(slopes)) {
+            *to = ((*to - middle) * slope).clamp(-0.5, 0.5);
+        }
+    }
+}
