@@ -15,7 +15,7 @@ from edutree.errors import InputError
 RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 _T = TypeVar("_T")
 
-_ROWS_FOR_THREADS = 50_000
+_ROWS_FOR_THREADS = 20_000
 
 
 def thread_count(n_jobs: int | None) -> int:
