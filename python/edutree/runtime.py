@@ -29,11 +29,13 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
-def map_columns(work: Callable[..., _T], n_rows: int, *columns: Iterable[Any]) -> list[_T]:
+def map_columns(
+    work: Callable[..., _T], n_rows: int, *columns: Iterable[Any], n_jobs: int | None
+) -> list[_T]:
     """As `map`, on threads if the columns are long: NumPy, pandas and Arrow release the GIL."""
     if n_rows <= _ROWS_FOR_THREADS:
         return list(map(work, *columns))
-    with ThreadPoolExecutor(thread_count(None)) as pool:
+    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
         return list(pool.map(work, *columns))
 
 
@@ -71,6 +73,11 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if value not in list(choices):
         allowed = ", ".join(map(repr, choices))
         raise InputError(f"{name}={value!r} is not allowed; choose one of {allowed}.")
+
+
+def fields_only(instance: Any) -> dict[str, Any]:
+    """A dataclass's state without what its properties have cached."""
+    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
 
 
 def _span(low: float, high: float) -> str:

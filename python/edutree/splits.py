@@ -19,7 +19,7 @@ _MOST_ROWS_FOR_ALL_FOLDS = 2_500
 def group_codes(groups: Any, n_rows: int) -> NDArray[np.intp]:
     """Number the groups from 0. A row with no group is a group of its own."""
     # NumPy would spell a gap among text as "nan", and round long IDs that stand beside a gap.
-    if isinstance(groups, pd.Series) and groups.dtype != object:
+    if isinstance(getattr(groups, "dtype", None), pd.StringDtype):
         values: Any = groups
     elif isinstance(groups, list | tuple) or hasattr(groups, "to_list"):
         listed = groups.to_list() if hasattr(groups, "to_list") else groups

@@ -15,6 +15,7 @@ def test_it_adds_rows_where_imbalanced_learn_does():
     X = minmax_scale(X)
     ours, theirs = (s(random_state=0).fit_resample(X, y)[0] for s in (ADASYN, over_sampling.ADASYN))
     assert_array_equal(ours[:600], X)
+    assert ours.flags.writeable
     assert len(ours) == 2 * (y == 0).sum() == pytest.approx(len(theirs), rel=0.03)
     for statistic in (np.mean, np.std):
         assert_allclose(statistic(ours[600:], axis=0), statistic(theirs[600:], axis=0), atol=0.015)

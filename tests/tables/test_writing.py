@@ -77,6 +77,11 @@ def test_what_a_workbook_cannot_hold_as_a_number_is_text(tmp_path):
     assert second == (1.5, days[1], days[1], True, "1")
 
 
+def test_whole_numbers_stay_whole_in_a_workbook(tmp_path):
+    write_table(pd.DataFrame({"id": [20240001]}), tmp_path / "t.xlsx")
+    assert str(openpyxl.load_workbook(tmp_path / "t.xlsx").active["A2"].value) == "20240001"
+
+
 def test_workbook_cells_stay_text(tmp_path):
     texts = [text for text in FORMULAS + HARMLESS if "\r" not in text]
     frame = pd.DataFrame({"=x": texts, "id": 110101200001011234, "p": 0.5})
@@ -104,4 +109,6 @@ def test_refusals_leave_nothing(tmp_path):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.xls")
     with pytest.raises(InputError, match="40,000 characters"):
         write_table(pd.DataFrame({"a": ["x" * 40_000]}), tmp_path / "new" / "t.xlsx")
+    with pytest.raises(InputError, match='cannot be named "a/b"'):
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.xlsx", sheet="a/b")
     assert not list(tmp_path.iterdir())

@@ -43,7 +43,12 @@ class ColumnChecks:
 
 
 def check_columns(
-    X: pd.DataFrame, targets: list[pd.Series], keep: Collection[str], ids: pd.Series | None = None
+    X: pd.DataFrame,
+    targets: list[pd.Series],
+    keep: Collection[str],
+    ids: pd.Series | None = None,
+    *,
+    n_jobs: int | None = None,
 ) -> ColumnChecks:
     """Check each column against the target, which comes in each of its forms (mark and band).
 
@@ -64,7 +69,7 @@ def check_columns(
 
     found: dict[str, list[str]] = defaultdict(list)
     identifiers = {}
-    faults = map_columns(fault, len(X), X.columns, (cells for _, cells in X.items()))
+    faults = map_columns(fault, len(X), X.columns, (cells for _, cells in X.items()), n_jobs=n_jobs)
     for name, kind in zip(X.columns, faults, strict=True):
         if isinstance(kind, IdKind):
             found["identifier"].append(name)

@@ -25,7 +25,7 @@ _BEYOND_RANGE, _WITHIN_RANGE, _FEW_VALUES = 1.8, 3, 30
 
 
 def check_new(
-    summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame
+    summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame, n_jobs: int | None
 ) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
 
@@ -43,7 +43,7 @@ def check_new(
     findings: list[Finding] = []
     cautions = np.full(len(frame), "", dtype=object)
     given = (frame[summary.name] for summary in summaries)
-    examined = map_columns(examine, len(frame), summaries, values, given)
+    examined = map_columns(examine, len(frame), summaries, values, given, n_jobs=n_jobs)
     for summary, (found, doubted) in zip(summaries, examined, strict=True):
         findings += found
         cautions[doubted] = f"{summary.name} is outside what the model has seen"

@@ -73,7 +73,9 @@ class Prepared:
         return self.target.positions(self.y) if self.target.classes else np.asarray(self.y)
 
 
-def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
+def prepare(
+    data: Any, target: str, *, n_jobs: int | None = None, **roles: Unpack[Roles]
+) -> Prepared:
     """Check a table, and sort its columns by what they are for."""
     if unknown := roles.keys() - Roles.__annotations__.keys():
         raise TypeError(f"Unknown argument {listed(sorted(unknown))}.")
@@ -95,7 +97,7 @@ def prepare(data: Any, target: str, **roles: Unpack[Roles]) -> Prepared:
     forms = [y, table[target].astype(float)] if goal.bands else [y]
     table, spellings = with_usual_spellings(table, table.columns.drop([target, *named["drop"]]))
     ids = table[named["id"][0]] if named["id"] else None
-    checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"], ids)
+    checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"], ids, n_jobs=n_jobs)
     uses |= {name: f"left out: {why}" for name, why in checks.left_out.items()}
     X = table.drop(columns=list(uses))
     if X.columns.empty:

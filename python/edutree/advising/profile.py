@@ -63,7 +63,7 @@ class Profile:
         cls, model: ImprovedKMeans, X: pd.DataFrame, ids: pd.Series, findings: list[Finding]
     ) -> Self:
         """Describe a model that was fitted on `X`."""
-        columns = summarise(X)
+        columns = summarise(X, model.n_jobs)
         values = read_values([summary.column for summary in columns], X)
         numbers = model.labels_ + 1
         students = pd.DataFrame(

@@ -62,7 +62,7 @@ class Study:
     def check(self, data: Any) -> list[Finding]:
         """How a new table differs from the one that the model learnt from."""
         students = NewStudents.of(data, self.columns, self.id_column)
-        return [*students.findings, *check_new(self.columns, students.values, students.X)[0]]
+        return [*students.findings, *self._check_new(students)[0]]
 
     def predict(self, data: Any, *, include: Names = None, keep: Names = None) -> pd.DataFrame:
         """A row for each student, under the same index: the ID, `prediction` and how sure that is.
@@ -121,12 +121,16 @@ class Study:
         contacts.attrs["outcome"] = wanted.label
         return contacts
 
+    def _check_new(self, students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
+        n_jobs = getattr(self.estimator, "n_jobs", None)
+        return check_new(self.columns, students.values, students.X, n_jobs)
+
     def _cautions(
         self, students: NewStudents, keep: Names
     ) -> tuple[list[Finding], NDArray[np.object_]]:
         """`check_new`, but a changed scale stops the work: every prediction would be wrong."""
         kept = {find_column(name, students.table.columns, "--keep") for name in as_list(keep)}
-        findings, cautions = check_new(self.columns, students.values, students.X)
+        findings, cautions = self._check_new(students)
         if rescaled := [f for f in findings if f.kind == "scale" and f.columns[0] not in kept]:
             names = [finding.columns[0] for finding in rescaled]
             others = f" The same goes for {listed(names[1:])}." if names[1:] else ""

@@ -64,11 +64,11 @@ class ColumnSummary:
         return str(bool(value)) if self.column.kind == "boolean" else number(value, 6)
 
 
-def summarise(X: pd.DataFrame) -> tuple[ColumnSummary, ...]:
+def summarise(X: pd.DataFrame, n_jobs: int | None = None) -> tuple[ColumnSummary, ...]:
     """A summary of each column, with no importance yet."""
     # The encoder's columns forget values seen only once, which may be names.
     columns = Encoder.of(X).schema.columns
-    return tuple(map_columns(_summarise, len(X), columns, read_values(columns, X)))
+    return tuple(map_columns(_summarise, len(X), columns, read_values(columns, X), n_jobs=n_jobs))
 
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:

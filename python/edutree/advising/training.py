@@ -90,7 +90,9 @@ def train(
         model_name=model_name,
         target=target,
         id_column=data.id,
-        columns=with_importances(summarise(data.X[columns]), [part for _, part in tests[judge]]),
+        columns=with_importances(
+            summarise(data.X[columns], learner.n_jobs), [part for _, part in tests[judge]]
+        ),
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),

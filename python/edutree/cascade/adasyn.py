@@ -60,7 +60,7 @@ class ADASYN(BaseEstimator):
         labels = (
             y.iloc[taken].reset_index(drop=True) if hasattr(y, "iloc") else classes[codes[taken]]
         )
-        return table.to_numpy() if isinstance(X, np.ndarray | list) else table, labels
+        return table.to_numpy(copy=True) if isinstance(X, np.ndarray | list) else table, labels
 
     def plan(self, matrix: NDArray[np.float32], codes: NDArray[Any]) -> Synthetic:
         """Choose each new row's parents and position."""

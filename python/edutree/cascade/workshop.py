@@ -98,7 +98,7 @@ class Workshop:
         members: list[tuple[int, Member]],
         unit: Unit,
         seconds: float,
-        tried: Mapping[int, Trained] = {},
+        tried: Mapping[int, Trained] | None = None,
     ) -> dict[int, Trained]:
         backend, _ = get_active_backend(prefer="threads")
         local = getattr(backend, "supports_sharedmem", False)
@@ -107,9 +107,10 @@ class Workshop:
         # The dearest go first, so that no thread is left alone with one at the end.
         for number, member in sorted(members, key=lambda member: -member[1].cost):
             folds = self._folds_of(member)
+            resumes = tried[number].resumes if tried else [None] * len(folds)
             for place, fold in enumerate(folds):
                 own = replace(unit, seed=(unit.seed + 1009 * number + place) % 2**31)
-                fit = (number in tried and tried[number].resumes[place]) or member.fit
+                fit = resumes[place] or member.fit
                 if local and isinstance(member, Forest):
                     # It brings its own threads, and hears Ctrl-C only on the calling one.
                     results[number].append(_fit(fit, own, fold, seconds / len(folds), local))

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.errors import InputError
+from edutree.runtime import fields_only
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
 _Factors: TypeAlias = tuple[NDArray[np.intp], list[Any]]
@@ -124,8 +125,7 @@ class Column:
     def _positions(self) -> dict[str, int]:
         return {text: position for position, text in enumerate(self.categories)}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    __getstate__ = fields_only
 
 
 def check_finite(name: str, values: NDArray[Any]) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edutree.encoding.columns import GAP, Column, check_finite
 from edutree.encoding.frames import Table, as_block, holds_plain_numbers
 from edutree.encoding.schema import Schema
+from edutree.runtime import fields_only
 
 MAX_ONE_HOT = 32
 _CELLS_AT_ONCE = 2**22
@@ -105,8 +106,7 @@ class Encoder:
             for column, lookup in zip(self.schema.columns, self._lookups, strict=True)
         ]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"schema": self.schema}
+    __getstate__ = fields_only
 
 
 def forget_single_values(column: Column) -> Column:

@@ -13,6 +13,7 @@ from edutree import _core
 from edutree.encoding.columns import FEW_ROWS, Column, check_finite
 from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, is_plain
 from edutree.errors import InputError
+from edutree.runtime import fields_only
 
 _SHORT, _MANY = 10_000, 20
 
@@ -128,8 +129,7 @@ class Schema:
         others = (part for _, part in frame.iloc[:, ~plain].items())
         return (next(numbers if is_number else others) for is_number in plain)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"columns": self.columns, "named": self.named}
+    __getstate__ = fields_only
 
 
 def _column_names(frame: pd.DataFrame) -> list[str]:

@@ -67,4 +67,5 @@ def _columns(table: pd.DataFrame, uses: dict[str, str]) -> pd.DataFrame:
             "use": uses.get(str(cells.name), "not used"),
         }
 
-    return pd.DataFrame(map_columns(describe, len(table), (cells for _, cells in table.items())))
+    columns = (cells for _, cells in table.items())
+    return pd.DataFrame(map_columns(describe, len(table), columns, n_jobs=None))

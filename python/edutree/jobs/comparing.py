@@ -50,7 +50,7 @@ def compare(
     is one split, which tests on the latest cohort.
     """
     given = labelled(models)
-    prepared, exams = prepare_to_learn(data, target, given.values(), history, latest, roles)
+    prepared, exams = prepare_to_learn(data, target, given.values(), history, latest, roles, n_jobs)
     warn(prepared.findings)
     latest_cohort, splits, tested = None, None, prepared.y
     if prepared.cohort is not None:

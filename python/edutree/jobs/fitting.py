@@ -75,7 +75,7 @@ def fit(
     for option, value in {"--tolerance": tolerance, "--time-limit": time_limit}.items():
         if value is not None:
             check_number(option, value, 0)
-    prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles)
+    prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles, n_jobs)
     warn(prepared.findings)
 
     seed = draw_seed(random_state)

@@ -19,6 +19,7 @@ def prepare_to_learn(
     history: Sequence[Sequence[str]] | None,
     latest: Any,
     roles: Roles,
+    n_jobs: int | None,
 ) -> tuple[Prepared, list[list[str]]]:
     """The checked table, and each exam's score columns."""
     if latest is not None and roles.get("cohort") is None:
@@ -29,7 +30,7 @@ def prepare_to_learn(
         roles["task"] = roles.get("task") or "numbers"
     if exams:
         read_scores(named_frame(data), exams)
-    prepared = prepare(data, target, **roles)
+    prepared = prepare(data, target, n_jobs=n_jobs, **roles)
     if len(prepared.X) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(prepared.X)} rows have a value in {target!r}; a model needs at least "

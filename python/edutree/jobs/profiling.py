@@ -65,7 +65,7 @@ def profile(
         for option, names in given.items()
     }
     table = table.assign(**{name: as_categories(table[name]) for name in named["categorical"]})
-    X, ids, findings = _sort_columns(table, named)
+    X, ids, findings = _sort_columns(table, named, n_jobs)
     model = ImprovedKMeans(
         "auto" if groups is None else check_whole("--groups", groups, 1, min(MOST_GROUPS, len(X))),
         max_clusters=int(np.clip(len(X) // (2 * SMALLEST_GROUP), 2, _MOST_GROUPS_CHOSEN)),
@@ -99,12 +99,12 @@ def write_profile(found: Profile, folder: atomic.PathLike, *, source: str = "") 
 
 
 def _sort_columns(
-    table: pd.DataFrame, named: dict[str, list[str]]
+    table: pd.DataFrame, named: dict[str, list[str]], n_jobs: int | None
 ) -> tuple[pd.DataFrame, pd.Series, list[Finding]]:
     """The columns to compare by, the IDs, and what the checks found in the columns wanted."""
     rest = table.drop(columns=[*named["id"], *named["drop"]])
     given_ids = table[named["id"][0]] if named["id"] else None
-    checks = check_columns(rest, [], [*named["keep"], *named["columns"]], given_ids)
+    checks = check_columns(rest, [], [*named["keep"], *named["columns"]], given_ids, n_jobs=n_jobs)
     wanted = [name for name in dict.fromkeys(named["columns"] or rest.columns) if name in rest]
     X = rest[[name for name in wanted if name not in checks.left_out]]
     if X.columns.empty:
@@ -114,7 +114,8 @@ def _sort_columns(
         )
     id_column = checks.id_column
     ids = pd.Series(table.index + 1, name="row") if id_column is None else table[id_column]
-    findings = check_columns(X, [], X.columns).findings if named["columns"] else checks.findings
+    if named["columns"]:
+        checks = check_columns(X, [], X.columns, n_jobs=n_jobs)
     X, spellings = with_usual_spellings(X, X.columns)
-    X, findings = codes_as_categories(X, [*spellings, *findings], named["keep"])
+    X, findings = codes_as_categories(X, [*spellings, *checks.findings], named["keep"])
     return X, ids, findings

@@ -47,7 +47,7 @@ def rules(
         check_whole("--max-rules", max_rules, 1),
         check_whole("--max-conditions", max_conditions, 1),
     )
-    prepared = prepare(data, target, **roles)
+    prepared = prepare(data, target, n_jobs=n_jobs, **roles)
     if len(prepared.X) < _FEWEST_ROWS:
         raise InputError(
             f"Only {len(prepared.X)} rows have a value in {target!r}; rules need at least "

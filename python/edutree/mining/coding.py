@@ -14,6 +14,7 @@ from edutree.encoding import UNSEEN, Schema, as_frame, as_table
 from edutree.encoding.encoder import forget_single_values
 from edutree.errors import InputError
 from edutree.mining.conditions import Condition, Scale, scale_of
+from edutree.runtime import fields_only
 
 # Codes have 16 bits, and two of them are kept for unknown values and gaps.
 _MOST_CATEGORIES = 2**16 - 3
@@ -66,8 +67,7 @@ class Coding:
         """The codes of `X`, a row for each of its columns."""
         return _core.encode_ranges(self.schema.read(X, threads).T, self.packed, threads)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"schema": self.schema, "cuts": self.cuts, "scales": self.scales}
+    __getstate__ = fields_only
 
     def condition(self, position: int, codes: Collection[int]) -> Condition:
         """The condition that the column at `position` has one of `codes`."""

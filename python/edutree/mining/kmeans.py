@@ -1,5 +1,6 @@
 """K-means with the published seeding, and with outliers set aside."""
 
+import sys
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -179,7 +180,7 @@ class ImprovedKMeans(
         check_whole("max_clusters", self.max_clusters, 2)
         check_number("max_outlier_share", self.max_outlier_share, 0, 0.5)
         return Lloyd(
-            check_whole("max_iter", self.max_iter, 1),
+            min(check_whole("max_iter", self.max_iter, 1), sys.maxsize),
             check_number("tol", self.tol, 0),
             thread_count(self.n_jobs),
             np.random.default_rng(draw_seed(self.random_state)),

@@ -12,6 +12,21 @@ from edutree import _core
 Floats: TypeAlias = NDArray[np.float64]
 
 
+class Axis(NamedTuple):
+    """A coordinate is `(value - origin) / unit`, with `fill` for a gap or a value below `least`."""
+
+    column: int
+    least: float = -np.inf
+    fill: float = 0.0
+    origin: float = 0.0
+    unit: float = 1.0
+
+    @classmethod
+    def marking(cls, column: int, value: float) -> Self:
+        """An axis that says only whether the column has this value. Its unit is 0."""
+        return cls(column, fill=value, unit=0)
+
+
 class Solution(NamedTuple):
     centres: Floats
     labels: NDArray[np.uint32]
@@ -82,6 +97,6 @@ class Lloyd:
 
 def nearest(rows: Floats, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:
     """Each point's nearest centre, and its distance from it."""
-    unchanged = np.tile([0, -np.inf, 0, 0, 1], (rows.shape[1], 1))
+    unchanged = np.tile(Axis(0), (rows.shape[1], 1))
     unchanged[:, 0] = np.arange(len(unchanged))
     return _core.nearest_centres(rows, unchanged, centres, threads)

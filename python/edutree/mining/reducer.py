@@ -143,13 +143,10 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         labels = Coding.learn(outcome[:, None], 32, 1)[1][0]
         gains = information_gain(codes.T, labels, n_jobs=self.n_jobs)
         frame = as_frame(X)
-        first_row = frame.iloc[:1].to_numpy(dtype=object)[0]
-        for position, (name, first) in enumerate(zip(names, first_row, strict=True)):
-            may_be_copy = pd.isna(first) or (not pd.isna(outcome[0]) and first == outcome[0])
-            if name == getattr(y, "name", None) or (
-                may_be_copy
-                and pd.Series(outcome).equals(pd.Series(np.asarray(frame.iloc[:, position])))
-            ):
+        first = frame.iloc[:16]
+        for position, (name, (_, cells)) in enumerate(zip(names, first.items(), strict=True)):
+            is_copy = _is_copy(cells, outcome[:16]) and _is_copy(frame.iloc[:, position], outcome)
+            if is_copy or name == getattr(y, "name", None):
                 targets.append(position)
         return targets, gains
 
@@ -169,6 +166,14 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _is_copy(cells: pd.Series, outcome: NDArray[Any]) -> bool:
+    values = np.asarray(cells)
+    # Numbers of different types are never equal to pandas, so the slow test can be spared.
+    if values.dtype.kind in "biuf" and values.dtype != outcome.dtype:
+        return False
+    return bool(pd.Series(outcome).equals(pd.Series(values)))
 
 
 def _choose(candidates: pd.DataFrame, worth: NDArray[np.float64]) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from edutree import _core
 from edutree.encoding import Column, Schema
 from edutree.encoding.encoder import MAX_ONE_HOT
 from edutree.mining.coding import learn_columns
-from edutree.mining.lloyd import Floats
+from edutree.mining.lloyd import Axis, Floats
+from edutree.runtime import fields_only
 
 
 @dataclass(frozen=True)
@@ -57,22 +58,22 @@ class Space:
     def nearest(self, X: Any, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:
         """The centre that is nearest to each row's point, and its distance."""
         values = self.schema.read(X, threads).T
-        return _core.nearest_centres(values, self._axes, np.ascontiguousarray(centres), threads)
+        return _core.nearest_centres(
+            values, self._axes, np.ascontiguousarray(centres, float), threads
+        )
 
     @cached_property
     def _axes(self) -> Floats:
-        """Column, least value, filling, origin and unit. Without a unit, it marks the filling."""
-        axes: list[tuple[float, ...]] = []
+        axes: list[Axis] = []
         for place, column in enumerate(self.schema.columns):
             if _is_nominal(column):
-                axes += [(place, 0, value, 0, 0) for value in _marked_values(column)]
+                axes += [Axis.marking(place, value) for value in _marked_values(column)]
             else:
                 mean, least = self.means[place], 0 if column.ordered else -np.inf
-                axes.append((place, least, mean, mean * self.scaled, self.units[place]))
+                axes.append(Axis(place, least, mean, mean * self.scaled, self.units[place]))
         return np.array(axes, dtype=np.float64)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    __getstate__ = fields_only
 
 
 def _is_nominal(column: Column) -> bool:

@@ -100,7 +100,7 @@ def _read_cells(path: Path, options: Options, notes: list[str]) -> tuple[Grid, d
 
 def _convert_all(grid: Grid, options: Options, notes: list[str]) -> dict[str, Any]:
     converted = map_columns(
-        lambda cells: convert(cells, grid, options), len(grid.lines), grid.columns
+        lambda cells: convert(cells, grid, options), len(grid.lines), grid.columns, n_jobs=None
     )
     names = [cells.name for cells in grid.columns]
     values, remarks = zip(*converted, strict=True) if converted else ((), ())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from rich.cells import cell_len
 
 from edutree import _core
@@ -16,6 +17,7 @@ _MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
 _USUAL_WIDTH, _WIDEST = 9, 48
 # Spreadsheets count days from the first, and agree on them only from the second.
 _DAY_ZERO, _FIRST_DAY = np.datetime64("1899-12-30"), 61
+_YEAR_10000 = 2_958_466
 
 
 class _Column(NamedTuple):
@@ -70,13 +72,13 @@ def _column(values: pd.Series) -> _Column:
 def _dates(values: pd.Series) -> _Column:
     moments = pd.DatetimeIndex(values).tz_localize(None).as_unit("us").to_numpy()
     days = (moments - _DAY_ZERO) / np.timedelta64(1, "D")
-    cells = _mixed(values, days, days >= _FIRST_DAY)
+    cells = _mixed(values, days, (days >= _FIRST_DAY) & (days < _YEAR_10000))
     if (days % 1 > 0).any():
         return _Column(cells, "yyyy-mm-dd hh:mm", 16)
     return _Column(cells, "yyyy-mm-dd", 10)
 
 
-def _mixed(values: pd.Series, numbers: np.ndarray, fit: np.ndarray) -> WrittenCells:
+def _mixed(values: pd.Series, numbers: NDArray[np.float64], fit: NDArray[np.bool_]) -> WrittenCells:
     """The `numbers` that `fit` a cell, and the other values as text."""
     cells = WrittenCells()
     if (others := ~fit & ~np.isnan(numbers)).any():

@@ -36,7 +36,13 @@ impl From<XlsxError> for Error {
 /// If something does not fit a workbook, or on `stop`.
 pub fn workbook(table: &Sheet, notes: &[String], stop: &Stop) -> Result<Vec<u8>> {
     let mut book = Workbook::new();
-    write_table(book.add_worksheet().set_name(table.name)?, table, stop)?;
+    let sheet = book.add_worksheet();
+    ensure!(
+        sheet.set_name(table.name).is_ok(),
+        "A sheet cannot be named {:?}. Use 1 to 31 characters, and none of []:*?/\\",
+        table.name
+    );
+    write_table(sheet, table, stop)?;
     if !notes.is_empty() {
         let sheet = book.add_worksheet().set_name("Notes")?.set_column_width(0, 100)?;
         let paragraph = Format::new().set_text_wrap().set_align(FormatAlign::Top);
