@@ -63,7 +63,10 @@ def test_one_row(timed, table, kind, side):
     timed("one row", f"{table}, {kind}", side, lambda: model.predict_proba(row), rounds=100)
 
 
-@pytest.mark.parametrize(("rows", "limit"), [(3000, 0.5), (30_000, 1), (30_000, 4), (300_000, 10)])
+@pytest.mark.parametrize(
+    ("rows", "limit"),
+    [(3000, 0.5), (30_000, 1), (30_000, 4), (300_000, 10), (1_000_000, 10), (1_000_000, 30)],
+)
 def test_time_limit(record, rows, limit):
     X, y = synthetic(rows + 5000)
     CascadeClassifier().fit(X[:100], y[:100])

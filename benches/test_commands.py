@@ -38,13 +38,12 @@ TABLES = {
 def test_commands(record, tmp_path, case):
     table = TABLES[case](np.random.default_rng(0))
     write_table(table, tmp_path / "all.csv")
-    # benches/test_scale.py fits a million rows.
-    write_table(table[:30_000], tmp_path / "past.csv")
     for command in [
         "check all.csv --target at_risk",
-        "fit past.csv --target at_risk --out run",
+        "fit all.csv --target at_risk --out run",
         "predict run/model.edutree all.csv --out predictions.csv",
         "flag run/model.edutree all.csv --outcome yes --top 100 --out contacts.csv",
+        "compare all.csv --target at_risk --models random-forest,id3 --out contest",
         "profile all.csv --out profile",
         "rules all.csv --target at_risk --out rules",
     ]:
