@@ -29,14 +29,14 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
-def map_columns(
-    work: Callable[..., _T], n_rows: int, *columns: Iterable[Any], n_jobs: int | None
+def map_long(
+    work: Callable[..., _T], n_rows: int, *items: Iterable[Any], n_jobs: int | None
 ) -> list[_T]:
-    """As `map`, on threads if the columns are long: NumPy, pandas and Arrow release the GIL."""
+    """As `map`, on threads if each item has many rows: NumPy, pandas and Arrow release the GIL."""
     if n_rows <= _ROWS_FOR_THREADS:
-        return list(map(work, *columns))
+        return list(map(work, *items))
     with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
-        return list(pool.map(work, *columns))
+        return list(pool.map(work, *items))
 
 
 def draw_seed(random_state: RandomState) -> int:

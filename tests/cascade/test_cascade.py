@@ -152,6 +152,13 @@ def test_with_ample_time_the_limit_changes_nothing():
     assert_array_equal(*(model.fit(X, y).predict_proba(X) for model in models))
 
 
+@pytest.mark.parametrize(("limit", "trees"), [(0, 8), (1e5, 40)])
+def test_a_scan_grows_fewer_trees_when_time_is_short(limit, trees):
+    X, y = make_classification(200, random_state=0)
+    model = CascadeClassifier(windows=[5], members=["linear"], time_limit=limit).fit(X, y)
+    assert [len(forest) for _, forest in model.stack_.scan.forests] == [trees, trees]
+
+
 def test_any_estimator_can_be_a_member_but_cannot_be_saved(tmp_path):
     X, y = make_classification(200, 5, random_state=0)
     model = CascadeClassifier(members=[KNeighborsClassifier(), LinearSVC()], random_state=0)

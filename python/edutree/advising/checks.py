@@ -15,7 +15,7 @@ from edutree.advising.privacy import SMALLEST_GROUP
 from edutree.advising.wording import listed
 from edutree.encoding import Column
 from edutree.encoding.columns import check_finite
-from edutree.runtime import map_columns
+from edutree.runtime import map_long
 
 _ROWS_FOR_LEAKS = 5_000
 # The kinds of column that are left out, with the word for each in a list of columns.
@@ -69,7 +69,7 @@ def check_columns(
 
     found: dict[str, list[str]] = defaultdict(list)
     identifiers = {}
-    faults = map_columns(fault, len(X), X.columns, (cells for _, cells in X.items()), n_jobs=n_jobs)
+    faults = map_long(fault, len(X), X.columns, (cells for _, cells in X.items()), n_jobs=n_jobs)
     for name, kind in zip(X.columns, faults, strict=True):
         if isinstance(kind, IdKind):
             found["identifier"].append(name)

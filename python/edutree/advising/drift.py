@@ -12,7 +12,7 @@ from edutree.advising.summaries import QUANTILES, ColumnSummary, Floats
 from edutree.advising.wording import counted, listed, number
 from edutree.encoding import UNSEEN, category_text
 from edutree.encoding.encoder import MAX_ONE_HOT
-from edutree.runtime import map_columns
+from edutree.runtime import map_long
 
 TOO_LITTLE_DATA = "too little data to judge"
 # The share of students that must have moved, beyond chance, for a column to count as shifted.
@@ -43,7 +43,7 @@ def check_new(
     findings: list[Finding] = []
     cautions = np.full(len(frame), "", dtype=object)
     given = (frame[summary.name] for summary in summaries)
-    examined = map_columns(examine, len(frame), summaries, values, given, n_jobs=n_jobs)
+    examined = map_long(examine, len(frame), summaries, values, given, n_jobs=n_jobs)
     for summary, (found, doubted) in zip(summaries, examined, strict=True):
         findings += found
         cautions[doubted] = f"{summary.name} is outside what the model has seen"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edutree.advising.wording import number
 from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema
-from edutree.runtime import map_columns
+from edutree.runtime import map_long
 
 Floats = NDArray[np.float64]
 
@@ -68,7 +68,7 @@ def summarise(X: pd.DataFrame, n_jobs: int | None = None) -> tuple[ColumnSummary
     """A summary of each column, with no importance yet."""
     # The encoder's columns forget values seen only once, which may be names.
     columns = Encoder.of(X).schema.columns
-    return tuple(map_columns(_summarise, len(X), columns, read_values(columns, X), n_jobs=n_jobs))
+    return tuple(map_long(_summarise, len(X), columns, read_values(columns, X), n_jobs=n_jobs))
 
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from edutree.cascade.adasyn import ADASYN, Synthetic
 from edutree.cascade.features import TrainingFeatures
+from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.resampling import ForeignSampler, seeded
 from edutree.primitives.trees import Outcome
+from edutree.runtime import map_long
 from edutree.splits import fold_numbers
 
 
@@ -50,16 +52,21 @@ class Folds:
         count: int,
         sampler: ADASYN | ForeignSampler | None,
         seed: int,
+        threads: int,
     ) -> Self:
         """Split by class and group. ADASYN chooses its parents here, once, on the raw columns."""
         classes = outcome.values if outcome.n_classes else None
         numbers = fold_numbers(len(matrix), count, seed, classes=classes, groups=outcome.groups)
-        folds = []
-        for number in range(numbers.max() + 1):
+
+        def fold(number: int) -> Fold:
             train = np.flatnonzero(numbers != number)
+            own: Synthetic | ForeignSampler | None
             if isinstance(sampler, ADASYN):
-                own = seeded(sampler, seed + number).plan(matrix[train], outcome.values[train])
+                with single_threaded_libraries():
+                    own = seeded(sampler, seed + number).plan(matrix[train], outcome.values[train])
             else:
                 own = sampler and sampler.seeded(seed + number)
-            folds.append(Fold(train, np.flatnonzero(numbers == number), own, discrete))
+            return Fold(train, np.flatnonzero(numbers == number), own, discrete)
+
+        folds = map_long(fold, len(matrix), range(numbers.max() + 1), n_jobs=threads)
         return cls(folds, sampler is not None)

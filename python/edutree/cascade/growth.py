@@ -28,6 +28,8 @@ _LATER_SHARE = 0.4
 _UNGUARDED_LAYERS = 2
 _ROWS_TO_SPARE = 20_000
 _GUARD_FOLDS = 10
+# Of the time that is left, under a limit.
+_SCAN_SHARE = 0.25
 
 
 class Result(NamedTuple):
@@ -57,7 +59,9 @@ class Grower:
         if len(rows) < len(matrix):
             matrix, outcome = matrix[rows], outcome[rows]
         recipe = self.recipe
-        folds = Folds.of(matrix, discrete, outcome, recipe.folds, recipe.sampler, self.seed)
+        folds = Folds.of(
+            matrix, discrete, outcome, recipe.folds, recipe.sampler, self.seed, self.threads
+        )
         workshop = Workshop(outcome, folds, self.threads, self.deadline, self.step)
         stack, base = self._base(matrix, outcome)
         history: list[dict[str, Any]] = []
@@ -121,10 +125,16 @@ class Grower:
         scan = None
         if self.recipe.windows:
             self.step("scanning")
-            plans = list(self.recipe.windows)
+            plans, now = list(self.recipe.windows), time.monotonic()
             # With the folds' own seed and count, the scan's blocks are the folds.
             scan, vectors = Scan.fit(
-                matrix, outcome, plans, self.seed, self.threads, n_blocks=self.recipe.folds
+                matrix,
+                outcome,
+                plans,
+                self.seed,
+                self.threads,
+                n_blocks=self.recipe.folds,
+                deadline=now + _SCAN_SHARE * (self.deadline - now),
             )
             matrix = np.concatenate([matrix, vectors], axis=1)
         base = TrainingFeatures.of(matrix, self.threads)

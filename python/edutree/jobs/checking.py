@@ -11,7 +11,7 @@ from edutree.advising.findings import Finding
 from edutree.advising.preparation import Roles, named_frame, prepare
 from edutree.advising.target import Target
 from edutree.errors import InputError
-from edutree.runtime import map_columns
+from edutree.runtime import map_long
 
 if TYPE_CHECKING:
     from edutree.advising.study import Study
@@ -68,4 +68,4 @@ def _columns(table: pd.DataFrame, uses: dict[str, str]) -> pd.DataFrame:
         }
 
     columns = (cells for _, cells in table.items())
-    return pd.DataFrame(map_columns(describe, len(table), columns, n_jobs=None))
+    return pd.DataFrame(map_long(describe, len(table), columns, n_jobs=None))

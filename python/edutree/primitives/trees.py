@@ -1,13 +1,18 @@
 """Growing forests on binned rows, and the engine that predicts any trees."""
 
+import math
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edutree import _core
+
+_TRIAL_TREES = 8
 
 
 class Sliding(NamedTuple):
@@ -124,9 +129,12 @@ def grow_forest(
     threads: int,
     *,
     sliding: Sliding | None = None,
-    seconds: float | None = None,
+    deadline: float = math.inf,
 ) -> Grown:
-    """Grow a forest on the rows, or on all their slices. Past `seconds` comes a `TimeoutError`."""
+    """Grow a forest on the rows, or on all their slices.
+
+    With a `deadline` on the monotonic clock, a few trees, which always finish, show how many fit.
+    """
     values, weights, groups = outcome.values, outcome.weights, outcome.groups
     if weights is not None:
         # Into the range of single precision. A power of two keeps whole numbers exact.
@@ -140,5 +148,18 @@ def grow_forest(
         "weights": None if weights is None else weights.astype(np.float32),
         "groups": None if groups is None else groups.astype(np.uint32),
     }
-    engine, importances, out_of_bag = _core.grow_forest(rows, growth, threads, seconds)
-    return Grown(Trees(engine), importances, out_of_bag)
+
+    def grow(n_trees: int, seconds: float | None = None) -> Grown:
+        wanted = replace(growth, n_trees=n_trees)
+        engine, importances, out_of_bag = _core.grow_forest(rows, wanted, threads, seconds)
+        return Grown(Trees(engine), importances, out_of_bag)
+
+    if math.isinf(deadline):
+        return grow(growth.n_trees)
+    started, few = time.monotonic(), min(growth.n_trees, _TRIAL_TREES)
+    grown, now = grow(few), time.monotonic()
+    affordable = min(growth.n_trees, int(few * 0.8 * (deadline - now) / (now - started + 1e-6)))
+    if affordable > few:
+        with suppress(TimeoutError):
+            return grow(affordable, deadline - now)
+    return grown

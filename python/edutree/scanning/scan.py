@@ -1,6 +1,7 @@
 """The fitted forests of a scan, on plain matrices."""
 
 import math
+import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -43,6 +44,7 @@ class Scan:
         max_depth: int | None = None,
         min_split: int = 20,
         n_blocks: int = 10,
+        deadline: float = math.inf,
     ) -> tuple[Self, NDArray[np.float32]]:
         """The scan, and each row's vectors from the trees that saw none of its slices.
 
@@ -70,7 +72,11 @@ class Scan:
                     max_depth=max_depth,
                     min_split=min_split,
                 )
-                grown = grow_forest(binned, centres, outcome, growth, threads, sliding=sliding)
+                now = time.monotonic()
+                share = (deadline - now) / (2 * len(plans) - len(forests))
+                grown = grow_forest(
+                    binned, centres, outcome, growth, threads, sliding=sliding, deadline=now + share
+                )
                 forests.append((tuple(sliding), grown.trees))
                 vectors.append(grown.unseen(outcome).astype(np.float32))
         width = 2 * max(outcome.n_classes, 1) * sum(map(pool_count, plans))

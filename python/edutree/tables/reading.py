@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from edutree.errors import InputError
-from edutree.runtime import map_columns
+from edutree.runtime import map_long
 from edutree.tables.columns import convert
 from edutree.tables.decoding import as_utf8
 from edutree.tables.delimited import read_delimited
@@ -99,7 +99,7 @@ def _read_cells(path: Path, options: Options, notes: list[str]) -> tuple[Grid, d
 
 
 def _convert_all(grid: Grid, options: Options, notes: list[str]) -> dict[str, Any]:
-    converted = map_columns(
+    converted = map_long(
         lambda cells: convert(cells, grid, options), len(grid.lines), grid.columns, n_jobs=None
     )
     names = [cells.name for cells in grid.columns]
