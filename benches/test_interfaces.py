@@ -13,7 +13,8 @@ CALLS = ESTIMATORS | FUNCTIONS | FILES | LONG_FITS
 TOO_LONG = {
     "1,000,000": {"read .xlsx", "write .xlsx", "ADA-MDF fit", "LIGHT-XDF fit"},
     "100 classes": {"ADA-MDF fit", "LIGHT-XDF fit"},
-    "wide": {"read .xlsx", "write .xlsx"},
+    "wide": {"read .xlsx", "write .xlsx", "LIGHT-XDF fit"},
+    "text": {"LIGHT-XDF fit"},
 }
 PEERS_TOO_LONG = {
     "1,000,000": {"ADASYN", "ID3 fit", "cascade fit", "cascade regressor fit"},

@@ -30,7 +30,7 @@ def kernel(name, rows):
         "Apriori": lambda: edutree.apriori(codes == 1, 0.02, n_jobs=THREADS),
         "ID3": lambda: edutree.ID3Classifier(n_jobs=THREADS).fit(codes, y),
     }
-    return lambda: seconds(calls[name])
+    return lambda: min(seconds(calls[name]) for _ in range(3))
 
 
 def seconds(call):

@@ -138,8 +138,13 @@ impl Tile<'_> {
         }
         let all: [u8; BLOCK] = array::from_fn(|n| n as u8);
         let (mut unseen, mut reached) = ([0; BLOCK], [0; BLOCK]);
+        let mut by_slot = [0.0; 256];
         for (number, tree) in trees.iter().enumerate() {
             let whole_crown = tree.exits.iter().all(|&exit| exit < 0);
+            if whole_crown && stride == 1 {
+                let ends = by_slot.iter_mut().zip(&tree.exits);
+                ends.for_each(|(value, &exit)| *value = tree.values[!exit as usize]);
+            }
             let sums = sums[tree.output * count * stride..].chunks_mut(BLOCK * stride);
             for ((columns, rows), sums) in
                 columns.chunks(features).zip(rows.chunks(BLOCK)).zip(sums)
@@ -149,6 +154,10 @@ impl Tile<'_> {
                 let wanted = match self.bags {
                     Some(bags) => {
                         keep(&mut unseen, &all[..rows.len()], |n| !bags[number].holds(rows[n]))
+                    }
+                    None if whole_crown && stride == 1 => {
+                        add_by_slot(&mut sums[..rows.len()], &slots, &by_slot);
+                        continue;
                     }
                     None if whole_crown => {
                         add_leaves(tree, leaves, sums, (0..rows.len()).map(|n| (n, exit(n))));
@@ -264,6 +273,18 @@ fn advance(
     // Two loops, because a store to `next` would hold back the slow loads of the first.
     load_then_store(moving, |&n| usize::from(n), |n| reached[n] = step(n, reached[n]));
     keep(next, moving, |n| reached[n] >= 0).len()
+}
+
+/// Adds to each slice's sum the value of its slot. A byte needs no check of its range.
+#[inline(always)]
+fn add_by_slot(sums: &mut [f32], slots: &[u8; BLOCK], values: &[f32; 256]) {
+    let (groups, rest) = sums.as_chunks_mut::<8>();
+    for (sums, slots) in groups.iter_mut().zip(slots.as_chunks::<8>().0) {
+        *sums = array::from_fn(|n| sums[n] + values[usize::from(slots[n])]);
+    }
+    for (sum, &slot) in rest.iter_mut().zip(&slots[8 * groups.len()..]) {
+        *sum += values[usize::from(slot)];
+    }
 }
 
 /// Adds to each slice's sums the leaf `!child` that it reached.
