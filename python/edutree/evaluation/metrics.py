@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import binomtest
+from scipy.stats import binomtest, rankdata
 from sklearn import metrics
 
 from edutree.errors import InputError
@@ -199,7 +199,9 @@ def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     is_positive = np.asarray(positive, dtype=bool)
     if is_positive.all() or not is_positive.any():
         return np.nan
-    return float(metrics.roc_auc_score(is_positive, scores))
+    # From ranks, since scikit-learn's checks of the input cost seconds over a hundred classes.
+    ranks = rankdata(scores)[is_positive]
+    return float((ranks.mean() - (len(ranks) + 1) / 2) / (len(is_positive) - len(ranks)))
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:

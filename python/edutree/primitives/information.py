@@ -23,7 +23,8 @@ def information_gain(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np
         raise InputError(
             f"X has shape {table.shape} for {len(labels)} labels; give a table with a row each."
         )
-    kinds = set(X.dtypes) if hasattr(X, "iloc") else set()
+    # In a short frame, taking out each column costs more than copying them all.
+    kinds = set(X.dtypes) if hasattr(X, "iloc") and len(X) < 10_000 else set()
     if len(kinds) == 1 and _is_whole(*kinds):
         table = X.to_numpy()
     if not isinstance(table, np.ndarray):
