@@ -171,3 +171,11 @@ def test_tables_too_large_for_the_cache_are_learnt_by_heart(forest, shape):
     y = (X[:, 0] + rng.normal(size=len(X)) > 0).astype(int)
     assert (forest.fit(X, y).predict_proba(X)[:, 1] == y).all()
     assert forest.feature_importances_[1] == 0
+
+
+def test_the_best_of_several_random_splits_on_a_table_beyond_every_cache():
+    X = np.random.default_rng(0).integers(9, size=(8100, 2000), dtype=np.uint8)
+    X[:, 1::2], y = 5, X[:, 0] > 4
+    forest = CompletelyRandomForestClassifier(2, max_features=11).fit(X, y)
+    assert (forest.predict_proba(X)[:, 1] == y).all()
+    assert not forest.feature_importances_[1::2].any()

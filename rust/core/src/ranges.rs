@@ -50,16 +50,19 @@ pub fn learn(
         (extent, cuts(&known, n_ranges[column], extent.whole || floored[column]))
     };
     let groups = (0..matrix.width).into_par_iter().step_by(TILE[1]);
-    let extents: Vec<_> = groups.flat_map_iter(|first| extents(matrix, first)).collect();
+    let extents: Vec<_> = groups.flat_map_iter(|first| extents(matrix, first, n_ranges)).collect();
     Ok(extents.into_par_iter().enumerate().map(learn_column).collect())
 }
 
-/// The extents of one tile's breadth of columns.
-fn extents(matrix: Matrix<f64>, first: usize) -> Vec<Extent> {
+/// The extents of one tile's breadth of columns. One that is not to be cut is not read.
+fn extents(matrix: Matrix<f64>, first: usize, n_ranges: &[usize]) -> Vec<Extent> {
     let empty = Extent { low: f64::INFINITY, high: f64::NEG_INFINITY, whole: true };
     let mut extents = vec![empty; TILE[1].min(matrix.width - first)];
     for row in (0..matrix.rows).step_by(TILE[0]) {
         for (column, extent) in (first..).zip(&mut extents) {
+            if n_ranges[column] == 0 {
+                continue;
+            }
             let ((values, step), count) = (matrix.column(column, row), matrix.rows - row);
             let values = (0..count.min(TILE[0])).map(|nth| values[nth * step]);
             for value in values.clone() {

@@ -10,6 +10,8 @@ use crate::{Result, ensure, transposed};
 const PADDING: usize = 64;
 /// A table of this many cells stays in the cache, whichever way it is read.
 const CACHED_CELLS: usize = 1_000_000;
+/// Several random thresholds cost a pass each by column, which pays only beyond the last cache.
+const CACHED_CELLS_FOR_RANGES: usize = 16_000_000;
 /// A node is read by column while it holds one row in this many, and at least `FEWEST_SLICES`.
 const SPARSEST: usize = 32;
 const FEWEST_SLICES: usize = 64;
@@ -73,15 +75,17 @@ impl<'a> Table<'a> {
                 .zip(columns)
                 .for_each(|(highest, &bin)| *highest = bin.max(*highest));
         }
+        let needs_ranges = settings.random_thresholds && settings.max_features > 1;
+        let cached = if needs_ranges { CACHED_CELLS_FOR_RANGES } else { CACHED_CELLS };
         // Given draws must be used as the textbook method uses them, which is by row.
-        let (by_column, large) =
-            match bins.len() > CACHED_CELLS && rows > 1 && settings.draws.is_empty() {
-                true => (
-                    transposed(bins, windows.row_width()),
-                    (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
-                ),
-                false => (Vec::new(), usize::MAX),
-            };
+        let (by_column, large) = match bins.len() > cached && rows > 1 && settings.draws.is_empty()
+        {
+            true => (
+                transposed(bins, windows.row_width()),
+                (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
+            ),
+            false => (Vec::new(), usize::MAX),
+        };
         let by_row = [bins, &[0; PADDING]].concat();
         Ok(Self { by_row, by_column, large, rows, windows, highest, centres })
     }

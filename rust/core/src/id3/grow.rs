@@ -18,7 +18,7 @@ type Outcome<'a> = (Vec<f64>, Option<(Split, Vec<Rows<'a>>)>);
 
 /// A node's own copy of its rows, so that every pass reads memory in order.
 struct Rows<'a> {
-    /// One column after another.
+    /// One column after another. Empty if the rows are all of one class.
     codes: Cow<'a, [u16]>,
     labels: Cow<'a, [u32]>,
     /// Empty if every weight is 1.
@@ -122,17 +122,22 @@ fn choose(splits: Vec<Split>, criterion: Criterion) -> Option<Split> {
 /// The rows of each branch, in their order.
 fn partition(node: &Node, split: &Split, n_codes: u32) -> Vec<Rows<'static>> {
     let (keys, branches): (Vec<u16>, Vec<u16>) = split.edges.iter().copied().unzip();
-    let mut members =
-        vec![Vec::new(); branches.iter().max().map_or(0, |&last| usize::from(last) + 1)];
+    let count = branches.iter().max().map_or(0, |&last| usize::from(last) + 1);
+    let usual = 2 * node.labels.len() / count.max(1);
+    let mut members: Vec<_> = (0..count).map(|_| Vec::with_capacity(usual)).collect();
     for (row, &code) in (0..).zip(node.column(split.column)) {
         let edge = place_of(key(code, split.cut, n_codes), &keys).unwrap_or(0);
         members[usize::from(branches[edge])].push(row);
     }
     let height = node.labels.len();
-    let branch = |rows: &Vec<u32>| Rows {
-        codes: take(node.codes, height, rows).into(),
-        labels: take(node.labels, height, rows).into(),
-        weights: take(node.weights, height, rows).into(),
+    let branch = |rows: &Vec<u32>| {
+        let labels = take(node.labels, height, rows);
+        let is_pure = labels.iter().all(|&label| label == labels[0]);
+        Rows {
+            codes: if is_pure { Vec::new() } else { take(node.codes, height, rows) }.into(),
+            labels: labels.into(),
+            weights: take(node.weights, height, rows).into(),
+        }
     };
     if node.codes.len() < PARALLEL_CELLS {
         members.iter().map(branch).collect()
