@@ -64,7 +64,7 @@ def main(args: Sequence[str] | None = None) -> None:
     """Run a command and exit: with status 2 and one message if the user can mend the cause."""
     if args is None:
         # Loading the libraries makes many lasting objects, and seeking garbage among them, then
-        # and at the exit, takes a fifth of a short command.
+        # and at the exit, slows a short command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:

@@ -6,12 +6,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from edutree.tables.dates import read_date
+from edutree.tables.dates import DAY_ZERO, read_date
 from edutree.tables.distinct import Distinct
 from edutree.tables.text import is_marker, spread_sample
 
-# Spreadsheets count days from here. The span keeps years and marks from passing for dates.
-_DAY_ZERO, _SERIALS = datetime(1899, 12, 30), range(10_000, 80_000)
+# This span of spreadsheets' day numbers keeps years and marks from passing for dates.
+_SERIALS = range(10_000, 80_000)
 
 
 def as_dates(column: Distinct, day_first: bool | None, *, required: bool) -> NDArray[Any] | None:
@@ -19,7 +19,7 @@ def as_dates(column: Distinct, day_first: bool | None, *, required: bool) -> NDA
     readings = {text: dates for text in column.counts if (dates := read_date(text))}
     for text in column.counts if required or readings else []:
         if text.isdecimal() and len(text) == 5 and int(text) in _SERIALS:
-            readings[text] = dict.fromkeys([True, False], _DAY_ZERO + timedelta(int(text)))
+            readings[text] = dict.fromkeys([True, False], DAY_ZERO + timedelta(int(text)))
     others = [text for text in column.counts if text not in readings]
     strangers = [text for text in others if not is_marker(text)]
     if not required and column.cells(readings) <= 4 * column.cells(strangers):

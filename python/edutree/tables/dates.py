@@ -25,6 +25,8 @@ _FORMS = [
         rf"{_NAME}\.? {_DAY},? {_YEAR}",
     ]
 ]
+# Spreadsheets count days from here.
+DAY_ZERO = datetime(1899, 12, 30)
 # A fixed split of two-digit years, so that a file reads alike every year.
 _FIRST_YEAR_OF_1900S = 50
 

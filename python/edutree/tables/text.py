@@ -67,9 +67,14 @@ def bytes_of(texts: Texts) -> Any:
     return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
 
 
+def offsets_of(texts: Texts) -> Any:
+    """Where each text starts in `bytes_of`, and where the last one ends."""
+    return np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+
+
 def tidy_trimmed(texts: Texts) -> Texts:
     """`tidy` each of `texts`, which have no ASCII spaces at their ends."""
-    content, starts = bytes_of(texts), np.frombuffer(texts.buffers()[1], np.int64)
+    content, starts = bytes_of(texts), offsets_of(texts)
     first_bytes = content.take(starts[:-1], mode="clip").tobytes()
     if content.max() < 0x80 and not any(guard in first_bytes for guard in b"='`"):
         return texts
@@ -78,8 +83,7 @@ def tidy_trimmed(texts: Texts) -> Texts:
 
 def tidy_all(texts: Texts) -> Texts:
     """`tidy` each of `texts`, and make the empty ones null."""
-    content, ends = bytes_of(texts), np.frombuffer(texts.buffers()[1], np.int64)
-    offsets = ends[texts.offset :][: len(texts) + 1]
+    content, offsets = bytes_of(texts), offsets_of(texts)
     filled = np.flatnonzero(np.diff(offsets))
     if len(filled) and len(filled) == len(texts) - texts.null_count:
         outer = np.minimum(content[offsets[filled]], content[offsets[filled + 1] - 1])

@@ -11,13 +11,13 @@ from rich.cells import cell_len
 
 from edutree import _core
 from edutree.errors import InputError
+from edutree.tables.dates import DAY_ZERO
 from edutree.tables.written_cells import WrittenCells, as_arrow
 
 _MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
 _USUAL_WIDTH, _WIDEST = 9, 48
-# Spreadsheets count days from the first, and agree on them only from the second.
-_DAY_ZERO, _FIRST_DAY = np.datetime64("1899-12-30"), 61
-_YEAR_10000 = 2_958_466
+# Spreadsheets agree on day numbers from March 1900 until the year 10000.
+_FIRST_DAY, _YEAR_10000 = 61, 2_958_466
 
 
 class _Column(NamedTuple):
@@ -71,7 +71,7 @@ def _column(values: pd.Series) -> _Column:
 
 def _dates(values: pd.Series) -> _Column:
     moments = pd.DatetimeIndex(values).tz_localize(None).as_unit("us").to_numpy()
-    days = (moments - _DAY_ZERO) / np.timedelta64(1, "D")
+    days = (moments - np.datetime64(DAY_ZERO)) / np.timedelta64(1, "D")
     cells = _mixed(values, days, (days >= _FIRST_DAY) & (days < _YEAR_10000))
     if (days % 1 > 0).any():
         return _Column(cells, "yyyy-mm-dd hh:mm", 16)

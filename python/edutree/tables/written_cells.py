@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from edutree.tables.text import Texts
+from edutree.tables.text import Texts, bytes_of, offsets_of
 
 
 class WrittenCells(NamedTuple):
@@ -21,10 +21,8 @@ class WrittenCells(NamedTuple):
     @classmethod
     def of_texts(cls, texts: Texts) -> Self:
         texts = texts.fill_null("") if texts.null_count else texts
-        _, ends, content = texts.buffers()
-        offsets = np.frombuffer(ends, np.int64)[texts.offset :][: len(texts) + 1]
-        text = np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]]
-        return cls(offsets=offsets - offsets[0], text=text)
+        offsets = offsets_of(texts)
+        return cls(offsets=offsets - offsets[0], text=bytes_of(texts)[offsets[0] : offsets[-1]])
 
 
 def as_arrow(column: "pd.Series | pd.Index") -> Texts:
