@@ -43,7 +43,7 @@ def test_commands(record, tmp_path, case):
         "fit all.csv --target at_risk --out run",
         "predict run/model.edutree all.csv --out predictions.csv",
         "flag run/model.edutree all.csv --outcome yes --top 100 --out contacts.csv",
-        "compare all.csv --target at_risk --models random-forest,id3 --out contest",
+        "compare all.csv --target at_risk --models random-forest,id3 --out compared",
         "profile all.csv --out profile",
         "rules all.csv --target at_risk --out rules",
     ]:

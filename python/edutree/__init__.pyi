@@ -2,14 +2,13 @@ from . import jobs as jobs
 from . import primitives as primitives
 from . import reference as reference
 from ._core import __version__ as __version__
-from .advising.findings import DataWarning as DataWarning
-from .advising.study import Study as Study
 from .cascade.adasyn import ADASYN as ADASYN
 from .cascade.estimators import CascadeClassifier as CascadeClassifier
 from .cascade.estimators import CascadeRegressor as CascadeRegressor
 from .cascade.published import AdaMDFClassifier as AdaMDFClassifier
 from .cascade.published import DeepForestClassifier as DeepForestClassifier
 from .cascade.published import LightXDFClassifier as LightXDFClassifier
+from .checks.findings import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .evaluation.compare import compare as compare
 from .evaluation.comparison import Comparison as Comparison
@@ -28,6 +27,7 @@ from .neural.wide import long_to_wide as long_to_wide
 from .scanning.scanner import MultiGrainedScanner as MultiGrainedScanner
 from .storage import load as load
 from .storage import save as save
+from .study.study import Study as Study
 from .synthetic import make_students as make_students
 from .tables import read_table as read_table
 from .tables import write_table as write_table

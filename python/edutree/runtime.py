@@ -21,7 +21,7 @@ _ROWS_FOR_THREADS = 20_000
 def thread_count(n_jobs: int | None) -> int:
     """Threads to use: None and -1 mean every core that the process may use, -2 all but one."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs={n_jobs!r} is not allowed; give None or a non-zero whole number.")
+        raise InputError(f"`n_jobs={n_jobs!r}` is not allowed; give None or a whole number but 0.")
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     affinity = getattr(os, "sched_getaffinity", None)
@@ -55,7 +55,7 @@ def check_whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(
-            f"{name}={value!r} is not allowed; give a whole number {_span(low, high)}."
+            f"`{name}={value!r}` is not allowed; give a whole number {_span(low, high)}."
         )
     return int(value)
 
@@ -64,7 +64,7 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf) -> f
     """`value` as a float, if it is a finite number from `low` to `high`."""
     is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     if not is_number or not low <= value <= high:
-        raise InputError(f"{name}={value!r} is not allowed; give a number {_span(low, high)}.")
+        raise InputError(f"`{name}={value!r}` is not allowed; give a number {_span(low, high)}.")
     return float(value)
 
 
@@ -72,7 +72,7 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a `value` that is not one of `choices`."""
     if value not in list(choices):
         allowed = ", ".join(map(repr, choices))
-        raise InputError(f"{name}={value!r} is not allowed; choose one of {allowed}.")
+        raise InputError(f"`{name}={value!r}` is not allowed; choose one of {allowed}.")
 
 
 def fields_only(instance: Any) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def test_every_name_makes_a_model_that_learns_from_text_and_gaps(task, name):
 
 
 def test_refusals():
-    with pytest.raises(InputError, match="--history"):
+    with pytest.raises(InputError, match="history="):
         make_model("mfnn", "numbers")
     with pytest.raises(InputError, match="no setting 'time_limit'"):
         make_model("ridge", "numbers", time_limit=3)

@@ -129,11 +129,11 @@ def test_the_time_limit_is_shared_among_the_fits():
         ({"model": "cascad"}, "closest is 'cascade'"),
         ({"model": "svm"}, "edutree compare"),
         ({"outcome": "c"}, "Choose from 'a' and 'b'"),
-        ({"confidence": 90}, "--confidence"),
-        ({"max_columns": 0}, "--max-columns"),
-        ({"time_limit": 5, **FOREST}, "--time-limit"),
+        ({"confidence": 90}, "confidence="),
+        ({"max_columns": 0}, "max_columns="),
+        ({"time_limit": 5, **FOREST}, "time_limit="),
         ({"history": [["x0"], ["x9"]]}, "'x9'"),
-        ({"latest": 2024}, "--cohort"),
+        ({"latest": 2024}, "cohort="),
     ],
 )
 def test_refusals(options, message):

@@ -107,7 +107,7 @@ def test_thin_tables_still_get_a_report(table):
         (lambda table: table.head(9), {}, "at least 10"),
         (lambda table: table[["student_id"]], {}, "No column is left"),
         (lambda table: table, {"columns": ["marks"]}, "closest is 'mark'"),
-        (lambda table: table, {"groups": 0}, "--groups"),
+        (lambda table: table, {"groups": 0}, "groups="),
     ],
 )
 def test_bad_input(students, change, options, message):

@@ -9,15 +9,18 @@ import gc
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from edutree.advising.findings import DataWarning
+from edutree.checks.findings import DataWarning
+from edutree.cli.flags import as_flag
 from edutree.cli.groups import spread_groups
 from edutree.cli.terminal import say
 from edutree.errors import InputError
+from edutree.parameters import spelling
 
 # Each name is a module of this package, holding a function of the same name.
 COMMANDS = [
@@ -67,11 +70,12 @@ def main(args: Sequence[str] | None = None) -> None:
         # and at the exit, slows a short command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-    try:
-        with warnings.catch_warnings():
-            # The commands print these themselves.
-            warnings.simplefilter("ignore", DataWarning)
-            app(args, prog_name="edutree")
-    except (InputError, OSError) as error:
-        say(f"Error: {error}", error=True)
-        sys.exit(2)
+    group = typer.main.get_command(app)
+    with spelling(partial(as_flag, group)), warnings.catch_warnings():
+        # The commands print these themselves.
+        warnings.simplefilter("ignore", DataWarning)
+        try:
+            group(args, prog_name="edutree")
+        except (InputError, OSError) as error:
+            say(f"Error: {error}", error=True)
+            sys.exit(2)

@@ -50,13 +50,13 @@ def compare(
 ) -> None:
     """Score several models on the same students, and say which lead is more than noise."""
     from edutree.jobs import comparing
-    from edutree.report import contest_verdict
+    from edutree.report import comparison_verdict
 
     check_outputs(
         [out / name for name in comparing.FILES], inputs=[source.file], overwrite=overwrite
     )
     frame = source.read(roles)
-    contest = comparing.compare(
+    compared = comparing.compare(
         frame,
         target,
         models=list(dict.fromkeys(options.names(models))) or None,
@@ -72,13 +72,15 @@ def compare(
         verbose=sys.stderr.isatty(),
         **roles.keywords(frame),
     )
-    written = comparing.write_compare(contest, out, source=source.file.name)
-    say(f"Predicting {contest.target.name!r} as {contest.target.describe()}.\n")
-    say_list("Notes", [finding.text for finding in contest.findings if not finding.warning])
-    say_table(contest_verdict.score_table(contest, brief=True))
-    say_list("In short", [*contest_verdict.summary(contest), contest_verdict.how_tested(contest)])
-    say_list("Warnings", [finding.text for finding in contest.findings if finding.warning])
-    say_list("Failed", [f"{name}: {why}" for name, why in contest.comparison.failures.items()])
+    written = comparing.write_compare(compared, out, source=source.file.name)
+    say(f"Predicting {compared.target.name!r} as {compared.target.describe()}.\n")
+    say_list("Notes", [finding.text for finding in compared.findings if not finding.warning])
+    say_table(comparison_verdict.score_table(compared, brief=True))
+    say_list(
+        "In short", [*comparison_verdict.summary(compared), comparison_verdict.how_tested(compared)]
+    )
+    say_list("Warnings", [finding.text for finding in compared.findings if finding.warning])
+    say_list("Failed", [f"{name}: {why}" for name, why in compared.comparison.failures.items()])
     say_written(*written)
 
 

@@ -12,7 +12,7 @@ from edutree.cli.reading import Source
 from edutree.cli.terminal import say, say_list, say_table, say_written
 
 if TYPE_CHECKING:
-    from edutree.advising.study import Study
+    from edutree.study.study import Study
 
 _MODELS = (
     "cascade, deep-forest, light-xdf, ada-mdf, random-forest, id3, mfnn and others; a name that "

@@ -12,8 +12,8 @@ from edutree.cli.terminal import say, say_list
 if TYPE_CHECKING:
     import pandas as pd
 
-    from edutree.advising.findings import Finding
-    from edutree.advising.study import Study
+    from edutree.checks.findings import Finding
+    from edutree.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Source:
         return self._read(study.column_types, "text")
 
     def _read(self, types: Mapping[str, Any], other_columns: Any) -> "pd.DataFrame":
-        from edutree.advising.wording import counted
         from edutree.tables import read_table
+        from edutree.wording import counted
 
         sheets = self.sheet or []
         # A model of stacked sheets needs the sheet's name as a column, also from a single sheet.

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from edutree.parameters import spelt
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -18,12 +20,13 @@ def say(text: str = "", *, error: bool = False) -> None:
     """Print a line, spelling out control characters and any that the terminal cannot encode."""
     stream = sys.stderr if error else sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(_printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    shown = _printable(spelt(text))
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def say_list(title: str, lines: Iterable[str]) -> None:
     """Print a titled list, or nothing if it is empty."""
-    lines = list(lines)
+    lines = list(map(spelt, lines))
     if not lines:
         return
     say(title)

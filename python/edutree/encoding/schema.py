@@ -14,6 +14,7 @@ from edutree.encoding.columns import FEW_ROWS, Column, check_finite
 from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, is_plain
 from edutree.errors import InputError
 from edutree.runtime import fields_only
+from edutree.wording import refuse_repeated_columns
 
 _SHORT, _MANY = 10_000, 20
 
@@ -148,6 +149,4 @@ def _has_names(frame: pd.DataFrame) -> bool:
 
 def _refuse_repeats(given: list[str], needed: list[str]) -> None:
     if len(set(given)) < len(given):
-        index = pd.Index(given)
-        if len(repeated := index[index.duplicated()].intersection(needed)):
-            raise InputError(f"More than one column is named {repeated[0]!r}; rename or drop one.")
+        refuse_repeated_columns(filter(set(needed).__contains__, given))

@@ -1,12 +1,12 @@
 """The one list of models by name. Nothing is imported until a model is made."""
 
-import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
 from edutree.errors import InputError
+from edutree.wording import closest
 
 Task: TypeAlias = Literal["classes", "numbers"]
 
@@ -125,7 +125,7 @@ def make_model(
     if model.needs_history and not history:
         raise InputError(
             f"The model {name!r} needs to know the exams: give each one's score columns, oldest "
-            "first, as in --history m1,e1 --history m2,e2 (in Python, history=[[...], [...]])."
+            "first, as in `history=[['m1', 'e1'], ['m2', 'e2']]`."
         )
     maker = resolve_name(getattr(model, task))
     estimator = maker(**model.parameters, **({"history": history} if model.needs_history else {}))
@@ -141,9 +141,7 @@ def make_model(
 def _find(name: str, task: Task) -> Model:
     choices = f"For {task}, choose from {', '.join(model_names(task))}."
     if name not in MODELS:
-        closest = difflib.get_close_matches(name, MODELS, n=1)
-        hint = f" The closest is {closest[0]!r}." if closest else ""
-        raise InputError(f"There is no model {name!r}.{hint} {choices}")
+        raise InputError(f"There is no model {name!r}.{closest(name, MODELS)} {choices}")
     if not getattr(MODELS[name], task):
         raise InputError(f"The model {name!r} does not predict {task}. {choices}")
     return MODELS[name]

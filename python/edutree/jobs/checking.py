@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from edutree.advising.checks import read_column
-from edutree.advising.cohorts import cohort_split
-from edutree.advising.findings import Finding
-from edutree.advising.preparation import Roles, named_frame, prepare
-from edutree.advising.target import Target
+from edutree.checks.cohorts import cohort_split
+from edutree.checks.columns import read_column
+from edutree.checks.findings import Finding
+from edutree.checks.preparation import Roles, named_frame, prepare
+from edutree.checks.target import Target
 from edutree.errors import InputError
 from edutree.runtime import map_long
 
 if TYPE_CHECKING:
-    from edutree.advising.study import Study
+    from edutree.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def check(
         return Checked(study.target, _columns(named_frame(data), uses), study.check(data))
     if target is None or study is not None:
         raise InputError(
-            "Give either --target, to check a table to learn from, or --model (in Python, study=), "
+            "Give either `target=`, to check a table to learn from, or `study=`, "
             "to check new students against a fitted model."
         )
     prepared = prepare(data, target, **roles)

@@ -20,7 +20,7 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask; install it with: pip install 'dask[distributed]'"
+            "`scheduler=` needs Dask; install it with: pip install 'dask[distributed]'"
         ) from error
     try:
         client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)

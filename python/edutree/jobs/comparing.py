@@ -6,11 +6,9 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from edutree.advising.cohorts import cohort_split
-from edutree.advising.contest import Contest
-from edutree.advising.findings import warn
-from edutree.advising.preparation import Prepared, Roles
-from edutree.advising.wording import listed, number
+from edutree.checks.cohorts import cohort_split
+from edutree.checks.findings import warn
+from edutree.checks.preparation import Prepared, Roles
 from edutree.errors import InputError
 from edutree.evaluation.compare import Models, labelled
 from edutree.evaluation.compare import compare as compare_models
@@ -20,7 +18,9 @@ from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
 from edutree.runtime import RandomState
 from edutree.storage import atomic
+from edutree.study.comparison import ComparisonStudy
 from edutree.tables import write_table
+from edutree.wording import listed, number
 
 FILES = ("report.html", "scores.csv", "splits.csv")
 
@@ -42,7 +42,7 @@ def compare(
     n_jobs: int | None = None,
     verbose: int = 0,
     **roles: Unpack[Roles],
-) -> Contest:
+) -> ComparisonStudy:
     """Check a table as `fit` does, and score several models on the same splits.
 
     The scores are in the result's `comparison`. `edutree.compare` explains `models`, `n_splits`,
@@ -55,7 +55,9 @@ def compare(
     latest_cohort, splits, tested = None, None, prepared.y
     if prepared.cohort is not None:
         if n_splits is not None or test_size is not None:
-            raise InputError("--cohort sets the one split; leave out --splits and --test-size.")
+            raise InputError(
+                "`cohort=` sets the one split; leave out `n_splits=` and `test_size=`."
+            )
         latest_cohort, split = cohort_split(prepared.table[prepared.cohort], latest)
         splits, tested = [split], prepared.y.iloc[split[1]]
     baseline = [] if prepared.baseline is None else [prepared.baseline]
@@ -78,7 +80,7 @@ def compare(
             n_jobs=n_jobs,
             verbose=verbose,
         )
-    return Contest(
+    return ComparisonStudy(
         comparison=comparison,
         target=prepared.target,
         n_rows=len(prepared.X),
@@ -90,18 +92,20 @@ def compare(
     )
 
 
-def write_compare(contest: Contest, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
+def write_compare(
+    compared: ComparisonStudy, folder: atomic.PathLike, *, source: str = ""
+) -> list[Path]:
     """Write `report.html`, `scores.csv` and `splits.csv`, replacing all three or none.
 
     `source` names the data under the report's title.
     """
-    from edutree.report.contest_report import contest_report
+    from edutree.report.comparison_report import comparison_report
 
     paths = [Path(folder) / name for name in FILES]
     with atomic.writing_all(paths) as (report, scores, splits):
-        report.write_text(contest_report(contest, source), encoding="utf-8")
-        write_table(_by_model(contest.comparison), scores)
-        write_table(contest.comparison.scores.reset_index(), splits)
+        report.write_text(comparison_report(compared, source), encoding="utf-8")
+        write_table(_by_model(compared.comparison), scores)
+        write_table(compared.comparison.scores.reset_index(), splits)
     return paths
 
 

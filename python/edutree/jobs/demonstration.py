@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from edutree.advising.study import Study
 from edutree.jobs import fitting, predicting
+from edutree.study.study import Study
 from edutree.synthetic import BACKGROUND, ENGAGEMENT, EXAMS, make_students
 from edutree.tables import write_table
 

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from edutree.advising.findings import warn
-from edutree.advising.learner import Learner
-from edutree.advising.preparation import Prepared, Roles
-from edutree.advising.ranking import Top, list_length
-from edutree.advising.study import Study
-from edutree.advising.training import train
-from edutree.advising.wording import closest
+from edutree.checks.findings import warn
+from edutree.checks.preparation import Prepared, Roles
 from edutree.errors import InputError
 from edutree.evaluation.models import make_model, model_names
 from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
+from edutree.prediction.ranking import Top, list_length
 from edutree.report.figures_file import figures
 from edutree.runtime import RandomState, check_number, check_whole, draw_seed
 from edutree.storage import atomic, save
+from edutree.study.learner import Learner
+from edutree.study.study import Study
+from edutree.study.training import train
+from edutree.wording import closest
 
 FILES = ("model.edutree", "report.html", "metrics.json")
 
@@ -68,11 +68,11 @@ def fit(
         The address of a Dask scheduler to fit on.
     **roles
         `id`, `task`, `bands`, `order`, `drop`, `keep`, `categorical`, `cohort`, `audit` and
-        `baseline`, as the command's options; see `edutree.advising.preparation.Roles`.
+        `baseline`, as the command's options; see `edutree.checks.preparation.Roles`.
     """
     list_length(top, 1)
-    check_number("--confidence", confidence, 0.5, 0.999)
-    for option, value in {"--tolerance": tolerance, "--time-limit": time_limit}.items():
+    check_number("confidence", confidence, 0.5, 0.999)
+    for option, value in {"tolerance": tolerance, "time_limit": time_limit}.items():
         if value is not None:
             check_number(option, value, 0)
     prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles, n_jobs)
@@ -81,7 +81,7 @@ def fit(
     seed = draw_seed(random_state)
     estimator = _estimator(model, prepared, exams, seed, n_jobs)
     if time_limit is not None and "time_limit" not in estimator.get_params():
-        raise InputError(f"Only the cascades take --time-limit; leave it out for {model}.")
+        raise InputError(f"Only the cascades take `time_limit=`; leave it out for {model}.")
     count = _column_count(max_columns, prepared, exams)
     with on_cluster(scheduler):
         return train(
@@ -127,7 +127,7 @@ def _estimator(
         return model
     if model not in (usable := model_names(task, storable=True)):
         raise InputError(
-            f"--model {model} is not one that `fit` can use and save for {task}."
+            f"`model={model!r}` is not one that `fit` can use and save for {task}."
             f"{closest(model, usable)} Choose from {', '.join(usable)}; `edutree compare` has more."
         )
     return make_model(model, task, history=exams, random_state=seed, n_jobs=n_jobs)
@@ -135,8 +135,8 @@ def _estimator(
 
 def _column_count(max_columns: int | None, data: Prepared, exams: list[list[str]]) -> int | None:
     """How many columns to choose, or None if there is no need to."""
-    if max_columns is None or check_whole("--max-columns", max_columns, 1) >= data.X.shape[1]:
+    if max_columns is None or check_whole("max_columns", max_columns, 1) >= data.X.shape[1]:
         return None
     if exams:
-        raise InputError("--history needs all of its columns; leave out --max-columns.")
+        raise InputError("`history=` needs all of its columns; leave out `max_columns=`.")
     return max_columns

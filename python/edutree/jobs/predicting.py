@@ -4,12 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from edutree.advising.findings import warn
-from edutree.advising.preparation import Names
-from edutree.advising.ranking import Top
-from edutree.advising.study import Study
+from edutree.checks.findings import warn
+from edutree.checks.preparation import Names
 from edutree.errors import InputError
+from edutree.parameters import spelt
+from edutree.prediction.ranking import Top
 from edutree.storage.atomic import PathLike
+from edutree.study.study import Study
 from edutree.tables import write_table
 
 # The sheets that a workbook has the results on.
@@ -67,7 +68,7 @@ def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
 
 
 def _remarks(results: pd.DataFrame) -> list[str]:
-    return [finding.text for finding in results.attrs["findings"]]
+    return [spelt(finding.text) for finding in results.attrs["findings"]]
 
 
 def as_study(model: object) -> Study:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from edutree.advising.preparation import Prepared, Roles, named_frame, prepare
-from edutree.advising.wording import as_list
+from edutree.checks.preparation import Prepared, Roles, named_frame, prepare
 from edutree.errors import InputError
 from edutree.evaluation.models import MODELS
 from edutree.neural.history import exam_columns, read_scores
+from edutree.wording import as_list
 
 _FEWEST_ROWS = 10
 
@@ -23,7 +23,7 @@ def prepare_to_learn(
 ) -> tuple[Prepared, list[list[str]]]:
     """The checked table, and each exam's score columns."""
     if latest is not None and roles.get("cohort") is None:
-        raise InputError("--latest names a cohort; also give its column with --cohort.")
+        raise InputError("`latest=` names a cohort; also give its column with `cohort=`.")
     exams = exam_columns(history) if history else []
     roles["keep"] = [*as_list(roles.get("keep")), *(name for exam in exams for name in exam)]
     if any(isinstance(m, str) and m in MODELS and not MODELS[m].classes for m in models):

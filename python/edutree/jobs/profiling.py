@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edutree.advising.checks import check_columns
-from edutree.advising.codes import codes_as_categories
-from edutree.advising.findings import Finding
-from edutree.advising.preparation import Names, as_categories, named_frame
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.profile import LOOSE, Profile
-from edutree.advising.spellings import with_usual_spellings
-from edutree.advising.wording import as_list, counted, find_column, listed
+from edutree.checks.codes import codes_as_categories
+from edutree.checks.columns import check_columns
+from edutree.checks.findings import Finding
+from edutree.checks.preparation import Names, as_categories, named_frame
+from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.spellings import with_usual_spellings
+from edutree.description.profile import LOOSE, Profile
 from edutree.errors import InputError
 from edutree.mining.kmeans import ImprovedKMeans
 from edutree.runtime import RandomState, check_whole
 from edutree.storage import atomic
 from edutree.tables import write_table
+from edutree.wording import as_list, counted, find_column, listed
 
 FILES = ("report.html", "groups.csv", "outliers.csv")
 MOST_GROUPS = 50
@@ -67,7 +67,7 @@ def profile(
     table = table.assign(**{name: as_categories(table[name]) for name in named["categorical"]})
     X, ids, findings = _sort_columns(table, named, n_jobs)
     model = ImprovedKMeans(
-        "auto" if groups is None else check_whole("--groups", groups, 1, min(MOST_GROUPS, len(X))),
+        "auto" if groups is None else check_whole("groups", groups, 1, min(MOST_GROUPS, len(X))),
         max_clusters=int(np.clip(len(X) // (2 * SMALLEST_GROUP), 2, _MOST_GROUPS_CHOSEN)),
         scale=True,
         random_state=random_state,
@@ -110,7 +110,7 @@ def _sort_columns(
     if X.columns.empty:
         raise InputError(
             f"No column is left to compare students by; the table has {listed(table.columns)}. "
-            "Name columns that describe the students in --columns."
+            "Name columns that describe the students in `columns=`."
         )
     id_column = checks.id_column
     ids = pd.Series(table.index + 1, name="row") if id_column is None else table[id_column]

@@ -4,18 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from edutree.advising.codes import codes_as_categories
-from edutree.advising.findings import Finding
-from edutree.advising.preparation import Prepared, Roles, prepare
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.rulebook import Rulebook
-from edutree.advising.target import read_target
-from edutree.advising.wording import as_list, listed
+from edutree.checks.codes import codes_as_categories
+from edutree.checks.findings import Finding
+from edutree.checks.preparation import Prepared, Roles, prepare
+from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.target import read_target
+from edutree.description.rulebook import Rulebook
 from edutree.errors import InputError
 from edutree.mining.coding import readable_cuts
 from edutree.runtime import RandomState, check_whole, draw_seed
 from edutree.storage import atomic
 from edutree.tables import write_table
+from edutree.wording import as_list, listed
 
 FILES = ("report.html", "rules.csv", "tree.dot")
 _FEWEST_ROWS = 3 * SMALLEST_GROUP
@@ -44,8 +44,8 @@ def rules(
         As in `fit`: `id`, `bands`, `order`, `drop`, `keep`, `categorical`.
     """
     limits = (
-        check_whole("--max-rules", max_rules, 1),
-        check_whole("--max-conditions", max_conditions, 1),
+        check_whole("max_rules", max_rules, 1),
+        check_whole("max_conditions", max_conditions, 1),
     )
     prepared = prepare(data, target, n_jobs=n_jobs, **roles)
     if len(prepared.X) < _FEWEST_ROWS:
@@ -81,7 +81,7 @@ def _in_bands(data: Prepared) -> Prepared:
     target, y, remarks = read_target(data.y, None, cuts, [])
     text = (
         f"{target.name!r} is a number, so it was cut into bands of about equal size: "
-        f"{listed(target.classes, quoted=False)}. Give your own with --bands, as in fail:0,pass:60."
+        f"{listed(target.classes, quoted=False)}. Give `bands=`, such as fail:0,pass:60."
     )
     note = Finding("bands", text, (target.name,))
     return replace(data, target=target, y=y, findings=[note, *data.findings, *remarks])

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.errors import InputError
 from edutree.primitives.baskets import Baskets
+from edutree.wording import refuse_repeated_columns
 
 
 def read_baskets(transactions: Any) -> Baskets:
@@ -21,9 +21,7 @@ def read_baskets(transactions: Any) -> Baskets:
 
         frame = as_frame(frame)
     names, kinds = frame.columns.tolist(), set(frame.dtypes.tolist())
-    if frame.columns.has_duplicates:
-        repeated = names[frame.columns.duplicated().argmax()]
-        raise InputError(f"More than one column is named {repeated!r}; rename or drop one.")
+    refuse_repeated_columns(names)
     if kinds and all(isinstance(kind, pd.SparseDtype) and not kind.fill_value for kind in kinds):
         return Baskets.from_sparse(_sparse_matrix(frame), names)
     if kinds <= {np.dtype(bool)}:

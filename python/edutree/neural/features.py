@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema, as_frame
 from edutree.errors import InputError
-from edutree.neural.history import as_list, exam_columns, read_scores, require_column
+from edutree.neural.history import exam_columns, read_scores, require_column
 from edutree.neural.network import Floats, Inputs
+from edutree.wording import as_list
 
 # Shared out among the categorical columns; rarer values count as unseen ones.
 _MOST_CATEGORIES = 1024

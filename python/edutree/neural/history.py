@@ -1,6 +1,5 @@
 """Exam histories: which columns hold them, and their scores as one array."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,11 +9,16 @@ from numpy.typing import NDArray
 
 from edutree.encoding.columns import check_finite
 from edutree.errors import InputError
+from edutree.wording import as_list, closest, refuse_repeated_columns
 
 
 def exam_columns(history: Any) -> list[list[Any]]:
     """`history` as a list of exams, each a list of columns. A lone name is a one-subject exam."""
-    if not _is_list(history) or not len(exams := list(history)):
+    if (
+        isinstance(history, str)
+        or not isinstance(history, Iterable)
+        or not len(exams := list(history))
+    ):
         raise InputError(
             f"history={history!r} names no exams; list each exam's score columns, oldest first, "
             "such as [['maths_1', 'english_1'], ['maths_2', 'english_2']]."
@@ -44,11 +48,9 @@ def read_scores(frame: pd.DataFrame, history: Any) -> NDArray[np.float64]:
 
 def require_column(frame: pd.DataFrame, name: Any, role: str) -> None:
     if name not in frame.columns:
-        closest = difflib.get_close_matches(str(name), list(map(str, frame.columns)), n=1)
-        hint = f"The closest is {closest[0]!r}; check" if closest else "Check"
-        raise InputError(f"The table has no {role} column {name!r}. {hint} the name.")
-    if frame[name].ndim > 1:
-        raise InputError(f"More than one column is named {name!r}; rename or drop one.")
+        hint = closest(str(name), frame.columns)
+        raise InputError(f"The table has no {role} column {name!r}.{hint} Check the name.")
+    refuse_repeated_columns(column for column in frame.columns if column == name)
 
 
 def score_column(frame: pd.DataFrame, name: Any) -> NDArray[np.float64]:
@@ -66,12 +68,3 @@ def score_column(frame: pd.DataFrame, name: Any) -> NDArray[np.float64]:
     scores = np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     check_finite(name, scores)
     return scores
-
-
-def as_list(names: Any) -> list[Any]:
-    """Several column names, or a lone one, as a list."""
-    return list(names) if _is_list(names) else [names]
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from edutree.encoding import as_frame, category_text
 from edutree.errors import InputError
-from edutree.neural.history import as_list, require_column, score_column
+from edutree.neural.history import require_column, score_column
 from edutree.runtime import check_choice
+from edutree.wording import as_list
 
 _MOST_CELLS = 200_000_000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?")

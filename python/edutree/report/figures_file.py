@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from edutree.advising.study import Study
+from edutree.study.study import Study
 
 
 def figures(study: Study) -> dict[str, Any]:

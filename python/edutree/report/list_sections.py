@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.ranking import list_length
-from edutree.advising.study import Study
+from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.plots import charts
 from edutree.plots.style import FULL
+from edutree.prediction.ranking import list_length
 from edutree.report.parts import Block, Picture, Section, Table
+from edutree.study.study import Study
 
 _SHARES_SHOWN = (0.05, 0.1, 0.2, 0.3, 0.5)
 

@@ -16,7 +16,10 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from edutree import __version__
+from edutree.parameters import spelt
 from edutree.plots.style import HALF, to_svg
+
+_CODE = re.compile(r"(?<!\S)(?:(--[a-z][a-z-]*)|`([^`]+)`)")
 
 
 @dataclass(frozen=True)
@@ -113,8 +116,8 @@ def _page() -> jinja2.Template:
 
 
 def _prose(text: str) -> Markup:
-    """Escape a sentence, and set the options that it names as code."""
-    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
+    """Escape a sentence, and set the options or parameters that it names as code."""
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(spelt(text)))))
 
 
 def _cell(value: Any, pattern: str | None) -> str:

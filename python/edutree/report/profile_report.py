@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.profile import DISTINCT, LOOSE, Profile
-from edutree.advising.traits import in_words, strongest
-from edutree.advising.wording import counted, listed
+from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.description.profile import DISTINCT, LOOSE, Profile
+from edutree.description.traits import in_words, strongest
 from edutree.plots.groups import contrast_grid, group_map
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
+from edutree.wording import counted, listed
 
 _GROUPS_ACROSS, _TRAITS_IN_GRID, _TRAITS_IN_TABLE = 8, 16, 80
 
@@ -59,7 +59,7 @@ def cautions(profile: Profile) -> list[str]:
             * (profile.model.n_clusters_ > 1)
         ),
         "Every column counts about the same, whether or not it matters for learning. Naming the "
-        "few that do (--columns) usually gives clearer groups.",
+        "few that do (`columns=`) usually gives clearer groups.",
         "A description is a group's average, and says little about any one student in it.",
         *(finding.text for finding in profile.findings if finding.warning),
     ]

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from edutree.advising.rulebook import Rulebook
-from edutree.advising.wording import counted, listed
+from edutree.description.rulebook import Rulebook
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
+from edutree.wording import counted, listed
 
 _SHARE = "{:.0%}"
 _MOST_DROPPED_SHOWN = 20
@@ -62,7 +62,7 @@ def cautions(book: Rulebook) -> list[str]:
         leader = book.tree.feature_names_in_[importances.argmax()]
         lines.append(
             f"The rules rest mostly on {leader!r}, which hides other columns. To see what else "
-            "matters, or if it is known too late to act on, leave it out with --drop."
+            "matters, or if it is known too late to act on, leave it out with `drop=`."
         )
     if book.tree.class_weight is not None and len(book.rules):
         lines.append(

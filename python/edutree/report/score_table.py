@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from edutree.advising.study import Study
-from edutree.advising.wording import number
 from edutree.evaluation.metrics import TITLES
 from edutree.report.verdict import RIVALS
+from edutree.study.study import Study
+from edutree.wording import number
 
 _SHARES = {"accuracy", "two_grades_off", "hit_rate"}
 _IN_UNITS = {"rmse", "mae"}

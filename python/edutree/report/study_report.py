@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from edutree.advising.findings import Finding
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.study import Study
-from edutree.advising.target import Target
-from edutree.advising.wording import counted, listed, number, percent
+from edutree.checks.findings import Finding
+from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.target import Target
 from edutree.evaluation.models import MODELS
 from edutree.plots import charts
 from edutree.plots.style import FULL, HALF
@@ -16,6 +14,8 @@ from edutree.report import verdict
 from edutree.report.list_sections import audit_section, reach_section, with_interval
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, Tiles, render
 from edutree.report.score_table import score_table, shown
+from edutree.study.study import Study
+from edutree.wording import counted, listed, number, percent
 
 _MOST_BARS = 15
 MOST_CLASSES_DRAWN = 26

@@ -4,12 +4,12 @@ import math
 
 import pandas as pd
 
-from edutree.advising.assessment import NO_BETTER
-from edutree.advising.privacy import SMALLEST_GROUP
-from edutree.advising.ranking import list_length
-from edutree.advising.study import Study
-from edutree.advising.wording import counted, listed, number, percent
+from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.evaluation.metrics import LOWER_IS_BETTER
+from edutree.prediction.ranking import list_length
+from edutree.study.assessment import NO_BETTER
+from edutree.study.study import Study
+from edutree.wording import counted, listed, number, percent
 
 RIVALS = {
     "formula": "the present formula",
@@ -129,7 +129,7 @@ def _against(study: Study, rival: str) -> str:
 
 def _reach(study: Study) -> list[str]:
     rows = list_rows(study)
-    # Without --outcome there may be several, of which only the user knows the one that matters.
+    # Without `outcome=` there may be several, of which only the user knows the one that matters.
     if len(rows) != 1:
         return []
     row = rows.iloc[0]
@@ -189,7 +189,7 @@ def _next_cohort(study: Study) -> list[str]:
     if "random_split" not in scores:
         return [
             "The test students came from the same years as those it learnt from. Expect it to do "
-            "less well on a new cohort; --cohort measures how much."
+            "less well on a new cohort; `cohort=` measures how much."
         ]
     score = main_score(study)
     _, low, high = study.scores.loc[score]

@@ -5,12 +5,12 @@ from pkgutil import resolve_name
 
 # The name in the file, which never changes -> where the class is today. Imported on first use.
 CLASSES: dict[str, str] = {
-    "Study": "edutree.advising.study:Study",
-    "Target": "edutree.advising.target:Target",
-    "ColumnSummary": "edutree.advising.summaries:ColumnSummary",
-    "Uncertainty": "edutree.advising.uncertainty:Uncertainty",
-    "Assessment": "edutree.advising.assessment:Assessment",
-    "Finding": "edutree.advising.findings:Finding",
+    "Study": "edutree.study.study:Study",
+    "Target": "edutree.checks.target:Target",
+    "ColumnSummary": "edutree.prediction.summaries:ColumnSummary",
+    "Uncertainty": "edutree.prediction.uncertainty:Uncertainty",
+    "Assessment": "edutree.study.assessment:Assessment",
+    "Finding": "edutree.checks.findings:Finding",
     "Column": "edutree.encoding:Column",
     "ID3Classifier": "edutree.mining.id3:ID3Classifier",
     "ID3Tree": "edutree.mining.tree:ID3Tree",

@@ -1,1 +1,0 @@
-"""From a table of students to a model that staff can use, and to whom to help."""

@@ -1,0 +1,1 @@
+"""A table made fit to learn from: the roles of its columns, IDs, leaks, spellings and codes."""

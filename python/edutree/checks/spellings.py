@@ -1,0 +1,83 @@
+"""One category, spelt in several ways."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import pandas as pd
+
+from edutree.checks.findings import Finding
+from edutree.wording import folded, listed
+
+# "A" and "a" may be two grades, unless one is this many times as common as the other.
+_SLIP_OF_CASE = 4
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "是"), "yes") | dict.fromkeys(
+    ("no", "n", "false", "0", "否"), "no"
+)
+
+
+def usual_spellings(cells: pd.Series) -> pd.Series:
+    """`cells`, with texts that differ only in capitals or spaces spelt as most rows spell them.
+
+    It is the same object if nothing had to change.
+    """
+    is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    kind = pd.api.types.infer_dtype(cells.cat.categories if is_categorical else cells)
+    if kind != "string" or (is_categorical and cells.cat.ordered):
+        return cells
+    codes, uniques = pd.factorize(cells)
+    distinct = np.asarray(uniques)
+    if _has_one_spelling("".join(distinct)):
+        return cells
+    texts = pd.DataFrame({"text": distinct, "rows": np.bincount(codes[codes >= 0])})
+    texts["key"] = [folded(text) for text in texts["text"]]
+    if texts["key"].is_unique:
+        return cells
+    usual = texts.sort_values(["rows", "text"], ascending=[False, True]).groupby("key")
+    usual = usual.transform("first").sort_index()
+    both_letters = (texts["text"].str.len() == 1) & (usual["text"].str.len() == 1)
+    apart = both_letters & (texts["rows"] * _SLIP_OF_CASE > usual["rows"])
+    spelt = usual["text"].mask(apart, texts["text"])
+    if (spelt == texts["text"]).all():
+        return cells
+    return pd.Series(spelt.array.take(codes, allow_fill=True), cells.index, name=cells.name)
+
+
+def _has_one_spelling(text: str) -> bool:
+    """Whether it is ASCII without spaces or a letter in both cases, as a million IDs often are."""
+    if not text.isascii():
+        return False
+    used = bytes(np.flatnonzero(np.bincount(np.frombuffer(text.encode(), "u1"))).tolist())
+    return min(used, default=0) > ord(" ") and len(set(used.lower())) == len(used)
+
+
+def with_usual_spellings(
+    table: pd.DataFrame, names: Iterable[str]
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The table with `usual_spellings` in these columns. The finding quotes no cell."""
+    table, changed = table.copy(deep=False), []
+    for name in names:
+        if (spelt := usual_spellings(cells := table[name])) is not cells:
+            table[name] = spelt
+            changed.append(name)
+    text = f"In {listed(changed, 12)}, values that differ only in capitals or spaces count as one."
+    return table, [Finding("spelling", text, tuple(changed))] if changed else []
+
+
+def known_categories(texts: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """For each new text, the one known category that it spells differently, if there is one.
+
+    Zeros in front of a code do not count, and Y or TRUE is yes in a column of yes and no.
+    """
+    is_question = {_ANSWERS.get(folded(text)) for text in known} == {"yes", "no"}
+
+    def key(text: str) -> str:
+        plain = folded(text)
+        if is_question:
+            return _ANSWERS.get(plain, plain)
+        return plain.lstrip("0") if plain.isdecimal() else plain
+
+    alike: dict[str, list[str]] = {}
+    for category in known:
+        alike.setdefault(key(category), []).append(category)
+    matches = {text: alike.get(key(text), []) for text in texts}
+    return {t: found[0] for t, found in matches.items() if len(found) == 1 and found != [t]}

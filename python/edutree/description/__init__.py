@@ -1,0 +1,1 @@
+"""What a table holds, without a prediction: groups, their traits, and the rule book."""

@@ -1,0 +1,1 @@
+"""A model on new students: drift, uncertainty, ranking and reasons."""

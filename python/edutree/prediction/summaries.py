@@ -1,0 +1,108 @@
+"""What each predictor was like in training, for reasons and for checks on new data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema
+from edutree.runtime import map_long
+from edutree.wording import number
+
+Floats = NDArray[np.float64]
+
+QUANTILES = np.linspace(0, 1, 21)
+_MOST_REFERENCES = 5
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """One predictor. Values are floats throughout: a category's code, a date's day.
+
+    `gaps` is the share of empty cells. `quantiles` are at `QUANTILES`, and empty for categories.
+    `usual` is the commonest value, held by `usual_share` of the rows that have one.
+    `importance` is a share of all columns' help on held-out students; `proven` if beyond chance.
+    """
+
+    column: Column
+    gaps: float
+    quantiles: tuple[float, ...]
+    usual: float
+    usual_share: float
+    importance: float = 0.0
+    proven: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def typical(self) -> float:
+        """The median, or the commonest category."""
+        return self.quantiles[len(QUANTILES) // 2] if self.quantiles else self.usual
+
+    def references(self) -> tuple[Floats, Floats]:
+        """A few values that stand for all students, and their weights."""
+        if self.quantiles:
+            values, counts = np.unique(self.quantiles[2::4], return_counts=True)
+        else:
+            tally = np.array(self.column.counts or [1])
+            values = np.argsort(-tally, kind="stable")[:_MOST_REFERENCES]
+            counts = tally[values]
+        return values.astype(float), counts / counts.sum()
+
+    def text(self, value: float) -> str:
+        """A value as the user would write it."""
+        if self.column.kind == "category":
+            known = 0 <= value < len(self.column.categories)
+            return self.column.categories[int(value)] if known else "other values"
+        if self.column.kind == "date":
+            return str(np.datetime64(int(value), "D"))
+        return str(bool(value)) if self.column.kind == "boolean" else number(value, 6)
+
+
+def summarise(X: pd.DataFrame, n_jobs: int | None = None) -> tuple[ColumnSummary, ...]:
+    """A summary of each column, with no importance yet."""
+    # The encoder's columns forget values seen only once, which may be names.
+    columns = Encoder.of(X).schema.columns
+    return tuple(map_long(_summarise, len(X), columns, read_values(columns, X), n_jobs=n_jobs))
+
+
+def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
+    """Columns by rows, with NaN in gaps and `UNSEEN` for a new category."""
+    return np.ascontiguousarray(Schema(tuple(columns), named=True).read(frame))
+
+
+def values_frame(columns: Sequence[Column], values: Floats) -> pd.DataFrame:
+    """The frame that `read_values` would turn into `values`."""
+    pairs = zip(columns, values, strict=True)
+    return pd.DataFrame({column.name: _cells(column, part) for column, part in pairs}, copy=False)
+
+
+def _cells(column: Column, values: Floats) -> Any:
+    if column.kind == "date":
+        return pd.to_datetime(np.round(values * 86_400), unit="s")
+    if column.kind != "category":
+        return values
+    unseen = "?" * (1 + max(map(len, column.categories), default=0))
+    codes = np.where(values == UNSEEN, len(column.categories), np.nan_to_num(values, nan=GAP))
+    return pd.Categorical.from_codes(codes.astype(np.intp), [*column.categories, unseen])
+
+
+def _summarise(column: Column, values: Floats) -> ColumnSummary:
+    known = values[~np.isnan(values)]
+    gaps = 1 - len(known) / len(values)
+    if not len(known):
+        known = np.array([np.nan])
+    known.sort()
+    starts = np.append(0, np.flatnonzero(np.diff(known)) + 1)
+    distinct, counts = known[starts], np.diff(starts, append=len(known))
+    is_category = column.kind == "category"
+    quantiles = (
+        [] if is_category else known[np.rint(QUANTILES * (len(known) - 1)).astype(int)].tolist()
+    )
+    usual, share = float(distinct[counts.argmax()]), float(counts.max() / len(known))
+    return ColumnSummary(column, gaps, tuple(quantiles), usual, share)

@@ -1,0 +1,85 @@
+"""What a comparison shows, in plain sentences and one table, for the report and the terminal."""
+
+import pandas as pd
+
+from edutree.evaluation.compare import FORMULA
+from edutree.evaluation.metrics import TITLES
+from edutree.evaluation.models import PLAIN_BASELINE
+from edutree.report.score_table import shown
+from edutree.study.comparison import ComparisonStudy
+from edutree.wording import listed
+
+_ONLY_IN_FULL = {"macro_precision", "macro_recall"}
+
+
+def summary(compared: ComparisonStudy) -> list[str]:
+    """Which model is best, and which others cannot be told from it."""
+    comparison = compared.comparison
+    score, best, leads = comparison.score, comparison.best, comparison.leads()
+    value, low, high = (shown(score, figure) for figure in comparison.intervals().loc[best])
+    has = "has the best" if len(leads) else "is the only model with a result for"
+    lines = [f"The model {best} {has} {in_words(score)}: {value} (95% interval {low} to {high})."]
+    clear = leads["more_than_noise"]
+    if clear.any():
+        lines.append(f"Its lead over {_names(leads.index[clear])} is more than noise.")
+    if not clear.all():
+        lines.append(
+            f"Its lead over {_names(leads.index[~clear])} could be chance, so on other students "
+            "the order may differ."
+        )
+    guess = PLAIN_BASELINE[compared.target.task]
+    if best == guess or not clear.get(guess, True):
+        lines.append("No model has shown that it does better than the same guess for everyone.")
+    if FORMULA in comparison.summary.index:
+        lines.append(_against_formula(compared))
+    if comparison.failures:
+        lines.append(
+            f"There is no result for {_names(pd.Index(comparison.failures))}, which failed."
+        )
+    return lines
+
+
+def how_tested(compared: ComparisonStudy) -> str:
+    comparison = compared.comparison
+    if compared.latest_cohort is not None:
+        how = f"trained on the earlier cohorts and tested on {compared.latest_cohort}"
+    else:
+        times = "one random split" if comparison.n_splits == 1 else "random splits"
+        count = "" if comparison.n_splits == 1 else f"the same {comparison.n_splits} "
+        how = f"tested on {count}{times}, with {comparison.test_share:.0%} of the rows held out"
+    hits = f" A hit is a prediction {compared.hit_rule}." if compared.hit_rule else ""
+    return f"Every model was {how}.{hits}"
+
+
+def score_table(compared: ComparisonStudy, *, brief: bool = False) -> pd.DataFrame:
+    """A row a model, the best first, as text."""
+    means = compared.comparison.summary
+    table = {"Model": list(means.index)}
+    for name, values in means.items():
+        if name in TITLES and (name not in _ONLY_IN_FULL or not brief):
+            table[TITLES[name]] = [shown(name, value) for value in values]
+    table["Fit, s"] = [f"{seconds:.2f}" for seconds in means["fit_seconds"]]
+    return pd.DataFrame(table)
+
+
+def in_words(score: str) -> str:
+    """A score's title inside a sentence."""
+    if score == "two_grades_off":
+        return "share two or more grades off"
+    title = TITLES[score]
+    return title if title.isupper() else title[0].lower() + title[1:]
+
+
+def _against_formula(compared: ComparisonStudy) -> str:
+    comparison = compared.comparison
+    if comparison.best == FORMULA:
+        return "No model does better than the present formula."
+    score = "accuracy" if compared.target.classes else "mae"
+    ours, theirs = (
+        shown(score, comparison.summary.at[m, score]) for m in (comparison.best, FORMULA)
+    )
+    return f"The present formula's {in_words(score)} is {theirs}, against {ours}."
+
+
+def _names(models: pd.Index) -> str:
+    return listed(models, 30, quoted=False)

@@ -1,0 +1,28 @@
+"""A comparison of models on a school's table, with what the checks made of that table."""
+
+from dataclasses import dataclass
+
+from edutree.checks.findings import Finding
+from edutree.checks.target import Target
+from edutree.evaluation.comparison import Comparison
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonStudy:
+    """The result of `jobs.compare`. It holds totals only, never a row.
+
+    `uses` says what became of each column, and `class_sizes` gives the rows of each class that
+    could be tested. `hit_rule` says in words what counts as a hit.
+    """
+
+    comparison: Comparison
+    target: Target
+    n_rows: int
+    latest_cohort: str | None
+    class_sizes: dict[object, int]
+    hit_rule: str | None
+    uses: dict[str, str]
+    findings: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        return repr(self.comparison)
