@@ -51,7 +51,7 @@ class Runner:
         result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
         print(f"{name}, {label}: {result}", file=sys.stderr)
         if not trial.error:
-            with writing(path) as draft:
+            with writing(path, overwrite=True) as draft:
                 draft.write_bytes(pickle.dumps(trial))
         return trial
 

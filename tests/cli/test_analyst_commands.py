@@ -8,8 +8,6 @@ import pytest
 
 import edutree
 from edutree.cli import main
-from edutree.jobs.demonstration import was_run_in
-from edutree.tables import write_table
 
 FORMULA = "=HYPERLINK(1)"
 
@@ -117,34 +115,6 @@ def test_check_says_what_was_read(folder, capsys):
     assert "No warnings" in capsys.readouterr().out
 
 
-def test_nothing_is_overwritten_unasked(folder, capsys):
-    model, file = folder / "run/model.edutree", folder / "past.csv"
-    before = model.read_bytes(), file.read_bytes()
-    assert run(*fit_arguments(folder, folder / "run"), "--seed", "1") == 2
-    assert "--overwrite" in capsys.readouterr().err
-    for detour in ("run", "absent"):
-        out = folder / detour / "../past.csv"
-        assert run("predict", model, file, "--out", out, "--overwrite") == 2
-        assert "own input" in capsys.readouterr().err
-    assert run("profile", file, "--out", folder / "run") == 2
-    assert "report of an earlier model" in capsys.readouterr().err
-    assert run(*fit_arguments(folder, folder / "run"), "--overwrite") == 0
-    assert (model.read_bytes(), file.read_bytes()) == before
-
-
-@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
-def test_an_earlier_result_is_replaced_but_not_one_that_staff_added_to(folder, tmp_path, name):
-    out, given = tmp_path / name, (folder / "run/model.edutree", folder / "past.csv")
-    flag = ("flag", *given, "--outcome", "yes", "--out", out)
-    assert run(*flag) == run(*flag, "--top", "5") == 0
-    contacts = edutree.read_table(out, "Contacts" if name.endswith("xlsx") else None)
-    assert len(contacts) == 5
-    write_table(contacts.assign(called="yes"), out, sheet="Contacts")
-    assert run(*flag) == run("predict", *given, "--out", out) == 2
-    assert run("predict", *given, "--out", out, "--overwrite") == 0
-    assert run("predict", *given, "--out", out) == 0
-
-
 def test_a_changed_scale_writes_nothing(folder, tmp_path, capsys):
     table = pd.read_csv(folder / "past.csv")
     table.assign(attendance=table["attendance"] / 100).to_csv(tmp_path / "new.csv", index=False)
@@ -197,7 +167,6 @@ def test_the_demo_does_the_whole_job(folder, tmp_path, capsys):
     new = pd.read_csv(tmp_path / "synthetic-new-students.csv")
     assert pd.read_csv(tmp_path / "predictions.csv")["student_id"].equals(new["student_id"])
     assert (tmp_path / "contacts.xlsx").exists()
-    assert was_run_in(tmp_path)
 
 
 def test_a_cluster_gives_the_same_model(folder, tmp_path):

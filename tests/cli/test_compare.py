@@ -91,7 +91,7 @@ def test_a_dask_cluster_gives_the_same_scores(tmp_path):
     loopback = {"host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
         address = "--scheduler", cluster.scheduler_address
-        assert run(tmp_path, "at_risk", *QUICK, *address) == 0
+        assert run(tmp_path, "at_risk", *QUICK, *address, "--overwrite") == 0
         assert cluster.scheduler.n_tasks > 0
     pd.testing.assert_series_equal(scores(tmp_path)["log_loss"], local)
 

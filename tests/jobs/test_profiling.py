@@ -61,8 +61,6 @@ def test_the_command_writes_ids_to_the_tables_and_none_to_the_report(students, t
     assert "&lt;b&gt;轨道" in report
     assert "<b>" not in report
     assert not any(f">{text}" in report for text in [*students["student_id"], "900000", "900,000"])
-    with pytest.raises(SystemExit, match="0"):
-        main(arguments)
 
 
 def test_a_small_group_is_in_the_table_of_students_but_not_in_the_report():

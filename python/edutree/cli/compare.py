@@ -72,7 +72,7 @@ def compare(
         verbose=sys.stderr.isatty(),
         **roles.keywords(frame),
     )
-    written = comparing.write_compare(compared, out, source=source.file.name)
+    written = comparing.write_compare(compared, out, source=source.file.name, overwrite=overwrite)
     say(f"Predicting {compared.target.name!r} as {compared.target.describe()}.\n")
     say_list("Notes", [finding.text for finding in compared.findings if not finding.warning])
     say_table(comparison_verdict.score_table(compared, brief=True))

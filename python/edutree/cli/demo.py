@@ -14,9 +14,9 @@ def demo(out: options.OutFolder = Path("demo"), overwrite: options.Overwrite = F
     from edutree.jobs import demonstration
 
     paths = [out / name for name in demonstration.FILES]
-    check_outputs(paths, inputs=[], overwrite=overwrite or demonstration.was_run_in(out))
+    check_outputs(paths, inputs=[], overwrite=overwrite)
     say("These students are synthetic: edutree generated them, and none is a real person.\n")
-    study, contacts = demonstration.demo(out, verbose=sys.stderr.isatty())
+    study, contacts = demonstration.demo(out, overwrite=overwrite, verbose=sys.stderr.isatty())
     say_study(study)
     say("The first of this year's students to contact:")
     say_table(contacts[["student_id", "rank", "probability", "reason_1"]].head())

@@ -73,7 +73,7 @@ def fit(
         verbose=sys.stderr.isatty(),
         **roles.keywords(frame),
     )
-    written = fitting.write_fit(study, out, source=source.file.name)
+    written = fitting.write_fit(study, out, source=source.file.name, overwrite=overwrite)
     say_study(study)
     say_written(*written)
 

@@ -29,12 +29,12 @@ def flag(
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
 
-    check_table_output(out, predicting.CONTACTS, inputs=[model, source.file], overwrite=overwrite)
+    check_table_output(out, inputs=[model, source.file], overwrite=overwrite)
     study = load_study(model)
     frame = source.read_for(study)
     copied, kept = (options.names(given, frame.columns) for given in (include, keep))
     contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied, keep=kept)
-    predicting.write_contacts(contacts, out)
+    predicting.write_contacts(contacts, out, overwrite=overwrite)
     say_findings(contacts.attrs["findings"])
     chances = contacts["probability"]
     say(

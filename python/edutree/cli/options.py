@@ -11,7 +11,7 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.edutree from
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
 OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace an earlier model, or a table in the way.")
+    bool, Option("--overwrite", help="Replace files that exist, but never an input.")
 ]
 
 _READING = "for a file that does not show it"

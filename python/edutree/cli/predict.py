@@ -17,14 +17,12 @@ def predict(
     """Predict for new students, and say how sure each prediction is."""
     from edutree.jobs import predicting
 
-    check_table_output(
-        out, predicting.PREDICTIONS, inputs=[model, source.file], overwrite=overwrite
-    )
+    check_table_output(out, inputs=[model, source.file], overwrite=overwrite)
     study = load_study(model)
     frame = source.read_for(study)
     copied, kept = (options.names(given, frame.columns) for given in (include, keep))
     predictions = predicting.predict(study, frame, include=copied, keep=kept)
-    predicting.write_predictions(study, predictions, out)
+    predicting.write_predictions(study, predictions, out, overwrite=overwrite)
     say_findings(predictions.attrs["findings"])
     if study.target.classes:
         close = predictions["review"].sum()

@@ -43,7 +43,7 @@ def profile(
         columns=options.names(columns, frame.columns),
         **roles.keywords(frame),
     )
-    written = profiling.write_profile(found, out, source=source.file.name)
+    written = profiling.write_profile(found, out, source=source.file.name, overwrite=overwrite)
     say_list("Notes", [finding.text for finding in found.findings if not finding.warning])
     say_list("In short", summary(found))
     rows = found.groups.itertuples()

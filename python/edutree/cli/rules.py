@@ -41,7 +41,7 @@ def rules(
         n_jobs=threads,
         **roles.keywords(frame),
     )
-    written = rule_finding.write_rules(found, out, source=source.file.name)
+    written = rule_finding.write_rules(found, out, source=source.file.name, overwrite=overwrite)
     say_list("Notes", [finding.text for finding in found.findings if not finding.warning])
     say_list("In short", summary(found))
     lines = [

@@ -93,16 +93,17 @@ def compare(
 
 
 def write_compare(
-    compared: ComparisonStudy, folder: atomic.PathLike, *, source: str = ""
+    compared: ComparisonStudy, folder: atomic.PathLike, *, source: str = "", overwrite: bool = False
 ) -> list[Path]:
-    """Write `report.html`, `scores.csv` and `splits.csv`, replacing all three or none.
+    """Write `report.html`, `scores.csv` and `splits.csv`: all three or none.
 
-    `source` names the data under the report's title.
+    `source` names the data under the report's title. A file that exists is replaced only with
+    `overwrite`.
     """
     from edutree.report.comparison_report import comparison_report
 
     paths = [Path(folder) / name for name in FILES]
-    with atomic.writing_all(paths) as (report, scores, splits):
+    with atomic.writing_all(paths, overwrite=overwrite) as (report, scores, splits):
         report.write_text(comparison_report(compared, source), encoding="utf-8")
         write_table(_by_model(compared.comparison), scores)
         write_table(compared.comparison.scores.reset_index(), splits)

@@ -20,13 +20,7 @@ FIT_OPTIONS = "--target at_risk --id student_id --cohort cohort --audit gender,d
 _SOURCE = "Synthetic students"
 
 
-def was_run_in(folder: Path) -> bool:
-    """Whether the model in `folder` is the demo's own, which running it again makes anew."""
-    past, report = folder / FILES[0], folder / "report.html"
-    return past.exists() and report.is_file() and f"{_SOURCE} ·".encode() in report.read_bytes()
-
-
-def demo(folder: Path, *, verbose: int = 0) -> tuple[Study, pd.DataFrame]:
+def demo(folder: Path, *, overwrite: bool = False, verbose: int = 0) -> tuple[Study, pd.DataFrame]:
     """Learn from three cohorts, list whom to contact in a fourth, and write `FILES`."""
     scores = [name for exam in EXAMS for name in exam]
     students = make_students(4000)[
@@ -44,9 +38,9 @@ def demo(folder: Path, *, verbose: int = 0) -> tuple[Study, pd.DataFrame]:
     )
     predictions, contacts = study.predict(new), study.flag(new, "yes")
     past_file, new_file, *_, predictions_file, contacts_file = (folder / name for name in FILES)
-    fitting.write_fit(study, folder, source=_SOURCE)
-    write_table(past, past_file)
-    write_table(new, new_file)
-    predicting.write_predictions(study, predictions, predictions_file)
-    predicting.write_contacts(contacts, contacts_file)
+    fitting.write_fit(study, folder, source=_SOURCE, overwrite=overwrite)
+    write_table(past, past_file, overwrite=overwrite)
+    write_table(new, new_file, overwrite=overwrite)
+    predicting.write_predictions(study, predictions, predictions_file, overwrite=overwrite)
+    predicting.write_contacts(contacts, contacts_file, overwrite=overwrite)
     return study, contacts

@@ -99,15 +99,18 @@ def fit(
         )
 
 
-def write_fit(study: Study, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
-    """Write `model.edutree`, `report.html` and `metrics.json`, replacing all three or none.
+def write_fit(
+    study: Study, folder: atomic.PathLike, *, source: str = "", overwrite: bool = False
+) -> list[Path]:
+    """Write `model.edutree`, `report.html` and `metrics.json`: all three or none.
 
-    `source` names the data under the report's title.
+    `source` names the data under the report's title. A file that exists is replaced only with
+    `overwrite`.
     """
     from edutree.report.study_report import study_report
 
     paths = [Path(folder) / name for name in FILES]
-    with atomic.writing_all(paths) as (model, report, metrics):
+    with atomic.writing_all(paths, overwrite=overwrite) as (model, report, metrics):
         save(study, model)
         report.write_text(study_report(study, source), encoding="utf-8")
         metrics.write_text(json.dumps(figures(study), indent=2) + "\n", encoding="utf-8")

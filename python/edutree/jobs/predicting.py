@@ -13,9 +13,6 @@ from edutree.storage.atomic import PathLike
 from edutree.study.study import Study
 from edutree.tables import write_table
 
-# The sheets that a workbook has the results on.
-PREDICTIONS, CONTACTS = "Predictions", "Contacts"
-
 
 def predict(study: Study, data: Any, *, include: Names = None, keep: Names = None) -> pd.DataFrame:
     """`Study.predict`, with a `DataWarning` for each worrying change in the data."""
@@ -40,7 +37,9 @@ def flag(
     return contacts
 
 
-def write_predictions(study: Study, predictions: pd.DataFrame, path: PathLike) -> None:
+def write_predictions(
+    study: Study, predictions: pd.DataFrame, path: PathLike, *, overwrite: bool = False
+) -> None:
     """Write the result of `predict`. A workbook also gets a sheet of notes."""
     level = f"{study.uncertainty.level:.0%}"
     if study.target.classes:
@@ -53,10 +52,12 @@ def write_predictions(study: Study, predictions: pd.DataFrame, path: PathLike) -
         formats = dict.fromkeys(["prediction", "low", "high"], "0.00")
         meaning = f"The real score lies from low to high for about {level} of students."
     notes = [f"Predictions of {study.target.name}.", meaning, *_remarks(predictions)]
-    write_table(predictions, path, sheet=PREDICTIONS, formats=formats, notes=notes)
+    write_table(
+        predictions, path, sheet="Predictions", formats=formats, notes=notes, overwrite=overwrite
+    )
 
 
-def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
+def write_contacts(contacts: pd.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
     """Write the result of `flag`. A workbook also gets a sheet of notes."""
     notes = [
         f"The students most likely to have {contacts.attrs['outcome']}, by a model's estimate.",
@@ -64,7 +65,14 @@ def write_contacts(contacts: pd.DataFrame, path: PathLike) -> None:
         "to open a conversation. Students who are not listed may need help too.",
         *_remarks(contacts),
     ]
-    write_table(contacts, path, sheet=CONTACTS, formats={"probability": "0.000"}, notes=notes)
+    write_table(
+        contacts,
+        path,
+        sheet="Contacts",
+        formats={"probability": "0.000"},
+        notes=notes,
+        overwrite=overwrite,
+    )
 
 
 def _remarks(results: pd.DataFrame) -> list[str]:

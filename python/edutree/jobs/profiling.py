@@ -83,15 +83,18 @@ def profile(
     return Profile.of(model, X, ids, findings)
 
 
-def write_profile(found: Profile, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
-    """Write `report.html`, `groups.csv` and `outliers.csv`, replacing all three or none.
+def write_profile(
+    found: Profile, folder: atomic.PathLike, *, source: str = "", overwrite: bool = False
+) -> list[Path]:
+    """Write `report.html`, `groups.csv` and `outliers.csv`: all three or none.
 
-    `source` names the data under the report's title.
+    `source` names the data under the report's title. A file that exists is replaced only with
+    `overwrite`.
     """
     from edutree.report.profile_report import profile_report
 
     paths = [Path(folder) / name for name in FILES]
-    with atomic.writing_all(paths) as (report, groups, outliers):
+    with atomic.writing_all(paths, overwrite=overwrite) as (report, groups, outliers):
         report.write_text(profile_report(found, source), encoding="utf-8")
         write_table(found.students, groups)
         write_table(found.outliers, outliers)

@@ -60,15 +60,18 @@ def rules(
     return Rulebook.learn(prepared, *limits, draw_seed(random_state), n_jobs)
 
 
-def write_rules(found: Rulebook, folder: atomic.PathLike, *, source: str = "") -> list[Path]:
-    """Write `report.html`, `rules.csv` and `tree.dot`, replacing all three or none.
+def write_rules(
+    found: Rulebook, folder: atomic.PathLike, *, source: str = "", overwrite: bool = False
+) -> list[Path]:
+    """Write `report.html`, `rules.csv` and `tree.dot`: all three or none.
 
-    `source` names the data under the report's title.
+    `source` names the data under the report's title. A file that exists is replaced only with
+    `overwrite`.
     """
     from edutree.report.rules_report import rules_report
 
     paths = [Path(folder) / name for name in FILES]
-    with atomic.writing_all(paths) as (report, table, dot):
+    with atomic.writing_all(paths, overwrite=overwrite) as (report, table, dot):
         report.write_text(rules_report(found, source), encoding="utf-8")
         write_table(found.rules.drop(columns="conditions").round(3), table)
         dot.write_text(found.tree.to_dot(), encoding="utf-8")

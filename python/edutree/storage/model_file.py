@@ -35,7 +35,7 @@ def save(model: object, path: atomic.PathLike) -> None:
     header = {"format": "edutree", "version": FORMAT_VERSION, "written_by": __version__}
     manifest = json.dumps(header | {"model": tree}, separators=(",", ":"), allow_nan=False).encode()
     with (
-        atomic.writing(path) as draft,
+        atomic.writing(path, overwrite=True) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with archive.open(_MANIFEST, "w") as member:

@@ -19,6 +19,7 @@ def write_table(
     sheet: str = "Results",
     formats: Mapping[str, str] | None = None,
     notes: Sequence[str] = (),
+    overwrite: bool = True,
 ) -> None:
     """Write `frame` without its index, in the format that the suffix of `path` names.
 
@@ -34,9 +35,11 @@ def write_table(
     sheet, formats, notes
         For workbooks: the sheet's name, number formats by column such as `"0%"`, and paragraphs
         for a second sheet.
+    overwrite
+        Whether to replace a file that exists, as pandas does; else it is an error.
     """
     suffix = check_suffix(path)
-    with atomic.writing(path) as draft:
+    with atomic.writing(path, overwrite=overwrite) as draft:
         if suffix == ".xlsx":
             from edutree.tables.workbook_writing import write_workbook
 
