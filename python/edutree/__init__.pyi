@@ -25,6 +25,7 @@ from .mining.rules import association_rules as association_rules
 from .neural.mfnn import MFNNRegressor as MFNNRegressor
 from .neural.wide import long_to_wide as long_to_wide
 from .scanning.scanner import MultiGrainedScanner as MultiGrainedScanner
+from .storage import RefitWarning as RefitWarning
 from .storage import load as load
 from .storage import save as save
 from .study.study import Study as Study

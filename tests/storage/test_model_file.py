@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from edutree import InputError, load, save
-from edutree.storage import classes, model_file
+from edutree.storage import model_file
 
 
 @pytest.fixture
@@ -30,11 +30,6 @@ def boxed(tree):
     return {"object": ["Box", {"record": {"content": tree}}]}
 
 
-@pytest.mark.parametrize("name", classes.CLASSES)
-def test_every_listed_class_exists(name):
-    assert classes.name_of(classes.class_named(name)) == name
-
-
 def test_the_same_model_gives_the_same_bytes(saved, tmp_path):
     save(load(saved), tmp_path / "again.edutree")
     assert (tmp_path / "again.edutree").read_bytes() == saved.read_bytes()
@@ -42,7 +37,7 @@ def test_the_same_model_gives_the_same_bytes(saved, tmp_path):
 
 def test_a_newer_format_names_both_versions(saved):
     rewrite(saved, version=7)
-    with pytest.raises(InputError, match=r"version 7, .* up to 1\. Upgrade"):
+    with pytest.raises(InputError, match=r"version 7, .* up to 2\. Upgrade"):
         load(saved)
 
 

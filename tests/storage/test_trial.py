@@ -9,17 +9,21 @@ from edutree import InputError, load, save
 from tests.storage import kinds
 
 VERSION_1 = Path(__file__).parent / "version_1"
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::edutree.RefitWarning")
+
+
+def take_anothers_bins(forest):
+    forest.bins_ = edutree.RandomForestClassifier(2).fit(np.eye(3), [0, 1, 0]).bins_
 
 
 @pytest.mark.parametrize(
     ("kind", "damage"),
     [
-        ("RandomForestClassifier", lambda model: delattr(model, "encoder_")),
-        ("RandomForestRegressor", lambda model: setattr(model, "target_scale_", None)),
+        ("RandomForestClassifier", take_anothers_bins),
+        ("RandomForestClassifier", lambda model: setattr(model, "classes_", model.classes_[:2])),
+        ("RandomForestRegressor", lambda model: delattr(model, "target_scale_")),
         ("CascadeClassifier", lambda model: model.stack_.layers[0].predictors.clear()),
-        ("MultiGrainedScanner", lambda model: model.scan_.forests.append("x")),
-        ("Study-classes", lambda study: vars(study).update(uncertainty=None)),
+        ("Study-classes", lambda study: vars(study).update(columns=study.columns[1:])),
     ],
 )
 def test_parts_that_do_not_fit_together_are_refused(kind, damage, tmp_path):

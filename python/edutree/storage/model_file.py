@@ -1,6 +1,7 @@
 """`save` and `load`: a zip of `manifest.json` and `.npy` arrays. See docs/model-file.md."""
 
 import json
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,17 @@ from edutree._core import __version__
 from edutree.errors import InputError
 from edutree.storage import atomic
 from edutree.storage.arrays import read_array, write_array
-from edutree.storage.state import Flattener, rebuild
-from edutree.storage.trial import try_out
+from edutree.storage.migration import Record, migrate
+from edutree.storage.state import Flattener, build, unflatten
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 4000 * 2**20
 MAX_MANIFEST_BYTES = 64 * 2**20
 _MANIFEST = "manifest.json"
+
+
+class RefitWarning(UserWarning):
+    """A loaded model predicts as it always did, but fitting it again would make it safer."""
 
 
 def save(model: object, path: atomic.PathLike) -> None:
@@ -49,7 +54,8 @@ def save(model: object, path: atomic.PathLike) -> None:
 def load(path: atomic.PathLike) -> Any:
     """Read what `save` wrote. No code in the file is run.
 
-    Raises `InputError` if the file is missing, damaged, too large or in a newer format.
+    Raises `InputError` if the file is missing, damaged, too large or in a newer format. Gives
+    one `RefitWarning` if the model is from an older edutree and would be safer if fitted again.
     """
     path = Path(path).expanduser()
     try:
@@ -62,7 +68,7 @@ def load(path: atomic.PathLike) -> Any:
     with file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _read_model(archive, path.name)
+                model, reasons_to_refit = _read_model(archive, path.name)
         except (_Refusal, ImportError):
             raise
         # zipfile, zlib, json, NumPy, pandas and each class's own checks all have their own errors.
@@ -71,13 +77,20 @@ def load(path: atomic.PathLike) -> Any:
                 f"{path.name} is damaged or is not an edutree model ({str(error)[:200]}). "
                 "Copy it again, or fit the model again."
             ) from error
+    if reasons_to_refit:
+        opening = (
+            f"{path.name} is from an older edutree. It predicts as before, but fitting it again "
+            "would make it safer."
+        )
+        warnings.warn(" ".join([opening, *reasons_to_refit]), RefitWarning, stacklevel=2)
+    return model
 
 
 class _Refusal(InputError):
     """A sound file that this version will not load."""
 
 
-def _read_model(archive: zipfile.ZipFile, name: str) -> Any:
+def _read_model(archive: zipfile.ZipFile, name: str) -> tuple[Any, list[str]]:
     _check_size(archive, name)
     with archive.open(_MANIFEST) as member:
         manifest = json.loads(member.read(MAX_MANIFEST_BYTES))
@@ -98,9 +111,14 @@ def _read_model(archive: zipfile.ZipFile, name: str) -> Any:
         with archive.open(entry) as member:
             return read_array(member, entry.file_size)
 
-    model = rebuild(manifest["model"], take_array)
-    try_out(model)
-    return model
+    reasons_to_refit: list[str] = []
+
+    def bring_up_to_date(record: Record) -> None:
+        migrate(record, version)
+        if record.reason_to_refit and record.reason_to_refit not in reasons_to_refit:
+            reasons_to_refit.append(record.reason_to_refit)
+
+    return build(unflatten(manifest["model"], take_array, bring_up_to_date)), reasons_to_refit
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:

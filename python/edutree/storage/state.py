@@ -4,7 +4,6 @@ None, booleans, whole numbers, finite floats, text and lists stand for themselve
 a JSON object with one key, its tag.
 """
 
-import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -14,8 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.errors import InputError
-from edutree.storage import frames
-from edutree.storage.classes import CLASSES, class_named, name_of
+from edutree.storage import frames, schemas  # noqa: F401 (importing schemas states the kinds)
+from edutree.storage.kinds import KINDS, kind_of
+from edutree.storage.migration import Record
 from edutree.storage.scalars import SCALARS, TAG_OF_TYPE
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -60,8 +60,12 @@ class Flattener:
         if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
             tag, parts = frames.split(value)
             return tag, self.flatten(parts, place)
-        if name := name_of(cls):
-            return "object", [name, self.flatten(_state_of(value), place)]
+        if kind := kind_of(cls):
+            fields = kind.to_fields(value)
+            # Flattened first, so that what cannot be stored at all is refused by name and place.
+            flat = self.flatten(dict(sorted(fields.items())), place)
+            kind.checked(fields)
+            return "object", [kind.__name__, flat]
         raise InputError(
             f"{place} holds a {cls.__module__}.{cls.__qualname__}, which a model file cannot "
             "store, because loading one runs no code. Use edutree's own models and plain values, "
@@ -69,30 +73,25 @@ class Flattener:
         )
 
 
-def _state_of(instance: Any) -> Any:
-    state = instance.__getstate__()
-    if hasattr(instance, "__setstate__") and not isinstance(state, dict):
-        return state
-    if isinstance(state, tuple):  # A class with slots gives its dictionary and its slots.
-        state = (state[0] or {}) | state[1]
-    # scikit-learn's routing requests are an object of its own, and only fitting reads them.
-    return {key: value for key, value in (state or {}).items() if key != "_metadata_request"}
+def unflatten(
+    tree: Any, take_array: Callable[[int], NDArray[Any]], visit: Callable[[Record], None]
+) -> Any:
+    """The value that `tree` stands for, with a `Record` for each object. A malformed tree raises.
 
-
-def rebuild(tree: Any, take_array: Callable[[int], NDArray[Any]]) -> Any:
-    """The value that `Flattener.flatten` made `tree` from. A malformed tree raises."""
+    `visit` may change each record, and meets those that one holds before it.
+    """
     if isinstance(tree, list):
-        return [rebuild(item, take_array) for item in tree]
+        return [unflatten(item, take_array, visit) for item in tree]
     if not isinstance(tree, dict):
         return tree
     ((tag, content),) = tree.items()
     if tag == "array":
         return take_array(content)
     if tag == "record":
-        return {key: rebuild(value, take_array) for key, value in content.items()}
+        return {key: unflatten(value, take_array, visit) for key, value in content.items()}
     if not isinstance(content, list):
         raise ValueError(f"{tag!r} does not hold a list")
-    parts = rebuild(content, take_array)
+    parts = unflatten(content, take_array, visit)
     if tag in _COLLECTIONS:
         return _COLLECTIONS[tag](parts)
     if tag == "dict":
@@ -103,7 +102,9 @@ def rebuild(tree: Any, take_array: Callable[[int], NDArray[Any]]) -> Any:
     if tag == "scalar":
         return _scalar(*parts)
     if tag == "object":
-        return _instance(*parts)
+        name, fields = parts
+        visit(record := Record(name, **fields))
+        return record
     if tag in frames.JOINERS:
         return frames.JOINERS[tag](*parts)  # type: ignore[operator]
     return SCALARS[tag].join(*parts)
@@ -117,19 +118,19 @@ def _scalar(code: str, item: Any) -> Any:
     return np.array(item, dtype.kind if dtype.kind in "US" else dtype).reshape(())[()]
 
 
-def _instance(name: str, state: Any) -> Any:
-    if name not in CLASSES:
-        raise ValueError(f"it holds a {name!r}, which this version of edutree does not know")
-    cls = class_named(name)
-    instance: Any = object.__new__(cls)
-    if hasattr(instance, "__setstate__"):
-        instance.__setstate__(state)
+def build(value: Any) -> Any:
+    """`value` with each `Record` checked against its schema and made into its object."""
+    if isinstance(value, Record):
+        if value.kind not in KINDS:
+            raise ValueError(f"it holds a {value.kind!r}, which this edutree does not know")
+        kind = KINDS[value.kind]
+        instance = kind.from_fields(kind.checked(build(dict(value))))
+        kind.verify(instance)
         return instance
-    for key, value in state.items():
-        if key.startswith("__"):
-            raise ValueError(f"{name} has no attribute {key!r}")
-        object.__setattr__(instance, key, value)
-    if dataclasses.is_dataclass(instance):
-        for field in dataclasses.fields(instance):
-            getattr(instance, field.name)  # A missing field is damage: find it now.
-    return instance
+    if type(value) is dict:
+        return {key: build(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(build, value))
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.fromiter(map(build, value.flat), object, value.size).reshape(value.shape)
+    return value

@@ -1,0 +1,152 @@
+"""The stored form of `edutree.cascade` and `edutree.scanning`."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from edutree.storage.field_types import Matrix, Vector
+from edutree.storage.kinds import Estimator, Fields, Kind
+from edutree.storage.migration import Record, from_version_1
+from edutree.storage.schemas.encoding import Supervised
+from edutree.storage.schemas.forest import Bins, Trees
+
+Shape: TypeAlias = tuple[int, int]
+
+
+class Scan(Kind, at="edutree.scanning.scan:Scan"):
+    low: Vector[np.float32]
+    scale: Vector[np.float32]
+    bins: Bins
+    forests: list[tuple[tuple[Shape, Shape, int, int], Trees]]
+    width: int
+
+
+class MultiGrainedScanner(Supervised, at="edutree:MultiGrainedScanner"):
+    windows_: list[tuple[Shape, int, int]]
+    scan_: Scan | None
+
+
+class Standardiser(Kind, at="edutree.cascade.standardiser:Standardiser"):
+    mean: Vector[np.float32]
+    scale: Vector[np.float32]
+    marked: Vector[np.int64]
+    ramps: tuple[Vector[np.int64], Vector[np.float32], Vector[np.float32]] | None
+
+
+class Predictor(Kind):
+    """A fitted member."""
+
+
+class ForestPredictor(Predictor, at="edutree.cascade.predictors:ForestPredictor"):
+    trees: Trees
+
+
+class BoosterPredictor(Predictor, at="edutree.cascade.predictors:BoosterPredictor"):
+    trees: Trees
+    bias: Vector[np.floating[Any]]
+    n_classes: int
+    n_boosters: int
+
+
+class DensePredictor(Predictor, at="edutree.cascade.predictors:DensePredictor"):
+    """The file has no column of zeros where the engine rounds up the number of outputs."""
+
+    standardiser: Standardiser
+    networks: list[list[Matrix[np.float32]]]
+    n_classes: int
+
+    @classmethod
+    def to_fields(cls, instance: Any) -> Fields:
+        fields = super().to_fields(instance)
+        _remove_padding(fields)
+        return fields
+
+    @classmethod
+    def from_fields(cls, fields: Fields) -> Any:
+        from edutree.cascade.predictors import padded
+
+        networks = [[*hidden, padded(last)] for *hidden, last in fields["networks"]]
+        return super().from_fields(fields | {"networks": networks})
+
+
+@from_version_1("DensePredictor")
+def _remove_padding(dense: Fields) -> None:
+    n_outputs = max(dense["n_classes"], 1)
+    dense["networks"] = [[*hidden, last[:, :n_outputs]] for *hidden, last in dense["networks"]]
+
+
+class EstimatorPredictor(Predictor, at="edutree.cascade.predictors:EstimatorPredictor"):
+    standardiser: Standardiser
+    estimators: list[Estimator]
+    n_classes: int
+
+
+class Blend(Kind, at="edutree.cascade.blend:Blend"):
+    weights: Vector[np.float64]
+    power: float
+
+
+class Unbalancing(Kind, at="edutree.cascade.blend:Unbalancing"):
+    power: float
+    shifts: Vector[np.float64]
+
+
+class Layer(Kind, at="edutree.cascade.stack:Layer"):
+    bins: Bins | None
+    predictors: list[Predictor]
+    blend: Blend
+    share: float
+
+
+class Stack(Kind, at="edutree.cascade.stack:Stack"):
+    usual: Vector[np.float32]
+    scan: Scan | None
+    bins: Bins
+    layers: list[Layer]
+    log_odds: bool
+
+
+class Cascade(Supervised):
+    stack_: Stack
+    unbalancing_: Unbalancing | None
+    n_layers_: int
+    validation_score_: float
+    history_: pd.DataFrame
+    feature_importances_: Vector[np.float64]
+
+
+class CascadeClassifier(Cascade, at="edutree:CascadeClassifier"): ...
+
+
+class CascadeRegressor(Cascade, at="edutree:CascadeRegressor"): ...
+
+
+class DeepForestClassifier(Cascade, at="edutree:DeepForestClassifier"): ...
+
+
+class LightXDFClassifier(Cascade, at="edutree:LightXDFClassifier"): ...
+
+
+class AdaMDFClassifier(Cascade, at="edutree:AdaMDFClassifier"): ...
+
+
+class ADASYN(Estimator, at="edutree:ADASYN"): ...
+
+
+_CASCADES = (
+    "CascadeClassifier",
+    "CascadeRegressor",
+    "DeepForestClassifier",
+    "LightXDFClassifier",
+    "AdaMDFClassifier",
+)
+
+
+@from_version_1(*_CASCADES)
+def _advise_on_later_layers(cascade: Record) -> None:
+    if cascade["n_layers_"] > 1:
+        cascade.reason_to_refit = (
+            "Where training rows were alike, the cascade's later layers could learn from a row's "
+            "own label, which makes its validation score too high and its probabilities too sure."
+        )

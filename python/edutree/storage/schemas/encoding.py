@@ -1,0 +1,33 @@
+"""The stored form of `edutree.encoding`."""
+
+from typing import Any, Literal
+
+from edutree.storage.field_types import Vector
+from edutree.storage.kinds import ABSENT, Kind, TableEstimator
+
+
+class Column(Kind, at="edutree.encoding:Column"):
+    name: str
+    kind: Literal["number", "boolean", "date", "category"]
+    categories: tuple[str, ...]
+    counts: tuple[int, ...]
+    ordered: bool
+    gaps: int
+
+
+class Schema(Kind, at="edutree.encoding:Schema"):
+    columns: tuple[Column, ...]
+    named: bool
+
+
+class Encoder(Kind, at="edutree.encoding:Encoder"):
+    schema: Schema
+
+
+class Supervised(TableEstimator):
+    """A classifier has classes, and a regressor the centre and scale of its target."""
+
+    encoder_: Encoder
+    classes_: Vector[Any] = ABSENT
+    target_centre_: float = ABSENT
+    target_scale_: float = ABSENT

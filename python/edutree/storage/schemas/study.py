@@ -1,0 +1,84 @@
+"""The stored form of a `Study`."""
+
+import warnings
+from contextlib import suppress
+from typing import Any, Literal
+
+import pandas as pd
+
+from edutree.errors import InputError
+from edutree.storage.kinds import Estimator, Kind
+from edutree.storage.migration import Record, from_version_1
+from edutree.storage.schemas.encoding import Column
+from edutree.storage.trial import missing_rows
+
+
+class Target(Kind, at="edutree.checks.target:Target"):
+    name: str
+    task: Literal["classes", "numbers"]
+    classes: tuple[Any, ...]
+    ordered: bool
+    bands: dict[Any, float] | None
+    scale: tuple[float, float] | None
+    whole: bool
+
+
+class ColumnSummary(Kind, at="edutree.prediction.summaries:ColumnSummary"):
+    column: Column
+    gaps: float
+    quantiles: tuple[float, ...]
+    usual: float
+    usual_share: float
+    importance: float
+    proven: bool
+
+
+class Uncertainty(Kind, at="edutree.prediction.uncertainty:Uncertainty"):
+    level: float
+    margin: float
+    errors: tuple[float, ...]
+
+
+class Assessment(Kind, at="edutree.study.assessment:Assessment"):
+    n_rows: int
+    n_held_out: int
+    latest_cohort: str | None
+    tolerance: float | None
+    top: str
+    scores: dict[str, pd.DataFrame]
+    tables: dict[str, pd.DataFrame]
+
+
+class Finding(Kind, at="edutree.checks.findings:Finding"):
+    kind: str
+    text: str
+    columns: tuple[str, ...]
+    warning: bool
+
+
+class Study(Kind, at="edutree:Study"):
+    estimator: Estimator
+    model_name: str
+    target: Target
+    id_column: str | None
+    columns: tuple[ColumnSummary, ...]
+    uncertainty: Uncertainty
+    assessment: Assessment
+    findings: tuple[Finding, ...]
+    uses: dict[str, str]
+
+    @classmethod
+    def verify(cls, instance: Any) -> None:
+        if instance.estimator.n_features_in_ != len(instance.predictors):
+            raise ValueError("its estimator was fitted on other columns")
+        # A sound study may refuse made-up students, or warn of them.
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            instance.predict(missing_rows(instance.predictors), keep=instance.predictors)
+
+
+@from_version_1("Study")
+def _advise_on_newer_checks(study: Record) -> None:
+    study.reason_to_refit = (
+        "A new fit leaves out protected columns and those that give the outcome away, keeps rare "
+        "text out of the model file, and states scores and intervals that hold for more tables."
+    )
