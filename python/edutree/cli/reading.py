@@ -1,5 +1,6 @@
 """Reading the user's file by the shared options, and saying what was assumed."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +68,10 @@ def load_study(path: Path) -> "Study":
     from edutree.jobs.predicting import as_study
     from edutree.storage import load
 
-    return as_study(load(path))
+    with warnings.catch_warnings(record=True) as caught:
+        study = as_study(load(path))
+    say_list("Warnings", [str(warning.message) for warning in caught])
+    return study
 
 
 def say_findings(findings: Iterable["Finding"]) -> None:

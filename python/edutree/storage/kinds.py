@@ -176,7 +176,6 @@ def class_of(kind: type[Kind]) -> type:
     return found
 
 
-@cache
 def kind_of(cls: type) -> type[Kind] | None:
     """The schema of `cls`, or None if a model file may not hold one."""
     named_alike = (kind for kind in KINDS.values() if kind._at.endswith(f":{cls.__name__}"))
@@ -184,7 +183,7 @@ def kind_of(cls: type) -> type[Kind] | None:
 
 
 def _state_of(instance: Any) -> dict[str, Any]:
-    state = instance._asdict() if isinstance(instance, tuple) else instance.__getstate__()
+    state = instance._asdict() if hasattr(instance, "_asdict") else instance.__getstate__()
     if isinstance(state, tuple):  # A class with slots gives its dictionary and its slots.
         state = (state[0] or {}) | state[1]
     return dict(state or {})

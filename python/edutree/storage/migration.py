@@ -6,7 +6,7 @@ The steps for each kind stand beside its schema, in `schemas/`.
 import inspect
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from edutree.storage.kinds import KINDS, Estimator, class_of, stated_fields
 
@@ -32,19 +32,20 @@ class Record(dict[str, Any]):
 
 
 Step: TypeAlias = Callable[[Record], None]
+_S = TypeVar("_S", bound=Step)
 _STEPS: dict[str, list[tuple[Step, bool]]] = defaultdict(list)
 # Every estimator of version 1 set one of these at the end of its fit.
 _SET_LAST = {"feature_importances_", "scan_", "features_", "tree_", "space_", "schema_"}
 
 
-def from_version_1(*kinds: str, unfitted_too: bool = False) -> Callable[[Step], Step]:
+def from_version_1(*kinds: str, unfitted_too: bool = False) -> Callable[[_S], _S]:
     """Register a step for the kinds that had these names in version 1.
 
     The records that a record holds have had their steps already. An estimator's parameters are in
     `record["parameters"]`; a step that changes those must run for unfitted estimators too.
     """
 
-    def register(step: Step) -> Step:
+    def register(step: _S) -> _S:
         for kind in kinds:
             _STEPS[kind].append((step, unfitted_too))
         return step
