@@ -11,7 +11,7 @@ from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.growth import Grower
 from edutree.cascade.recipe import Size
 from edutree.cascade.resampling import ForeignSampler
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 
 def noise(rows, rare_share):
@@ -61,7 +61,7 @@ def test_oversampling_noise_finds_nothing():
     X, y = noise(1000, 0.1)
     recipe = AdaMDFClassifier(n_estimators=30, max_layers=2)._recipe(Size(1000, 12, 2))
     grower = Grower(recipe, 0, 2, np.inf, lambda text: None)
-    result = grower.grow(X.astype(np.float32), np.zeros(12, bool), Outcome(y, 2))
+    result = grower.grow(X.astype(np.float32), np.zeros(12, bool), EncodedTarget(y, 2))
     assert roc_auc_score(y, result.outputs[:, 1]) == pytest.approx(0.5, abs=0.1)
 
 
@@ -95,7 +95,7 @@ def test_another_librarys_sampler_gets_the_users_labels_and_gaps_come_back():
     X[::3, 0] = np.nan
     features, labels = TrainingFeatures.of(X.astype(np.float32), 1), np.array([1, 2])
     sampler = ForeignSampler(RandomOverSampler(sampling_strategy={2: 40}), labels)
-    rows, outcome = sampler.resample(features, Outcome(y, 2))
+    rows, outcome = sampler.resample(features, EncodedTarget(y, 2))
     assert np.bincount(outcome.values).tolist() == [45, 40]
     assert_allclose(rows.values[:60], features.values, atol=1e-6)
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from edutree import InputError, _core
 from edutree.primitives.bins import Bins
-from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
+from edutree.primitives.trees import EncodedTarget, Growth, Sliding, Trees, grow_forest
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
 small = st.integers(0, 5)
@@ -42,7 +42,7 @@ def test_any_training_gives_a_forest_or_an_error(bins, data):
     weights = draw(st.none() | arrays(float, max(rows, 1), elements=st.floats(0, 1e30)))
     groups = draw(st.none() | arrays(np.intp, rows, elements=small))
     classes = draw(st.sampled_from([0, 4, 6, 70]))
-    outcome = Outcome(draw(arrays(np.intp, rows, elements=small)), classes, weights, groups)
+    outcome = EncodedTarget(draw(arrays(np.intp, rows, elements=small)), classes, weights, groups)
     growth = Growth(
         2,
         draw(st.booleans()),
@@ -71,7 +71,7 @@ def test_any_training_gives_a_forest_or_an_error(bins, data):
 @given(st.data())
 def test_damaged_trees_are_refused_or_predict_safely(data):
     bins = np.random.default_rng(0).integers(4, size=(40, 3), dtype=np.uint8)
-    outcome, centres = Outcome(np.arange(40) % 3, 3), np.arange(255, dtype=np.float32)[None]
+    outcome, centres = EncodedTarget(np.arange(40) % 3, 3), np.arange(255, dtype=np.float32)[None]
     state = grow_forest(bins, centres, outcome, Growth(2, False, 2, 0), 1).trees.__getstate__()
     name = data.draw(st.sampled_from(sorted(state)))
     if not isinstance(state[name], np.ndarray):

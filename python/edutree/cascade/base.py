@@ -16,12 +16,12 @@ from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.recipe import Recipe, Size
 from edutree.cascade.scores import score
 from edutree.encoding import row_weights
-from edutree.encoding.supervised import Classifies, Supervised
+from edutree.estimator import SupervisedEstimator, TableClassifierMixin
 from edutree.runtime import check_number, check_whole, draw_seed, progress_bar, thread_count
 from edutree.scanning.windows import plan_windows
 
 
-class Cascade(Supervised):
+class Cascade(SupervisedEstimator):
     def _recipe(self, size: Size) -> Recipe:
         raise NotImplementedError
 
@@ -32,7 +32,7 @@ class Cascade(Supervised):
         )
         deadline = time.monotonic() + limit
         classes = isinstance(self, ClassifierMixin)
-        matrix, outcome = self._encode(X, y, sample_weight, groups, classes=classes)
+        matrix, outcome = self._encode(X, y, sample_weight, groups, classification=classes)
         outputs = max(outcome.n_classes, 1)
         recipe = replace(
             self._recipe(Size(len(matrix), matrix.shape[1], outcome.n_classes)),
@@ -70,7 +70,7 @@ class Cascade(Supervised):
         return self._in_units(self._in_batches(X, lambda m: stack.predict(m, threads), added))
 
 
-class ClassifyingCascade(Classifies, Cascade):
+class ClassifyingCascade(TableClassifierMixin, Cascade):
     def predict_real_proba(self, X: Any) -> NDArray[np.float64]:
         """Probabilities for classes as common as they really are, whatever the rebalancing."""
         outputs = self._outputs(X)

@@ -10,7 +10,7 @@ from scipy.optimize import LinearConstraint, minimize, nnls
 from edutree.cascade.features import spread_rows
 from edutree.cascade.predictors import softmax
 from edutree.cascade.scores import LEAST_PROBABILITY
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 _CELLS = 400_000
 _LEAST_WEIGHT = 0.02
@@ -30,7 +30,7 @@ class Blend:
         return cls(np.full(count, 1 / count))
 
     @classmethod
-    def fit(cls, outputs: list[NDArray[np.float64]], outcome: Outcome) -> Self:
+    def fit(cls, outputs: list[NDArray[np.float64]], outcome: EncodedTarget) -> Self:
         """The non-negative weights with the least loss. Tiny ones become zero."""
         rows, outcome, shares = _sample(outcome)
         stacked = np.array([output[rows].T for output in outputs])
@@ -58,7 +58,7 @@ class Unbalancing:
     shifts: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, probabilities: NDArray[np.float64], outcome: Outcome) -> Self:
+    def fit(cls, probabilities: NDArray[np.float64], outcome: EncodedTarget) -> Self:
         rows, outcome, shares = _sample(outcome)
         logs = _softened_logs(probabilities[rows]).T
 
@@ -81,7 +81,7 @@ def _softened_logs(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.log(probabilities + 1e-4)
 
 
-def _sample(outcome: Outcome) -> tuple[NDArray[np.intp], Outcome, NDArray[np.float64]]:
+def _sample(outcome: EncodedTarget) -> tuple[NDArray[np.intp], EncodedTarget, NDArray[np.float64]]:
     """Enough rows to fit a few numbers on, their outcome, and each one's share of the weight."""
     rows = spread_rows(np.arange(len(outcome.values)), _CELLS // max(outcome.n_classes, 4))
     weights = np.ones(len(rows)) if outcome.weights is None else outcome.weights[rows]
@@ -89,7 +89,7 @@ def _sample(outcome: Outcome) -> tuple[NDArray[np.intp], Outcome, NDArray[np.flo
 
 
 def _log_loss(
-    scores: NDArray[np.float64], outcome: Outcome, shares: NDArray[np.float64]
+    scores: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
 ) -> tuple[float, NDArray[np.float64]]:
     """The loss of scores that are classes by rows, and its slope for each of them."""
     errors, own = softmax(scores.T).T, (outcome.values, np.arange(len(shares)))
@@ -99,7 +99,7 @@ def _log_loss(
 
 
 def _fit_classes(
-    stacked: NDArray[np.float64], outcome: Outcome, shares: NDArray[np.float64]
+    stacked: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], float]:
     def objective(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         weights, power = point[:-1], point[-1]
@@ -120,7 +120,7 @@ def _fit_classes(
 
 
 def _fit_numbers(
-    stacked: NDArray[np.float64], outcome: Outcome, shares: NDArray[np.float64]
+    stacked: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], float]:
     # With the weights' sum fixed, the blend's error is the blend of the members' errors.
     errors = (stacked[:, 0] - outcome.values) * np.sqrt(shares)

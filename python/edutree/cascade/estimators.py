@@ -6,7 +6,7 @@ from typing import Any
 from edutree.cascade import defaults
 from edutree.cascade.base import Cascade, ClassifyingCascade
 from edutree.cascade.recipe import Recipe, Size, choose_members
-from edutree.encoding.supervised import Regresses
+from edutree.estimator import TableRegressorMixin
 from edutree.runtime import RandomState, check_whole
 from edutree.scanning.windows import Windows
 
@@ -85,7 +85,7 @@ class CascadeClassifier(_DefaultRecipe, ClassifyingCascade):
         self._store(locals())
 
 
-class CascadeRegressor(Regresses, _DefaultRecipe):
+class CascadeRegressor(TableRegressorMixin, _DefaultRecipe):
     """The default cascade for numbers. See `CascadeClassifier`."""
 
     def __init__(

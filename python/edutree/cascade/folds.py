@@ -10,7 +10,7 @@ from edutree.cascade.adasyn import ADASYN, Synthetic
 from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.resampling import ForeignSampler, seeded
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 from edutree.runtime import map_long
 from edutree.splits import fold_numbers
 
@@ -25,8 +25,8 @@ class Fold:
     discrete: NDArray[np.bool_]
 
     def training_rows(
-        self, features: TrainingFeatures, outcome: Outcome
-    ) -> tuple[TrainingFeatures, Outcome]:
+        self, features: TrainingFeatures, outcome: EncodedTarget
+    ) -> tuple[TrainingFeatures, EncodedTarget]:
         """The rows to learn from, with any new ones. Those are made from this side alone."""
         real, outcome = features[self.train], outcome[self.train]
         if self.sampler is None:
@@ -48,7 +48,7 @@ class Folds:
         cls,
         matrix: NDArray[np.float32],
         discrete: NDArray[np.bool_],
-        outcome: Outcome,
+        outcome: EncodedTarget,
         count: int,
         sampler: ADASYN | ForeignSampler | None,
         seed: int,

@@ -18,7 +18,7 @@ from edutree.cascade.scores import hits, loss, score
 from edutree.cascade.stack import Layer, Stack, mixed, passed_on
 from edutree.cascade.workshop import Trained, Workshop
 from edutree.primitives.bins import Bins
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 from edutree.scanning.scan import Scan
 from edutree.splits import fold_numbers
 
@@ -51,7 +51,7 @@ class Grower:
     step: Callable[[str], None]
 
     def grow(
-        self, matrix: NDArray[np.float32], discrete: NDArray[np.bool_], outcome: Outcome
+        self, matrix: NDArray[np.float32], discrete: NDArray[np.bool_], outcome: EncodedTarget
     ) -> Result:
         rows, guard = self._set_aside(outcome)
         matrix = by_row(matrix, self.threads)
@@ -102,7 +102,7 @@ class Grower:
             record["kept"] = record["layer"] <= kept and record["weight"] != 0
         return Result(replace(stack, layers=stack.layers[:kept]), history, importances, rows, best)
 
-    def _set_aside(self, outcome: Outcome) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _set_aside(self, outcome: EncodedTarget) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The rows to learn from, and the guard rows. Those without weight are in neither."""
         count = len(outcome.values)
         rows = np.arange(count) if outcome.weights is None else np.flatnonzero(outcome.weights)
@@ -117,7 +117,7 @@ class Grower:
         return rows[folds > 0], rows[folds == 0]
 
     def _base(
-        self, matrix: NDArray[np.float32], outcome: Outcome
+        self, matrix: NDArray[np.float32], outcome: EncodedTarget
     ) -> tuple[Stack, TrainingFeatures]:
         """A stack with no layer yet, and the columns that every layer reads."""
         medians = np.quantile(spread_rows(matrix, 5000), 0.5, axis=0, method="lower")
@@ -141,7 +141,7 @@ class Grower:
         return Stack(usual, scan, base.binning, [], log_odds=self.recipe.blended), base
 
     def _layer(
-        self, trained: list[Trained], bins: Bins | None, outcome: Outcome
+        self, trained: list[Trained], bins: Bins | None, outcome: EncodedTarget
     ) -> tuple[Layer, list[NDArray[np.float64]], NDArray[np.float64]]:
         """The layer without its members of no weight, the others' outputs, and all weights."""
         blended = self.recipe.blended
@@ -156,7 +156,9 @@ class Grower:
         )
         return layer, [outputs[place] for place in used], blend.weights
 
-    def _leads(self, new: NDArray[np.float64], old: NDArray[np.float64], outcome: Outcome) -> bool:
+    def _leads(
+        self, new: NDArray[np.float64], old: NDArray[np.float64], outcome: EncodedTarget
+    ) -> bool:
         if self.recipe.blended:
             # This judge favours the new layer, so only a loss is believed: one that is larger
             # than the edge that the first layer has from its weights being fitted on these rows.
@@ -191,7 +193,7 @@ def _records(
     trained: list[Trained],
     weights: NDArray[np.float64],
     answer: NDArray[np.float64],
-    outcome: Outcome,
+    outcome: EncodedTarget,
 ) -> list[dict[str, Any]]:
     """One for each member, and one for the cascade up to this layer."""
     rows = [(m.name, m.outputs, w, m.seconds) for m, w in zip(trained, weights, strict=True)]

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from edutree.cascade.features import TrainingFeatures
 from edutree.encoding.unit_scale import UnitScale
 from edutree.errors import InputError
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -34,8 +34,8 @@ class ForeignSampler:
         return replace(self, sampler=seeded(self.sampler, seed))
 
     def resample(
-        self, real: TrainingFeatures, outcome: Outcome
-    ) -> tuple[TrainingFeatures, Outcome]:
+        self, real: TrainingFeatures, outcome: EncodedTarget
+    ) -> tuple[TrainingFeatures, EncodedTarget]:
         scale = UnitScale.of(real.values)
         filled, gaps = scale.apply(real.values), np.isnan(real.values)
         try:
@@ -53,4 +53,4 @@ class ForeignSampler:
             # The sampler does not say where a row came from, so each gets its class's mean weight.
             sizes = np.maximum(np.bincount(outcome.values), 1)
             weights = (np.bincount(outcome.values, outcome.weights) / sizes)[codes]
-        return real.like(values), Outcome(codes, outcome.n_classes, weights)
+        return real.like(values), EncodedTarget(codes, outcome.n_classes, weights)

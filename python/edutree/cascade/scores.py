@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 # A forest may give a class no vote at all; one such row must not decide a comparison.
 LEAST_PROBABILITY = 1e-6
 
 
-def loss(outputs: NDArray[np.float64], outcome: Outcome) -> float:
+def loss(outputs: NDArray[np.float64], outcome: EncodedTarget) -> float:
     """Log loss, or the mean squared error of the standardised numbers."""
     if outcome.n_classes:
         given = outputs[np.arange(len(outputs)), outcome.values]
@@ -17,12 +17,12 @@ def loss(outputs: NDArray[np.float64], outcome: Outcome) -> float:
     return _mean((outputs[:, 0] - outcome.values) ** 2, outcome)
 
 
-def hits(outputs: NDArray[np.float64], outcome: Outcome) -> NDArray[np.float64]:
+def hits(outputs: NDArray[np.float64], outcome: EncodedTarget) -> NDArray[np.float64]:
     """For each row, 1 if its likeliest class is its own, else 0."""
     return np.asarray(outputs.argmax(axis=1) == outcome.values, dtype=np.float64)
 
 
-def score(outputs: NDArray[np.float64], outcome: Outcome) -> float:
+def score(outputs: NDArray[np.float64], outcome: EncodedTarget) -> float:
     """Accuracy, or R²."""
     if outcome.n_classes:
         return _mean(hits(outputs, outcome), outcome)
@@ -31,6 +31,6 @@ def score(outputs: NDArray[np.float64], outcome: Outcome) -> float:
     )
 
 
-def _mean(values: NDArray[np.float64], outcome: Outcome) -> float:
+def _mean(values: NDArray[np.float64], outcome: EncodedTarget) -> float:
     weights = outcome.weights
     return float(values.mean() if weights is None else (values * weights).sum() / weights.sum())

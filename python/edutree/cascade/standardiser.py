@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.cascade.features import spread_rows
-from edutree.primitives.bins import GAP_BIN
+from edutree.primitives.bins import MISSING_BIN
 
 _SAMPLE_CELLS = 2_000_000
 _ROWS_FOR_RAMPS = 2000
@@ -46,7 +46,7 @@ class Standardiser:
     def with_ramps(self, values: NDArray[np.float32], edges: NDArray[np.float32]) -> Self:
         """Also ramps for the columns with many values that each have a bin, if rows allow."""
         levels = np.isfinite(edges).sum(axis=1) + 1
-        columns = np.flatnonzero((levels >= _FEWEST_LEVELS) & (levels < GAP_BIN // 2))
+        columns = np.flatnonzero((levels >= _FEWEST_LEVELS) & (levels < MISSING_BIN // 2))
         each = min(_RAMPS_A_COLUMN, _MOST_RAMPS // max(len(columns), 1))
         if len(values) < _ROWS_FOR_RAMPS or not len(columns) or each < 2:
             return self

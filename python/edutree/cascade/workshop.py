@@ -19,7 +19,7 @@ from edutree.cascade.members.forests import Forest
 from edutree.cascade.predictors import Predictor
 from edutree.cascade.scores import loss
 from edutree.cascade.standardiser import Standardiser
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 Fit: TypeAlias = Callable[[Unit], Fitted]
 
@@ -38,7 +38,7 @@ class Trained(NamedTuple):
 
 @dataclass
 class Workshop:
-    outcome: Outcome
+    outcome: EncodedTarget
     folds: Folds
     threads: int
     deadline: float
@@ -134,7 +134,7 @@ class Workshop:
 
     def _join(self, member: Member, results: list[tuple[Fitted, float]]) -> Trained:
         parts = [fitted for fitted, _ in results]
-        outputs = np.empty((len(self.outcome.values), max(self.outcome.n_classes, 1)))
+        outputs = np.empty((len(self.outcome.values), self.outcome.n_outputs))
         for fold, part in zip(self._folds_of(member), parts, strict=True):
             outputs[slice(None) if fold is None else fold.held_out] = part.outputs
         predictors: list[Any] = [part.predictor for part in parts]

@@ -1,5 +1,5 @@
 from .base import TableEstimator as TableEstimator
-from .columns import GAP as GAP
+from .columns import MISSING as MISSING
 from .columns import UNSEEN as UNSEEN
 from .columns import Column as Column
 from .columns import Kind as Kind

@@ -18,7 +18,7 @@ from edutree.runtime import fields_only
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
 _Factors: TypeAlias = tuple[NDArray[np.intp], list[Any]]
 
-GAP = -1
+MISSING = -1
 UNSEEN = -2
 # Up to this many rows, plain Python beats the fixed cost of a pandas call.
 FEW_ROWS = 16
@@ -91,7 +91,7 @@ class Column:
         return cls(name, "category", tuple(texts), sizes, ordered, tally[0]), (codes, uniques)
 
     def read(self, values: "pd.Series | NDArray[Any]") -> NDArray[Any]:
-        """Positions in `categories` (or `GAP`, `UNSEEN`); for other kinds floats, NaN in gaps.
+        """Positions in `categories` (or `MISSING`, `UNSEEN`); for other kinds floats, NaN in gaps.
 
         Dates are days since 1970, and durations are days.
         """
@@ -107,19 +107,22 @@ class Column:
 
     def as_floats(self, read: NDArray[Any]) -> NDArray[np.float64]:
         """What `read` gave, as floats with NaN in the gaps, also for categories."""
-        return np.where(read == GAP, np.nan, read) if self.kind == "category" else read
+        return np.where(read == MISSING, np.nan, read) if self.kind == "category" else read
 
     def _read_categories(self, values: "pd.Series | NDArray[Any]") -> NDArray[np.intp]:
         position = self._positions.get
         if len(values) <= FEW_ROWS:
             return np.array(
-                [GAP if pd.isna(v) is True else position(category_text(v), UNSEEN) for v in values]
+                [
+                    MISSING if pd.isna(v) is True else position(category_text(v), UNSEEN)
+                    for v in values
+                ]
             )
         return self._recode(*factorize(values))
 
     def _recode(self, codes: NDArray[np.intp], uniques: list[Any]) -> NDArray[np.intp]:
         positions = map(self._positions.get, _category_texts(uniques), repeat(UNSEEN))
-        return np.array([*positions, GAP]).take(codes)
+        return np.array([*positions, MISSING]).take(codes)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -139,7 +142,7 @@ def check_finite(name: str, values: NDArray[Any]) -> None:
 
 
 def factorize(values: Any, sort: bool = False) -> _Factors:
-    """Each cell's position among the distinct values, or `GAP`; a value may go unused."""
+    """Each cell's position among the distinct values, or `MISSING`; a value may go unused."""
     if isinstance(values.dtype, pd.CategoricalDtype) and len(values.dtype.categories) < len(values):
         return values.array.codes.astype(np.intp), values.dtype.categories.tolist()
     try:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding.columns import GAP, Column, check_finite
+from edutree.encoding.columns import MISSING, Column, check_finite
 from edutree.encoding.frames import Table, as_block, holds_plain_numbers
 from edutree.encoding.schema import Schema
 from edutree.runtime import fields_only
@@ -118,7 +118,7 @@ def forget_single_values(column: Column) -> Column:
 
 
 def _lookup(column: Column) -> NDArray[np.float32]:
-    """Features by category code. The last two places are those of `UNSEEN` and `GAP`."""
+    """Features by category code. The last two places are those of `UNSEEN` and `MISSING`."""
     size = len(column.categories)
     codes = np.array([*range(size), np.nan, np.nan])
     if size == 2:
@@ -126,7 +126,7 @@ def _lookup(column: Column) -> NDArray[np.float32]:
     commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]
     features: list[NDArray[Any]] = [codes == code for code in commonest]
     if column.gaps or not size:
-        features.append(np.arange(-len(codes), 0) == GAP)
+        features.append(np.arange(-len(codes), 0) == MISSING)
     if size > MAX_ONE_HOT:
         features.append(np.array([*column.counts, 1, column.gaps]) / sum(column.counts))
     if column.ordered:

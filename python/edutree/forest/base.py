@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score, r2_score
 
-from edutree.encoding.supervised import Supervised
 from edutree.errors import InputError
+from edutree.estimator import SupervisedEstimator
 from edutree.primitives.bins import Bins
-from edutree.primitives.trees import Grown, Growth, Outcome, grow_forest
+from edutree.primitives.trees import EncodedTarget, Grown, Growth, grow_forest
 from edutree.runtime import (
     check_choice,
     check_number,
@@ -26,7 +26,7 @@ MAX_TREES = 100_000
 _MAX_COUNT = 2**31
 
 
-class Forest(Supervised):
+class Forest(SupervisedEstimator):
     """A forest grown in Rust on at most 255 bins a feature."""
 
     _random_thresholds: ClassVar[bool]
@@ -36,7 +36,7 @@ class Forest(Supervised):
         classes = isinstance(self, ClassifierMixin)
         check_choice("criterion", self.criterion, ["gini" if classes else "squared_error"])
         threads = thread_count(self.n_jobs)
-        matrix, outcome = self._encode(X, y, sample_weight, groups, classes=classes)
+        matrix, outcome = self._encode(X, y, sample_weight, groups, classification=classes)
         growth = self._growth(*matrix.shape)
         with progress_bar(self.verbose, None) as step:
             step(f"growing {growth.n_trees} trees")
@@ -81,10 +81,10 @@ class Forest(Supervised):
             min_leaf=_count("min_samples_leaf", self.min_samples_leaf, rows),
         )
 
-    def _score_out_of_bag(self, grown: Grown, outcome: Outcome) -> None:
+    def _score_out_of_bag(self, grown: Grown, outcome: EncodedTarget) -> None:
         assert grown.out_of_bag is not None
         judged = ~np.isnan(grown.out_of_bag[:, 0])
-        unseen = self._in_units(grown.unseen(outcome))
+        unseen = self._in_units(grown.out_of_bag_or_prior(outcome))
         if outcome.n_classes:
             self.oob_decision_function_ = unseen
             truth, guess = outcome.values, unseen.argmax(axis=1)

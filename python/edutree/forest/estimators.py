@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from edutree.encoding.supervised import Classifies, Regresses
+from edutree.estimator import TableClassifierMixin, TableRegressorMixin
 from edutree.forest.base import Forest
 from edutree.runtime import RandomState
 
 
-class RandomForestClassifier(Classifies, Forest):
+class RandomForestClassifier(TableClassifierMixin, Forest):
     """A random forest: each split is the best Gini split among a few random features.
 
     Parameters have scikit-learn's names and meanings, but `n_jobs=None` uses every core.
@@ -51,7 +51,7 @@ class RandomForestClassifier(Classifies, Forest):
         self._store(locals())
 
 
-class RandomForestRegressor(Regresses, Forest):
+class RandomForestRegressor(TableRegressorMixin, Forest):
     """A random forest for numbers, split by squared error. See `RandomForestClassifier`.
 
     With `oob_score` it has `oob_prediction_`, and `oob_score_` is R².
@@ -78,7 +78,7 @@ class RandomForestRegressor(Regresses, Forest):
         self._store(locals())
 
 
-class CompletelyRandomForestClassifier(Classifies, Forest):
+class CompletelyRandomForestClassifier(TableClassifierMixin, Forest):
     """A completely random forest: each split is a random threshold on a random feature.
 
     The feature is one that varies in the node, and the threshold is drawn evenly from its range of
@@ -108,7 +108,7 @@ class CompletelyRandomForestClassifier(Classifies, Forest):
         self._store(locals())
 
 
-class CompletelyRandomForestRegressor(Regresses, Forest):
+class CompletelyRandomForestRegressor(TableRegressorMixin, Forest):
     """A completely random forest for numbers. See `CompletelyRandomForestClassifier`."""
 
     _random_thresholds = True

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from edutree import _core
-from edutree.encoding import TableEstimator, encode_classes, row_weights
+from edutree.encoding import encode_classes, row_weights
+from edutree.estimator import TableEstimator
 from edutree.mining import export
 from edutree.mining.coding import Coding
 from edutree.mining.tree import LEAF, ID3Tree

@@ -10,8 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.metrics import silhouette_score
 
-from edutree.encoding import TableEstimator, row_weights
+from edutree.encoding import row_weights
 from edutree.errors import InputError
+from edutree.estimator import TableEstimator
 from edutree.mining.lloyd import Floats, Lloyd, Points, Solution, nearest
 from edutree.mining.outliers import Fences, smallest_group
 from edutree.mining.space import Space

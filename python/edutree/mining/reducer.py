@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 
-from edutree.encoding import TableEstimator, as_frame
+from edutree.encoding import as_frame
 from edutree.errors import InputError
+from edutree.estimator import TableEstimator
 from edutree.mining.associations import NONE, column_rules
 from edutree.mining.coding import Coding, find_columns
 from edutree.mining.conditions import premise

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema, as_frame
+from edutree.encoding import MISSING, UNSEEN, Column, Encoder, Schema, as_frame
 from edutree.errors import InputError
 from edutree.neural.history import exam_columns, read_scores, require_column
 from edutree.neural.network import Floats, Inputs
@@ -114,7 +114,7 @@ class Features:
         return Inputs(
             exams=np.concatenate([filled, self.score_scale.gaps(scores), when], axis=2),
             sat=~np.isnan(scores).all(axis=2),
-            codes=codes - min(GAP, UNSEEN) + starts,
+            codes=codes - min(MISSING, UNSEEN) + starts,
             numbers=np.hstack([np.nan_to_num(standard), self.number_scale.gaps(numbers)]),
         )
 
@@ -142,7 +142,7 @@ def _with_commonest_categories(columns: tuple[Column, ...]) -> tuple[Column, ...
 def _read_background(frame: pd.DataFrame, schema: Schema) -> tuple[NDArray[np.int32], Floats]:
     values = schema.read(frame) if schema.columns else np.empty((0, len(frame)))
     coded = np.array([column.kind == "category" for column in schema.columns], dtype=bool)
-    return np.nan_to_num(values[coded], nan=GAP).astype(np.int32).T, values[~coded].T
+    return np.nan_to_num(values[coded], nan=MISSING).astype(np.int32).T, values[~coded].T
 
 
 def _score_scale(scores: Floats) -> Scale:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.encoding import GAP, UNSEEN, Column, Encoder, Schema
+from edutree.encoding import MISSING, UNSEEN, Column, Encoder, Schema
 from edutree.runtime import map_long
 from edutree.wording import number
 
@@ -88,7 +88,7 @@ def _cells(column: Column, values: Floats) -> Any:
     if column.kind != "category":
         return values
     unseen = "?" * (1 + max(map(len, column.categories), default=0))
-    codes = np.where(values == UNSEEN, len(column.categories), np.nan_to_num(values, nan=GAP))
+    codes = np.where(values == UNSEEN, len(column.categories), np.nan_to_num(values, nan=MISSING))
     return pd.Categorical.from_codes(codes.astype(np.intp), [*column.categories, unseen])
 
 

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from edutree import _core
 
-GAP_BIN = 255
+MISSING_BIN = 255
 
 
 class Bins:
-    """A value's bin is the number of its column's `edges` below it, and `GAP_BIN` for NaN.
+    """A value's bin is the number of its column's `edges` below it, and `MISSING_BIN` for NaN.
 
     `edges` has 255 rising numbers a column, padded with infinity. If it has one row, every column
     shares it.
@@ -42,6 +42,6 @@ class Bins:
         return {"counts": used.sum(axis=1, dtype=np.uint8), "edges": self.edges[used]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        used = np.arange(GAP_BIN) < state["counts"][:, None]
+        used = np.arange(MISSING_BIN) < state["counts"][:, None]
         self.edges = np.full(used.shape, np.inf, dtype=np.float32)
         self.edges[used] = state["edges"]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.errors import InputError
-from edutree.primitives.bins import GAP_BIN, Bins
-from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
+from edutree.primitives.bins import MISSING_BIN, Bins
+from edutree.primitives.trees import EncodedTarget, Growth, Sliding, Trees, grow_forest
 from edutree.runtime import check_whole, draw_seed, thread_count
 
 
@@ -50,7 +50,9 @@ def completely_random_tree(
     growth = Growth(1, True, 1, draw_seed(random_state), draws=given)
     threads = thread_count(None)
     bins, centres = Bins.learn(matrix, threads, shared=shared_bins)
-    grown = grow_forest(bins.apply(matrix, threads), centres, Outcome(codes, classes), growth, 1)
+    grown = grow_forest(
+        bins.apply(matrix, threads), centres, EncodedTarget(codes, classes), growth, 1
+    )
     state = grown.trees.__getstate__()
     features = state["features"].astype(np.intp)
     thresholds = bins.edges[np.minimum(features, len(bins.edges) - 1), state["thresholds"]]
@@ -77,9 +79,9 @@ def _pack(forest: list[Tree], window: int) -> tuple[Trees, NDArray[np.float32]]:
     """The trees on bins whose edges are their own thresholds, and those edges."""
     feature, threshold, left, right, _ = map(np.concatenate, zip(*forest, strict=True))
     levels, places = np.unique(threshold.astype(np.float32), return_inverse=True)
-    if np.isfinite(levels).sum() >= GAP_BIN:
+    if np.isfinite(levels).sum() >= MISSING_BIN:
         raise ValueError(
-            f"they have {len(levels)} different thresholds, and at most {GAP_BIN - 1} fit; "
+            f"they have {len(levels)} different thresholds, and at most {MISSING_BIN - 1} fit; "
             "grow them on the same slices with shared_bins=True."
         )
     classes = forest[0].shares.shape[1]
@@ -98,7 +100,7 @@ def _pack(forest: list[Tree], window: int) -> tuple[Trees, NDArray[np.float32]]:
             [tree.shares[classes:] for tree in forest], None, dtype=np.float32
         ),
     }
-    edges = np.pad(levels, (0, GAP_BIN - len(levels)), constant_values=np.inf)
+    edges = np.pad(levels, (0, MISSING_BIN - len(levels)), constant_values=np.inf)
     return Trees.from_state(state), edges[None]
 
 

@@ -79,7 +79,7 @@ class Growth:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EncodedTarget:
     """What is to be predicted: codes below `n_classes`, or numbers if that is 0.
 
     Trees work in single precision, so numbers come standardised. Rows of one group, numbered
@@ -91,12 +91,21 @@ class Outcome:
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
 
-    def __getitem__(self, rows: Any) -> "Outcome":
+    @property
+    def is_classification(self) -> bool:
+        return self.n_classes > 0
+
+    @property
+    def n_outputs(self) -> int:
+        """The width of a prediction: a probability for each class, or one number."""
+        return max(self.n_classes, 1)
+
+    def __getitem__(self, rows: Any) -> "EncodedTarget":
         weights = None if self.weights is None else self.weights[rows]
         groups = (
             None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         )
-        return Outcome(self.values[rows], self.n_classes, weights, groups)
+        return EncodedTarget(self.values[rows], self.n_classes, weights, groups)
 
     def prior(self) -> NDArray[np.float64]:
         """The best guess without any column: the classes' shares, or the mean."""
@@ -113,10 +122,10 @@ class Grown(NamedTuple):
     importances: NDArray[np.float64]
     out_of_bag: NDArray[np.float64] | None
 
-    def unseen(self, outcome: Outcome) -> NDArray[np.float64]:
+    def out_of_bag_or_prior(self, outcome: EncodedTarget) -> NDArray[np.float64]:
         """`out_of_bag`, with the prior for the rows that have none."""
         assert self.out_of_bag is not None
-        by_output = self.out_of_bag.reshape(-1, max(outcome.n_classes, 1))
+        by_output = self.out_of_bag.reshape(-1, outcome.n_outputs)
         by_output[np.isnan(by_output[:, 0])] = outcome.prior()
         return self.out_of_bag
 
@@ -124,7 +133,7 @@ class Grown(NamedTuple):
 def grow_forest(
     bins: NDArray[np.uint8],
     centres: NDArray[np.float32],
-    outcome: Outcome,
+    outcome: EncodedTarget,
     growth: Growth,
     threads: int,
     *,

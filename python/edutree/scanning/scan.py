@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edutree.encoding.unit_scale import extremes
 from edutree.primitives.bins import Bins
-from edutree.primitives.trees import Growth, Outcome, Sliding, Trees, grow_forest
+from edutree.primitives.trees import EncodedTarget, Growth, Sliding, Trees, grow_forest
 from edutree.scanning.windows import pool_count
 from edutree.splits import fold_numbers
 
@@ -35,7 +35,7 @@ class Scan:
     def fit(
         cls,
         matrix: NDArray[np.float32],
-        outcome: Outcome,
+        outcome: EncodedTarget,
         plans: list[Sliding],
         seed: int,
         threads: int,
@@ -78,8 +78,8 @@ class Scan:
                     binned, centres, outcome, growth, threads, sliding=sliding, deadline=now + share
                 )
                 forests.append((tuple(sliding), grown.trees))
-                vectors.append(grown.unseen(outcome).astype(np.float32))
-        width = 2 * max(outcome.n_classes, 1) * sum(map(pool_count, plans))
+                vectors.append(grown.out_of_bag_or_prior(outcome).astype(np.float32))
+        width = 2 * outcome.n_outputs * sum(map(pool_count, plans))
         return cls(low, scale, bins, forests, width), np.hstack(vectors)
 
     def transform(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, TransformerTags
 
-from edutree.encoding.supervised import Supervised
 from edutree.errors import InputError
+from edutree.estimator import SupervisedEstimator
 from edutree.forest.base import MAX_TREES
 from edutree.primitives.trees import Sliding
 from edutree.runtime import (
@@ -24,7 +24,7 @@ from edutree.scanning.scan import Scan
 from edutree.scanning.windows import Windows, plan_windows, pool_count
 
 
-class MultiGrainedScanner(TransformerMixin, Supervised):
+class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     """Slides windows along each row, and describes each slice by two forests' predictions for it.
 
     `fit_transform` gives out-of-bag vectors, which are safe to train on; `transform` of the same
@@ -113,7 +113,7 @@ class MultiGrainedScanner(TransformerMixin, Supervised):
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float32]:
         check_choice("task", self.task, ["auto", "classes", "numbers"])
         classes = not _has_fractions(y) if self.task == "auto" else self.task == "classes"
-        matrix, outcome = self._encode(X, y, sample_weight, groups, classes=classes)
+        matrix, outcome = self._encode(X, y, sample_weight, groups, classification=classes)
         outputs = max(outcome.n_classes, 1)
         plans = plan_windows(
             self.windows, self.stride, self.pool, self.shape, matrix.shape, outputs

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from edutree.cascade.features import TrainingFeatures, spread_rows
 from edutree.cascade.predictors import Predictor
 from edutree.cascade.standardiser import Standardiser
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 
 MOST_ROUNDS = 3000
 # Enough to tell when a loss has stopped falling.
@@ -32,9 +32,9 @@ class Unit:
     """
 
     train: TrainingFeatures
-    outcome: Outcome
+    outcome: EncodedTarget
     held_out: TrainingFeatures
-    held_outcome: Outcome
+    held_outcome: EncodedTarget
     standardiser: Standardiser
     with_ramps: Standardiser
     seed: int

@@ -12,10 +12,10 @@ from edutree.cascade.members.base import MOST_ROUNDS, EarlyStopping, Fitted, Uni
 from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
 from edutree.cascade.predictors import BoosterPredictor
 from edutree.errors import InputError
-from edutree.primitives.bins import GAP_BIN
+from edutree.primitives.bins import MISSING_BIN
 
 # What the libraries see for each bin.
-BIN_VALUES = np.array([*range(GAP_BIN), np.nan], dtype=np.float32)
+BIN_VALUES = np.array([*range(MISSING_BIN), np.nan], dtype=np.float32)
 # A loss that a doubling of the rounds takes below this share has far to go.
 _STEEP = 0.88
 

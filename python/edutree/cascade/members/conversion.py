@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.primitives.bins import GAP_BIN
+from edutree.primitives.bins import MISSING_BIN
 from edutree.primitives.trees import Trees
 
 _LIGHTGBM_DEFAULT_LEFT = 2
@@ -80,7 +80,7 @@ def _trees(
     # A threshold below every bin sends all values right: the same as all left, sides swapped.
     below = thresholds < 0
     children = np.where(below[:, None], children[:, ::-1], children)
-    thresholds = np.where(below, GAP_BIN - 1, np.minimum(thresholds, GAP_BIN - 1))
+    thresholds = np.where(below, MISSING_BIN - 1, np.minimum(thresholds, MISSING_BIN - 1))
     # The engine wants a root, so a tree that is one leaf gets a split with that leaf on both sides.
     stumps = np.cumsum(leaf_counts - 1)[leaf_counts == 1]
     return Trees.from_state(

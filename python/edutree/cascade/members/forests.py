@@ -38,5 +38,5 @@ class Forest:
         grown = grow_forest(
             bins, centres, unit.outcome, growth, unit.threads, deadline=unit.deadline
         )
-        outputs = grown.unseen(unit.outcome) if growth.out_of_bag else None
+        outputs = grown.out_of_bag_or_prior(unit.outcome) if growth.out_of_bag else None
         return Fitted(ForestPredictor(grown.trees), grown.importances, outputs)

@@ -11,7 +11,7 @@ from edutree.cascade.features import spread_rows
 from edutree.cascade.members.base import Fitted, Unit, best_round
 from edutree.cascade.predictors import DensePredictor, padded
 from edutree.cascade.scores import loss
-from edutree.primitives.bins import GAP_BIN
+from edutree.primitives.bins import MISSING_BIN
 
 _MOST_ROWS = 300_000
 _MOST_ROWS_A_ROUND = 30_000
@@ -79,7 +79,7 @@ def _whitening(
 
     What tells students apart often lies in small differences between columns that move together.
     """
-    continuous = np.where(bins == GAP_BIN, 0, bins).max(axis=0) > _MANY_BINS
+    continuous = np.where(bins == MISSING_BIN, 0, bins).max(axis=0) > _MANY_BINS
     columns = np.flatnonzero(continuous)[:_MOST_WHITENED]
     sample = x[:, columns].astype(np.float64)
     spreads, axes = np.linalg.eigh(sample.T @ sample / len(sample))

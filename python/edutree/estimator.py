@@ -1,33 +1,64 @@
-"""The steps that every forest and cascade takes between a user's call and its own work."""
+"""The bases of edutree's estimators: what lies between a user's call and a model's own work."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
 
-from edutree.encoding.base import TableEstimator
 from edutree.encoding.encoder import Encoder
 from edutree.encoding.frames import as_training_table
+from edutree.encoding.schema import Schema
 from edutree.encoding.targets import encode_classes, encode_numbers, row_weights
-from edutree.primitives.trees import Outcome
+from edutree.primitives.trees import EncodedTarget
 from edutree.splits import group_codes
 
 
-class Supervised(TableEstimator):
+class TableEstimator(BaseEstimator):
+    """Base of the estimators that accept text, categories and gaps."""
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep the `locals()` of `__init__` as attributes, unchanged, as scikit-learn requires."""
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _note_columns(self, schema: Schema) -> None:
+        """Set `n_features_in_` and `feature_names_in_` while fitting."""
+        self.n_features_in_ = len(schema.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+
+    def _check_fitted(self) -> None:
+        # scikit-learn's own check builds the tags each time, which one row cannot afford.
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+class SupervisedEstimator(TableEstimator):
     """Encodes the table and the outcome. Numbers are standardised, and classes become codes."""
 
     def _encode(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classes: bool
-    ) -> tuple[NDArray[np.float32], Outcome]:
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classification: bool
+    ) -> tuple[NDArray[np.float32], EncodedTarget]:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         table = as_training_table(X)
         rows = len(table)
         groups = None if groups is None else group_codes(groups, rows)
-        if classes:
+        if classification:
             self.classes_, codes = encode_classes(y, rows)
             weights = row_weights(
                 sample_weight,
@@ -36,13 +67,13 @@ class Supervised(TableEstimator):
                 classes=self.classes_,
                 codes=codes,
             )
-            outcome = Outcome(codes, len(self.classes_), weights, groups)
+            outcome = EncodedTarget(codes, len(self.classes_), weights, groups)
         else:
             values = encode_numbers(y, rows)
             self.target_centre_ = float(np.median(values))
             self.target_scale_ = float(np.std(values - self.target_centre_)) or 1.0
             standard = (values - self.target_centre_) / self.target_scale_
-            outcome = Outcome(standard, 0, row_weights(sample_weight, rows), groups)
+            outcome = EncodedTarget(standard, 0, row_weights(sample_weight, rows), groups)
         self.encoder_ = Encoder.of(table)
         self._note_columns(self.encoder_.schema)
         return self.encoder_.transform(table), outcome
@@ -64,7 +95,7 @@ class Supervised(TableEstimator):
         return hasattr(self, "feature_importances_")
 
 
-class Classifies(ClassifierMixin):
+class TableClassifierMixin(ClassifierMixin):
     """Predictions for an estimator whose `_outputs` are probabilities."""
 
     _outputs: Callable[[Any], NDArray[np.float64]]
@@ -87,7 +118,7 @@ class Classifies(ClassifierMixin):
         return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
 
-class Regresses(RegressorMixin):
+class TableRegressorMixin(RegressorMixin):
     """Predictions for an estimator whose `_outputs` are one number a row."""
 
     _outputs: Callable[[Any], NDArray[np.float64]]
