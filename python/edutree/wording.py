@@ -2,12 +2,17 @@
 
 import difflib
 import math
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from edutree.errors import InputError
+
+# The number by which a gradebook knows a piece of work, and which is new each term: Quiz (501),
+# Quiz [501], Quiz |501. One or two digits more likely count the quizzes.
+_SYSTEM_NUMBER = re.compile(r"(?<=\S)\s*(\(\d{3,}\)|\[\d{3,}\]|[|#]\s*\d{3,})$")
 
 
 def listed(values: Iterable[Any], limit: int = 8, *, quoted: bool = True) -> str:
@@ -55,6 +60,39 @@ def column_like(name: str, columns: Iterable[str]) -> str | None:
     key = name_key(name)
     alike = [column for column in columns if name_key(column) == key]
     return alike[0] if len(alike) == 1 else None
+
+
+def matching_columns(wanted: Collection[str], present: Collection[str]) -> dict[str, str]:
+    """For each column of `present` that is one of `wanted` under another name, that name.
+
+    Names match despite capitals, spaces and underscores, or else despite a system's number at the
+    end, if no other column on either side could be meant.
+    """
+    matches: dict[str, str] = {}
+    spare = [name for name in present if name not in wanted]
+    missing = [name for name in wanted if name not in present]
+    for key in (name_key, _without_system_number) if spare and missing else ():
+        ours, theirs = _by_unique_key(wanted, key), _by_unique_key(present, key)
+        for shared, name in theirs.items():
+            if name in spare and ours.get(shared) in missing:
+                matches.setdefault(name, ours[shared])
+    return matches
+
+
+def matched_note(matches: Mapping[str, str]) -> str:
+    """A sentence that says what `matching_columns` found."""
+    pairs = [f"{name!r} to be {wanted!r}" for name, wanted in matches.items()]
+    return f"Took column {listed(pairs, 30, quoted=False)}."
+
+
+def _without_system_number(name: str) -> str:
+    return _SYSTEM_NUMBER.sub("", name_key(name))
+
+
+def _by_unique_key(names: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
+    keys = list(map(key, names))
+    counts = Counter(keys)
+    return {shared: name for shared, name in zip(keys, names, strict=True) if counts[shared] == 1}
 
 
 def find_column(name: Any, columns: Collection[str], parameter: str) -> str:

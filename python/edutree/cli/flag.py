@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.new_students import read_new_students
 from edutree.cli.outputs import check_table_output
-from edutree.cli.reading import Source, load_study, say_findings
+from edutree.cli.reading import Source, say_findings
 from edutree.cli.terminal import say, say_written
 
 _OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'below 60'."
@@ -23,17 +24,29 @@ def flag(
         Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
     ] = None,
     include: options.Include = None,
-    keep: options.KeepScale = None,
+    keep: options.Keep = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
 
     check_table_output(out, inputs=[model, source.file], overwrite=overwrite)
-    study = load_study(model)
-    frame = source.read_for(study)
+    study, frame, classmates = read_new_students(model, source, threads)
     copied, kept = (options.names(given, frame.columns) for given in (include, keep))
-    contacts = predicting.flag(study, frame, outcome, top=top, per=per, include=copied, keep=kept)
+    contacts = predicting.flag(
+        study,
+        frame,
+        outcome,
+        top=top,
+        per=per,
+        include=copied,
+        keep=kept,
+        classmates=classmates,
+        random_state=seed,
+        n_jobs=threads,
+    )
     predicting.write_contacts(contacts, out, overwrite=overwrite)
     say_findings(contacts.attrs["findings"])
     chances = contacts["probability"]

@@ -45,7 +45,7 @@ Task = Annotated[
 Drop = Annotated[list[str] | None, Option("--drop", metavar="C,C", help="Columns to leave out.")]
 Keep = Annotated[
     list[str] | None,
-    Option("--keep", metavar="C,C", help="Columns to use though the checks would leave them out."),
+    Option("--keep", metavar="C,C", help="Columns to use whatever the checks say of them."),
 ]
 Categorical = Annotated[
     list[str] | None,
@@ -102,12 +102,6 @@ Top = Annotated[
 Include = Annotated[
     list[str] | None,
     Option("--include", metavar="C,C", help="Columns to copy to the result, such as the name."),
-]
-KeepScale = Annotated[
-    list[str] | None,
-    Option(
-        "--keep", metavar="C,C", help="Columns to use though their scale seems to have changed."
-    ),
 ]
 
 Seed = Annotated[

@@ -4,37 +4,21 @@ from typing import Any
 
 import pandas as pd
 
-from edutree.checks.findings import warn
-from edutree.checks.preparation import Names
 from edutree.errors import InputError
 from edutree.parameters import spelt
-from edutree.prediction.ranking import Top
 from edutree.storage.atomic import PathLike
 from edutree.study.study import Study
 from edutree.tables import write_table
 
 
-def predict(study: Study, data: Any, *, include: Names = None, keep: Names = None) -> pd.DataFrame:
-    """`Study.predict`, with a `DataWarning` for each worrying change in the data."""
-    predictions = as_study(study).predict(data, include=include, keep=keep)
-    warn(predictions.attrs["findings"])
-    return predictions
+def predict(study: Study, data: Any, **options: Any) -> pd.DataFrame:
+    """A row for each student. `Study.predict` explains the result and the `options`."""
+    return as_study(study).predict(data, **options)
 
 
-def flag(
-    study: Study,
-    data: Any,
-    outcome: Any,
-    *,
-    top: Top = "10%",
-    per: str | None = None,
-    include: Names = None,
-    keep: Names = None,
-) -> pd.DataFrame:
-    """`Study.flag`, with a `DataWarning` for each worrying change in the data."""
-    contacts = as_study(study).flag(data, outcome, top=top, per=per, include=include, keep=keep)
-    warn(contacts.attrs["findings"])
-    return contacts
+def flag(study: Study, data: Any, outcome: Any, **options: Any) -> pd.DataFrame:
+    """The students to contact first. `Study.flag` explains the result and the `options`."""
+    return as_study(study).flag(data, outcome, **options)
 
 
 def write_predictions(

@@ -6,8 +6,8 @@ import pandas as pd
 
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.evaluation.metrics import LOWER_IS_BETTER
+from edutree.prediction.cautions import NO_BETTER
 from edutree.prediction.ranking import list_length
-from edutree.study.assessment import NO_BETTER
 from edutree.study.study import Study
 from edutree.wording import counted, listed, number, percent
 

@@ -19,7 +19,6 @@ from edutree.splits import Split
 from edutree.study import curves
 from edutree.study.audit import audit_groups, group_figures
 
-NO_BETTER = "The model is not clearly better than guessing. Do not act on it."
 _MOST_CURVES = 8
 
 

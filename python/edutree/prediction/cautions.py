@@ -1,0 +1,41 @@
+"""Whether to go on with a new table at all, and which of its rows to doubt."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edutree.checks.findings import Finding
+from edutree.checks.preparation import Names
+from edutree.errors import InputError
+from edutree.prediction.drift import check_new
+from edutree.prediction.fitted import Fitted
+from edutree.prediction.new_students import NewStudents
+from edutree.wording import as_list, find_column, listed
+
+NO_BETTER = "The model is not clearly better than guessing. Do not act on it."
+
+
+def check(study: Fitted, data: Any) -> list[Finding]:
+    """How a new table differs from the one that the model learnt from."""
+    students = NewStudents.of(data, study)
+    return [*students.findings, *_examine(students)[0]]
+
+
+def cautions_for(students: NewStudents, keep: Names) -> tuple[list[Finding], NDArray[np.object_]]:
+    """The findings and each row's caution; or an error if a scale has changed, which spoils all."""
+    kept = {find_column(name, students.table.columns, "keep") for name in as_list(keep)}
+    findings, cautions = _examine(students)
+    if rescaled := [f for f in findings if f.kind == "scale" and f.columns[0] not in kept]:
+        names = [finding.columns[0] for finding in rescaled]
+        others = f" The same goes for {listed(names[1:])}." if names[1:] else ""
+        raise InputError(
+            f"{rescaled[0]}{others} If the scale is the same, name the column in `keep=`."
+        )
+    if not students.study.assessment.beats_guessing:
+        findings.insert(0, Finding("weak_model", NO_BETTER, warning=True))
+    return findings, cautions
+
+
+def _examine(students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
+    return check_new(students.study.columns, students.values, students.X, students.n_jobs)

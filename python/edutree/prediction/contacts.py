@@ -1,0 +1,123 @@
+"""`flag`: the students to contact first, and why."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.checks.findings import Finding, warn
+from edutree.checks.preparation import Names
+from edutree.checks.spellings import usual_spellings
+from edutree.evaluation.predictions import Predictions
+from edutree.prediction.cautions import cautions_for
+from edutree.prediction.drift import TOO_LITTLE_DATA
+from edutree.prediction.fitted import Fitted
+from edutree.prediction.new_students import Classmates, NewStudents
+from edutree.prediction.outcomes import read_outcome
+from edutree.prediction.previous import compare_lists
+from edutree.prediction.ranking import Ranking, Top, draw_lots
+from edutree.prediction.reasons import N_REASONS, reasons
+from edutree.runtime import RandomState, draw_seed
+from edutree.wording import as_list, counted, find_column, listed
+
+# A draw for this share of a list's places needs a decision, and a smaller one only a mention.
+_MANY_PLACES = 0.2
+
+
+def flag(
+    study: Fitted,
+    data: Any,
+    outcome: Any,
+    *,
+    top: Top = "10%",
+    per: str | None = None,
+    previous: Any = None,
+    include: Names = None,
+    keep: Names = None,
+    classmates: Classmates | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """The students likeliest to have `outcome`: ID, `rank`, `probability` and their reasons.
+
+    `caution`, `attrs["findings"]` and the parameters not listed here are as in `predict`.
+
+    Parameters
+    ----------
+    outcome
+        A class, several classes, or for a number words such as "below 60".
+    top
+        A share or a number of students.
+    per
+        A column. The top is taken from each of its groups.
+    previous
+        An earlier list, as a frame. It adds the column `status`, which is "new" or "still
+        listed", and `attrs["dropped_off"]`, which has a record for each who is listed no more.
+    random_state
+        Seeds the draw among students with equal probabilities.
+    """
+    wanted = read_outcome(outcome, study.target)
+    students = NewStudents.of(data, study, classmates, n_jobs)
+    table = students.table
+    per = None if per is None else find_column(per, table.columns, "per")
+    findings, cautions = cautions_for(students, keep)
+    urgency = wanted.urgency(students.predictions)
+    lots = draw_lots(urgency, _identities(students), draw_seed(random_state))
+    groups = None if per is None else usual_spellings(table[per])
+    ranking = Ranking.of(urgency, top, groups, lots)
+    rows = ranking.order[ranking.on_list]
+    probabilities = wanted.chance(students.predictions, study.uncertainty)
+    results = {"rank": ranking.ranks[ranking.on_list], "probability": probabilities[rows]}
+    attrs = {"outcome": wanted.label, "per": per}
+    if previous is not None:
+        results["status"], dropped, changes = compare_lists(previous, students, rows, probabilities)
+        # pandas writes `attrs` into a Parquet file as JSON, so they hold only plain values.
+        attrs["dropped_off"] = json.loads(dropped.to_json(orient="records", date_format="iso"))
+        findings += changes
+
+    def evidence(X: pd.DataFrame) -> Any:
+        return wanted.evidence(wanted.urgency(Predictions.of(study.estimator, X, study.target)))
+
+    texts = reasons(study.columns, students.values[:, rows], students.X.iloc[rows], evidence)
+    results |= {f"reason_{n + 1}": [text[n] for text in texts] for n in range(N_REASONS)}
+    results["caution"] = cautions[rows]
+    findings += _tie_at_the_cut(ranking)
+    findings += _passed_over(
+        students, np.setdiff1d(np.flatnonzero(cautions == TOO_LITTLE_DATA), rows)
+    )
+    contacts = students.labelled(results, rows, [*as_list(per), *as_list(include)], findings)
+    contacts.attrs |= attrs
+    warn(contacts.attrs["findings"])
+    return contacts
+
+
+def _identities(students: NewStudents) -> pd.DataFrame:
+    """What tells each row from the others: its keys or, where they do not, all of its cells."""
+    keys = students.table[students.keys]
+    return keys if students.keys and not keys.duplicated().any() else students.table
+
+
+def _tie_at_the_cut(ranking: Ranking) -> list[Finding]:
+    if not ranking.at_cut.any():
+        return []
+    places = int((ranking.at_cut & ranking.on_list).sum())
+    text = (
+        f"The list ends inside a tie: {counted(int(ranking.at_cut.sum()), 'student')} whom the "
+        f"model cannot tell apart share its last {counted(places, 'place')}, which went by a "
+        "random draw. Those left out need help as much; a larger `top=` takes them in."
+    )
+    return [Finding("tie", text, warning=bool(places >= _MANY_PLACES * ranking.on_list.sum()))]
+
+
+def _passed_over(students: NewStudents, rows: NDArray[np.intp]) -> list[Finding]:
+    """Name those whom the list may have missed only for lack of data."""
+    if not len(rows):
+        return []
+    labels = students.labels()
+    text = (
+        f"Not on the list, but with {TOO_LITTLE_DATA}: {counted(len(rows), 'student')} "
+        f"({labels.name} {listed(labels.iloc[rows], 20, quoted=False)}). Ask after them too."
+    )
+    return [Finding("passed_over", text, warning=True)]
