@@ -1,0 +1,5 @@
+"""Shapley values: what each of the user's columns adds to a prediction."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
