@@ -13,6 +13,7 @@ from .errors import InputError as InputError
 from .evaluation.compare import compare as compare
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import hit_rate as hit_rate
+from .explanation import Explanation as Explanation
 from .forest.estimators import CompletelyRandomForestClassifier as CompletelyRandomForestClassifier
 from .forest.estimators import CompletelyRandomForestRegressor as CompletelyRandomForestRegressor
 from .forest.estimators import RandomForestClassifier as RandomForestClassifier
