@@ -1,25 +1,25 @@
 """The bases of edutree's estimators: what lies between a user's call and a model's own work."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from edutree.encoding.encoder import Encoder
-from edutree.encoding.frames import as_training_table
+from edutree.encoding.frames import as_training_table, take_rows
 from edutree.encoding.schema import Schema
-from edutree.encoding.targets import encode_classes, encode_numbers, row_weights
+from edutree.encoding.targets import encode_classes, encode_numbers, in_declared_order, row_weights
 from edutree.primitives.trees import EncodedTarget
 from edutree.splits import group_codes
 
 
 class TableEstimator(BaseEstimator):
-    """Base of the estimators that accept text, categories and gaps."""
+    """Base of the estimators that accept text, categories and missing values."""
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep the `locals()` of `__init__` as attributes, unchanged, as scikit-learn requires."""
@@ -35,7 +35,7 @@ class TableEstimator(BaseEstimator):
     def _check_fitted(self) -> None:
         # scikit-learn's own check builds the tags each time, which one row cannot afford.
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+            check_is_fitted(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
@@ -48,35 +48,64 @@ class TableEstimator(BaseEstimator):
 
 
 class SupervisedEstimator(TableEstimator):
-    """Encodes the table and the outcome. Numbers are standardised, and classes become codes."""
+    """Encodes the table and the target: classes as codes, a regression target standardised.
+
+    A parameter `categorical` or `class_weight` is honoured if the estimator has it. Nothing is
+    learnt from a row of weight zero.
+    """
+
+    # Off by default, as scikit-learn's metrics take the columns of probabilities to be sorted.
+    _keeps_class_order: ClassVar[bool] = False
 
     def _encode(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classification: bool
     ) -> tuple[NDArray[np.float32], EncodedTarget]:
+        self._forget_fit()
+        table = as_training_table(X)
+        target = self._encode_target(
+            y, len(table), sample_weight, groups, classification=classification
+        )
+        categorical = getattr(self, "categorical", None)
+        if (counted := target.counted_rows()) is None:
+            self.encoder_, matrix = Encoder.learn(table, categorical)
+        else:
+            self.encoder_, _ = Encoder.learn(take_rows(table, counted), categorical)
+            matrix = self.encoder_.transform(table)
+        self._note_columns(self.encoder_.schema)
+        return matrix, target
+
+    def _forget_fit(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        table = as_training_table(X)
-        rows = len(table)
-        groups = None if groups is None else group_codes(groups, rows)
+
+    def _encode_target(
+        self, y: Any, n_rows: int, sample_weight: Any, groups: Any, *, classification: bool
+    ) -> EncodedTarget:
+        groups = None if groups is None else group_codes(groups, n_rows)
         if classification:
-            self.classes_, codes = encode_classes(y, rows)
+            self.classes_, codes = encode_classes(y, n_rows)
+            if self._keeps_class_order:
+                self.classes_, codes = in_declared_order(y, self.classes_, codes)
             weights = row_weights(
                 sample_weight,
-                rows,
-                class_weight=getattr(self, "class_weight", None),
+                n_rows,
+                class_weight=self._fixed_class_weight(),
                 classes=self.classes_,
                 codes=codes,
             )
-            outcome = EncodedTarget(codes, len(self.classes_), weights, groups)
-        else:
-            values = encode_numbers(y, rows)
-            self.target_centre_ = float(np.median(values))
-            self.target_scale_ = float(np.std(values - self.target_centre_)) or 1.0
-            standard = (values - self.target_centre_) / self.target_scale_
-            outcome = EncodedTarget(standard, 0, row_weights(sample_weight, rows), groups)
-        self.encoder_ = Encoder.of(table)
-        self._note_columns(self.encoder_.schema)
-        return self.encoder_.transform(table), outcome
+            return EncodedTarget(codes, len(self.classes_), weights, groups)
+        values, weights = encode_numbers(y, n_rows), row_weights(sample_weight, n_rows)
+        counted = values if weights is None else values[weights > 0]
+        self.target_centre_ = float(np.median(counted))
+        self.target_scale_ = float(np.std(counted - self.target_centre_)) or 1.0
+        if weights is not None:
+            values = np.where(weights > 0, values, self.target_centre_)
+        standard = (values - self.target_centre_) / self.target_scale_
+        return EncodedTarget(standard, weights=weights, groups=groups)
+
+    def _fixed_class_weight(self) -> Any:
+        """The `class_weight` that is multiplied into the rows' weights."""
+        return getattr(self, "class_weight", None)
 
     def _in_batches(
         self, X: Any, predict: Callable[[NDArray[np.float32]], NDArray[Any]], extra_width: int = 0

@@ -3,11 +3,13 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from edutree import InputError
-from edutree.encoding import Encoder, encode_classes, encode_numbers, row_weights
+from edutree.encoding import Encoder, Schema, encode_classes, encode_numbers, row_weights
+from edutree.encoding.targets import in_declared_order
 
 CELLS = {
     "mark": [1.5, None, 3.0, 4.0] * 10,
@@ -109,3 +111,72 @@ def test_balanced_weights_give_each_class_the_same_total():
     classes, codes = encode_classes(list("aaab"), 4)
     weights = row_weights([1, 1, 2, 1], 4, class_weight="balanced", classes=classes, codes=codes)
     assert_array_equal(np.bincount(codes, weights), [2.5, 2.5])
+
+
+@pytest.mark.parametrize("categorical", ["course", ["course"], [1], [-1], [False, True]])
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_codes_named_as_categorical_are_categories(make, categorical):
+    table = make({"mark": [1.5, 2, 3, 4.0], "course": [9853, 9238, 33, 9853]})
+    encoder, matrix = Encoder.learn(table, categorical)
+    assert encoder.feature_names == ["mark", "course=9853", "course=33", "course=9238"]
+    assert_array_equal(matrix[:, 1:], np.eye(3)[[0, 2, 1, 0]])
+    assert_array_equal(encoder.transform(np.array([[1.0, 33], [1, 34]]))[:, 2], [1, 0])
+    assert Schema.learn(table, categorical=categorical)[0] == encoder.schema
+
+
+def test_an_array_has_categorical_columns_by_position():
+    encoder, matrix = Encoder.learn(np.array([[1, 5], [2, 6], [np.nan, 7], [3, 8]]), [0])
+    assert encoder.feature_names == ["x0=1", "x0=2", "x0=3", "x0 (missing)", "x1"]
+    assert_array_equal(matrix[2], [0, 0, 0, 1, 7])
+
+
+@pytest.mark.parametrize(
+    ("categorical", "message"), [("corse", "closest is 'course'"), ([2], "0 to 1"), ([True], "1 b")]
+)
+def test_unknown_categorical_columns_are_refused(categorical, message):
+    with pytest.raises(InputError, match=message):
+        Encoder.of(pd.DataFrame({"mark": [1], "course": [2]}), categorical)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        20_240_001 + np.arange(1000),
+        1_700_000_000.0 + np.arange(1000),
+        np.array([-1, 10_000_001, 10_000_002, 99_000_001, 99_000_002, 9e11 + 1, 9e11 + 2, np.nan]),
+        1 + np.arange(50) * 1e-9,
+        pd.date_range("2025-06-01", periods=100, freq="s"),
+    ],
+)
+def test_numbers_that_single_precision_would_merge_stay_apart(values):
+    frame = pd.DataFrame({"a": values})
+    encoder, matrix = Encoder.learn(frame)
+    assert (np.diff(matrix[frame["a"].notna(), 0]) > 0).all()
+    assert_array_equal(encoder.transform(frame[3:5]), matrix[3:5])
+
+
+def test_ordinary_numbers_are_not_shifted():
+    incomes = np.random.default_rng(0).lognormal(8, 4, size=(5000, 3))
+    encoder, matrix = Encoder.learn(incomes)
+    assert not encoder.shifts
+    assert_array_equal(matrix, incomes.astype(np.float32))
+
+
+@pytest.mark.parametrize("rows", [4, 40])
+def test_a_string_view_column_is_text(rows):
+    texts = pa.table({"campus": pa.array(CELLS["campus"][:rows], pa.string_view())})
+    frame, plain = texts.to_pandas(types_mapper=pd.ArrowDtype), pd.DataFrame(CELLS)[["campus"]]
+    assert_array_equal(Encoder.of(frame).transform(frame), Encoder.learn(plain)[1][:rows])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda labels, order: pd.Categorical(labels, order, ordered=True),
+        lambda labels, order: pl.Series(labels, dtype=pl.Enum(order)),
+    ],
+)
+def test_classes_can_keep_their_declared_order(make):
+    y = make(["high", "low", "middle", "low"], ["none", "low", "middle", "high"])
+    classes, codes = in_declared_order(y, *encode_classes(y, 4))
+    assert (classes.tolist(), codes.tolist()) == (["low", "middle", "high"], [2, 0, 1, 0])

@@ -8,7 +8,9 @@ from .encoder import Encoder as Encoder
 from .frames import Table as Table
 from .frames import as_frame as as_frame
 from .frames import as_table as as_table
+from .schema import Categorical as Categorical
 from .schema import Schema as Schema
+from .schema import categorical_mask as categorical_mask
 from .targets import encode_classes as encode_classes
 from .targets import encode_numbers as encode_numbers
 from .targets import row_weights as row_weights

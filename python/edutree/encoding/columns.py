@@ -58,27 +58,32 @@ class Column:
     gaps: int = 0
 
     @classmethod
-    def of(cls, name: str, values: pd.Series) -> Self:
-        """Describe a column from its values."""
-        return cls._describe(name, values)[0]
+    def of(cls, name: str, values: pd.Series, *, categorical: bool = False) -> Self:
+        """Describe a column from its values. If `categorical`, numbers too are categories."""
+        return cls._describe(name, values, categorical)[0]
 
     @classmethod
-    def learn(cls, name: str, values: pd.Series) -> tuple[Self, NDArray[Any]]:
+    def learn(
+        cls, name: str, values: pd.Series, *, categorical: bool = False
+    ) -> tuple[Self, NDArray[Any]]:
         """`of` and `read` at once, which goes through a column of text only once."""
-        column, factors = cls._describe(name, values)
+        column, factors = cls._describe(name, values, categorical)
         return column, column.read(values) if factors is None else column._recode(*factors)
 
     @classmethod
-    def _describe(cls, name: str, values: pd.Series) -> tuple[Self, _Factors | None]:
+    def _describe(
+        cls, name: str, values: pd.Series, categorical: bool
+    ) -> tuple[Self, _Factors | None]:
         inferred = pd.api.types.infer_dtype(values, skipna=True)
         if inferred == "complex":
             raise InputError(f"Complex data not supported: make column {name!r} real numbers.")
         # A fold may hold none of a sparse text column's values, and the next rows may.
-        if inferred in _KINDS and not (values.dtype == object and values.isna().all()):
+        may_be_text = values.dtype == object and inferred in _KINDS and values.isna().all()
+        if inferred in _KINDS and not (categorical or may_be_text):
             return cls(name, _KINDS[inferred]), None
         ordered = isinstance(values.dtype, pd.CategoricalDtype) and bool(values.dtype.ordered)
         codes, uniques = factorize(values, sort=ordered)
-        if values.dtype == object and uniques and all(map(_is_number, uniques)):
+        if not categorical and values.dtype == object and uniques and all(map(_is_number, uniques)):
             return cls(name), None
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
@@ -91,7 +96,7 @@ class Column:
         return cls(name, "category", tuple(texts), sizes, ordered, tally[0]), (codes, uniques)
 
     def read(self, values: "pd.Series | NDArray[Any]") -> NDArray[Any]:
-        """Positions in `categories` (or `MISSING`, `UNSEEN`); for other kinds floats, NaN in gaps.
+        """Positions in `categories` (or `MISSING`, `UNSEEN`); else floats, NaN if missing.
 
         Dates are days since 1970, and durations are days.
         """
@@ -106,7 +111,7 @@ class Column:
             ) from error
 
     def as_floats(self, read: NDArray[Any]) -> NDArray[np.float64]:
-        """What `read` gave, as floats with NaN in the gaps, also for categories."""
+        """What `read` gave, as floats with NaN for missing values, also for categories."""
         return np.where(read == MISSING, np.nan, read) if self.kind == "category" else read
 
     def _read_categories(self, values: "pd.Series | NDArray[Any]") -> NDArray[np.intp]:
@@ -161,13 +166,13 @@ def _is_number(value: object) -> bool:
 
 def _floats(values: Any) -> NDArray[np.float64]:
     if values.dtype.kind in "Mc":
-        return _only_gaps(values, f"values of type {values.dtype}")
+        return _only_missing(values, f"values of type {values.dtype}")
     if values.dtype.kind == "m":
         return np.asarray(pd.Series(values) / pd.Timedelta(days=1), dtype=np.float64)
     try:
         return np.asarray(values, dtype=np.float64)
     except TypeError:
-        # pandas' own gap marker and durations held as objects.
+        # pandas' own missing value and durations held as objects.
         cells = [np.nan if pd.isna(value) else value for value in values]
         day = pd.Timedelta(days=1)
         return np.array([c / day if hasattr(c, "days") else c for c in cells], dtype=np.float64)
@@ -175,13 +180,13 @@ def _floats(values: Any) -> NDArray[np.float64]:
 
 def _days(values: Any) -> NDArray[np.float64]:
     if pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float"):
-        return _only_gaps(values, "numbers")
+        return _only_missing(values, "numbers")
     # Only ISO text is read: 01/02/2024 could be either of two days.
     dates = pd.to_datetime(pd.Series(values), utc=True, format="ISO8601")
     return _floats(dates - pd.Timestamp(0, unit="s", tz="UTC"))
 
 
-def _only_gaps(values: Any, otherwise: str) -> NDArray[np.float64]:
+def _only_missing(values: Any, otherwise: str) -> NDArray[np.float64]:
     """An empty column may come as any type."""
     if not pd.isna(values).all():
         raise TypeError(otherwise)

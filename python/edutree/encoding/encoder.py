@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.encoding.columns import MISSING, Column, check_finite
-from edutree.encoding.frames import Table, as_block, holds_plain_numbers
-from edutree.encoding.schema import Schema
+from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, take_rows
+from edutree.encoding.schema import Categorical, Schema
+from edutree.encoding.shifts import Shift, may_have_merged
 from edutree.runtime import fields_only
 
 MAX_ONE_HOT = 32
-_CELLS_AT_ONCE = 2**22
+# 16 MB of features: large enough to hide the cost of a call, small enough to stay in the cache.
+CELLS_AT_ONCE = 2**22
 _DAYS_A_YEAR = 365.2425
 
 
@@ -24,17 +26,46 @@ class Encoder:
 
     A number or boolean is one feature. A date is two: the day, and the day of the year, which
     still means the same next year. A category is one feature if it has two values; otherwise one
-    for each of its 32 commonest values, one for gaps, its frequency if it has further values, and
-    its rank if it is ordered.
+    for each of its 32 commonest values, one for missing values, its frequency if it has further
+    values, and its rank if it is ordered.
     """
 
     schema: Schema
+    shifts: tuple[Shift, ...] = ()
 
     @classmethod
-    def of(cls, X: Any) -> Self:
-        """Learn the columns of `X`."""
-        schema = Schema.of(X)
+    def of(cls, X: Any, categorical: Categorical = None) -> Self:
+        """Learn the columns of `X`. Its numbers keep their values, as far as seven digits go."""
+        schema = Schema.of(X, categorical)
         return cls(replace(schema, columns=tuple(map(forget_single_values, schema.columns))))
+
+    @classmethod
+    def learn(cls, X: Any, categorical: Categorical = None) -> tuple[Self, NDArray[np.float32]]:
+        """`of` and `transform` at once. Numbers that single precision would merge are shifted."""
+        table = as_table(X)
+        encoder = cls.of(table, categorical)
+        matrix = encoder._encode(table)
+        if shifts := encoder._learn_shifts(table, matrix):
+            encoder = replace(encoder, shifts=shifts)
+            matrix = encoder._encode(table)
+        return encoder, matrix
+
+    def _learn_shifts(self, table: Table, matrix: NDArray[np.float32]) -> tuple[Shift, ...]:
+        if isinstance(table, np.ndarray) and np.can_cast(table.dtype, np.float32):
+            return ()
+        is_first_of_column = np.diff(self.sources, prepend=-1) > 0
+        suspects = np.flatnonzero(is_first_of_column & may_have_merged(matrix)).tolist()
+        shifts = (
+            Shift.learn(feature, self._read_source(table, feature))
+            for feature in suspects
+            if self._lookups[self.sources[feature]] is None
+        )
+        return tuple(shift for shift in shifts if shift is not None)
+
+    def _read_source(self, table: Table, feature: int) -> NDArray[np.float64]:
+        place = self.sources[feature]
+        cells = table[:, place] if isinstance(table, np.ndarray) else table.iloc[:, place]
+        return self.schema.columns[place].read(cells)
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:
@@ -47,6 +78,19 @@ class Encoder:
         kinds = [column.kind in ("category", "boolean") for column in self.schema.columns]
         return np.array(kinds)[self.sources]
 
+    @property
+    def feature_names(self) -> list[str]:
+        """A name for each feature, such as "campus=east"."""
+        names = []
+        for column in self.schema.columns:
+            if column.kind == "category":
+                names += [column.name + suffix for suffix in _category_features(column)]
+            else:
+                names.append(column.name)
+            if column.kind == "date":
+                names.append(f"{column.name} (day of year)")
+        return names
+
     def by_column(self, amounts: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
         """Add up an amount for each feature into shares for each of the user's columns."""
         sums = np.bincount(self.sources, amounts, minlength=len(self.schema.columns))
@@ -54,21 +98,20 @@ class Encoder:
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """The matrix for `X`, in C or Fortran order. It may be `X` itself: do not write to it."""
-        return self._encode(self.schema.select(X))
+        return self._encode(self.schema.select_values(X))
 
     def batches(self, X: Any, extra_width: int = 0) -> Iterator[NDArray[np.float32]]:
         """As `transform`, in runs of rows, so that memory does not grow with the table.
 
         `extra_width` is the number of features a row that the caller will add.
         """
-        table = self.schema.select(X)
-        step = max(256, _CELLS_AT_ONCE // (len(self.sources) + extra_width))
+        table = self.schema.select_values(X)
+        step = max(256, CELLS_AT_ONCE // (len(self.sources) + extra_width))
         if len(table) <= step:
             yield self._encode(table)
             return
-        rows = table if isinstance(table, np.ndarray) else table.iloc
         for start in range(0, len(table), step):
-            yield self._encode(rows[start : start + step])
+            yield self._encode(take_rows(table, slice(start, start + step)))
 
     def _encode(self, table: Table) -> NDArray[np.float32]:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -76,6 +119,11 @@ class Encoder:
                 matrix = as_block(table, np.float32)
             else:
                 matrix = self._encode_columns(table)
+            if self.shifts:
+                # A block of single precision is the user's own memory.
+                matrix = matrix.copy(order="K")
+            for shift in self.shifts:
+                matrix[:, shift.feature] = shift.apply(self._read_source(table, shift.feature))
         if np.isinf(matrix).any():
             for source, values in zip(self.sources, matrix.T, strict=True):
                 check_finite(self.schema.columns[source].name, values)
@@ -118,17 +166,24 @@ def forget_single_values(column: Column) -> Column:
 
 
 def _lookup(column: Column) -> NDArray[np.float32]:
-    """Features by category code. The last two places are those of `UNSEEN` and `MISSING`."""
+    return np.array(list(_category_features(column).values()), dtype=np.float32)
+
+
+def _category_features(column: Column) -> dict[str, NDArray[Any]]:
+    """Each feature's value by category code, under the end of its name.
+
+    The last two places are those of `UNSEEN` and `MISSING`, which are negative.
+    """
     size = len(column.categories)
     codes = np.array([*range(size), np.nan, np.nan])
     if size == 2:
-        return codes.astype(np.float32)[None]
+        return {f"={column.categories[1]}": codes}
     commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]
-    features: list[NDArray[Any]] = [codes == code for code in commonest]
+    features = {f"={column.categories[code]}": codes == code for code in commonest}
     if column.gaps or not size:
-        features.append(np.arange(-len(codes), 0) == MISSING)
+        features[" (missing)"] = np.arange(-len(codes), 0) == MISSING
     if size > MAX_ONE_HOT:
-        features.append(np.array([*column.counts, 1, column.gaps]) / sum(column.counts))
+        features[" (frequency)"] = np.array([*column.counts, 1, column.gaps]) / sum(column.counts)
     if column.ordered:
-        features.append(codes)
-    return np.array(features, dtype=np.float32)
+        features[" (rank)"] = codes
+    return features

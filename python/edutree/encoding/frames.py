@@ -1,6 +1,6 @@
 """Everything that users pass as X, as one of two things: a pandas frame or an array of numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -13,24 +13,24 @@ from edutree.encoding.columns import FEW_ROWS
 from edutree.errors import InputError
 
 Table: TypeAlias = "pd.DataFrame | NDArray[Any]"
+_ToPandas: TypeAlias = Callable[[nw.DataFrame[Any]], pd.DataFrame]
 
 _AMOUNTS = {nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64, nw.UInt8, nw.UInt32}
 
 
-def as_table(X: Any, *, only_values: bool = False, as_amounts: bool = False) -> Table:
-    """A pandas frame, or a 2-D array if `X` is an array of numbers. Never empty.
+def as_table(X: Any) -> Table:
+    """A pandas frame with the columns' types, or a 2-D array if `X` is an array of numbers."""
+    return _as_table(X, _to_pandas)
 
-    Where that saves time, `only_values` may lose the columns' types, and `as_amounts` may turn
-    whole numbers into floats.
-    """
-    table = X if isinstance(X, pd.DataFrame) else _convert(X, only_values, as_amounts)
-    for size, what in zip(table.shape, ("sample", "feature"), strict=True):
-        if size == 0:
-            raise InputError(
-                f"X has 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required; "
-                "give a table with rows and columns."
-            )
-    return table
+
+def as_values(X: Any) -> Table:
+    """As `as_table`, for a caller that knows the columns' kinds: their types may be lost."""
+    return _as_table(X, _to_pandas_values)
+
+
+def as_amounts(X: Any) -> Table:
+    """As `as_values`, for a caller that expects only numbers: whole ones may become floats."""
+    return _as_table(X, lambda frame: _float_frame(frame, _to_pandas_values))
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -41,12 +41,17 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def as_training_table(X: Any) -> Table:
     """As `as_table`, but the numbers in an array of text are numbers, not so many categories."""
-    table = as_table(X, as_amounts=True)
+    table = _as_table(X, lambda frame: _float_frame(frame, _to_pandas))
     if isinstance(X, np.ndarray) and X.dtype.kind == "U" and isinstance(table, pd.DataFrame):
         for place, texts in enumerate(X.T):
             with suppress(ValueError):
                 table.isetitem(place, np.where(texts == "", "nan", texts).astype(np.float64))
     return table
+
+
+def take_rows(table: Table, rows: Any) -> Table:
+    """The rows at these positions, or in this slice."""
+    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
 
 
 def is_plain(dtype: object, kinds: str = "biuf") -> bool:
@@ -65,13 +70,51 @@ def as_block(table: Table, dtype: type) -> NDArray[Any]:
     return block if block.flags.forc else np.ascontiguousarray(block)
 
 
-def _convert(X: Any, only_values: bool, as_amounts: bool) -> Table:
-    if hasattr(X, "tocsr"):
+def is_sparse(X: Any) -> bool:
+    """Whether `X` is one of SciPy's sparse matrices, told without importing SciPy."""
+    return hasattr(type(X), "tocsr")
+
+
+def refuse_empty(shape: tuple[int, ...]) -> None:
+    for size, what in zip(shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise InputError(
+                f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required; "
+                "give a table with rows and columns."
+            )
+
+
+def _as_table(X: Any, to_pandas: _ToPandas) -> Table:
+    table = _without_string_views(X) if isinstance(X, pd.DataFrame) else _convert(X, to_pandas)
+    refuse_empty(table.shape)
+    return table
+
+
+def _without_string_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas can hold Arrow's `string_view`, which polars exports, but cannot work on it."""
+    dtypes = frame.dtypes.tolist()
+    views = [
+        place
+        for place, dtype in enumerate(dtypes)
+        if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) == "string_view"
+    ]
+    if views:
+        import pyarrow as pa
+
+        frame = frame.copy(deep=False)
+        for place in views:
+            texts = pa.array(frame.iloc[:, place].array).cast(pa.large_string())
+            frame.isetitem(place, pd.arrays.ArrowExtensionArray(texts))
+    return frame
+
+
+def _convert(X: Any, to_pandas: _ToPandas) -> Table:
+    if is_sparse(X):
         raise InputError("X is a sparse matrix, which is not supported; pass X.toarray().")
     if not isinstance(X, np.ndarray | list | tuple):
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         if isinstance(frame, nw.DataFrame):
-            return _to_pandas(frame, only_values, as_amounts)
+            return to_pandas(frame)
         if isinstance(X, Mapping) or hasattr(X, "collect"):
             raise InputError(
                 f"X is a {type(X).__name__}, not a table; make a DataFrame of it first, with "
@@ -92,14 +135,25 @@ def _convert(X: Any, only_values: bool, as_amounts: bool) -> Table:
     return pd.DataFrame(X if isinstance(X, list | tuple) else array)
 
 
-def _to_pandas(frame: nw.DataFrame[Any], only_values: bool, as_amounts: bool) -> pd.DataFrame:
-    if only_values and len(frame) <= FEW_ROWS:
+def _float_frame(frame: nw.DataFrame[Any], otherwise: _ToPandas) -> pd.DataFrame:
+    """A frame of only numbers as one block, which is quicker than going through Arrow."""
+    kinds = set(map(type, frame.schema.values()))
+    if kinds and kinds <= _AMOUNTS:
+        return pd.DataFrame(frame.to_numpy(), columns=frame.columns, copy=False)
+    return otherwise(frame)
+
+
+def _to_pandas_values(frame: nw.DataFrame[Any]) -> pd.DataFrame:
+    if len(frame) <= FEW_ROWS:
         cells = np.array(frame.rows(), dtype=object)
         if cells.shape == frame.shape:
             return pd.DataFrame(cells, columns=frame.columns, dtype=object)
+    return _to_pandas(frame)
+
+
+def _to_pandas(frame: nw.DataFrame[Any]) -> pd.DataFrame:
     schema = frame.schema
-    kinds = set(map(type, schema.values()))
-    if kinds == {nw.Float64} or (as_amounts and kinds and kinds <= _AMOUNTS):
+    if set(map(type, schema.values())) == {nw.Float64}:
         return pd.DataFrame(frame.to_numpy(), columns=frame.columns, copy=False)
     for name, dtype in schema.items():
         # Arrow has no 128-bit integers, and would give an object's address for its value.

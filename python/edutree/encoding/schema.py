@@ -1,9 +1,10 @@
 """The columns that a model was fitted on, and finding them again in a new table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,25 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.encoding.columns import FEW_ROWS, Column, check_finite
-from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, is_plain
+from edutree.encoding.frames import (
+    Table,
+    as_amounts,
+    as_block,
+    as_frame,
+    as_table,
+    as_values,
+    holds_plain_numbers,
+    is_plain,
+)
 from edutree.errors import InputError
 from edutree.runtime import fields_only
-from edutree.wording import refuse_repeated_columns
+from edutree.wording import as_list, find_column, listed, refuse_repeated_columns
 
-_SHORT, _MANY = 10_000, 20
+Categorical: TypeAlias = Iterable[str | int] | str | int | None
+"""Columns by name or position, or a boolean for each column."""
+
+# On short frames with many numeric columns, making a Series of each costs more than reading it.
+_SHORT_ROWS, _MANY_COLUMNS = 10_000, 20
 
 
 @dataclass(frozen=True)
@@ -27,29 +41,37 @@ class Schema:
     named: bool
 
     @classmethod
-    def of(cls, X: Any) -> Self:
-        """Describe each column of `X`."""
+    def of(cls, X: Any, categorical: Categorical = None) -> Self:
+        """Describe each column of `X`. The numbers in the `categorical` columns are codes."""
         table = as_table(X)
-        if isinstance(table, np.ndarray):
+        if isinstance(table, np.ndarray) and categorical is None:
             return cls(tuple(Column(f"x{n}") for n in range(table.shape[1])), named=False)
-        described = zip(_column_names(table), table.dtypes.tolist(), strict=True)
+        frame = as_frame(table)
+        names = _column_names(frame)
+        coded = categorical_mask(categorical, names)
         columns = (
-            Column(name) if is_plain(kind, "iuf") else Column.of(name, table.iloc[:, place])
-            for place, (name, kind) in enumerate(described)
+            Column(name)
+            if is_plain(dtype, "iuf") and not coded[place]
+            else Column.of(name, frame.iloc[:, place], categorical=coded[place])
+            for place, (name, dtype) in enumerate(zip(names, frame.dtypes.tolist(), strict=True))
         )
-        return cls(tuple(columns), _has_names(table))
+        return cls(tuple(columns), _has_names(frame))
 
     @classmethod
-    def learn(cls, X: Any, threads: int = 1) -> tuple[Self, NDArray[np.float64]]:
+    def learn(
+        cls, X: Any, threads: int = 1, categorical: Categorical = None
+    ) -> tuple[Self, NDArray[np.float64]]:
         """`of` and `read` at once, in half the time for columns of text."""
         table = as_table(X)
         if holds_plain_numbers(table):
-            return (schema := cls.of(table)), schema.read(table, threads)
+            return (schema := cls.of(table, categorical)), schema.read(table, threads)
         assert isinstance(table, pd.DataFrame)
+        names = _column_names(table)
+        coded = categorical_mask(categorical, names)
         values, columns = np.empty(table.shape[::-1]), []
-        for row, name, (_, cells) in zip(values, _column_names(table), table.items(), strict=True):
-            column, read = Column.learn(name, cells)
-            row[:] = column.as_floats(read)
+        for place, (_, cells) in enumerate(table.items()):
+            column, read = Column.learn(names[place], cells, categorical=coded[place])
+            values[place] = column.as_floats(read)
             columns.append(column)
         schema = cls(tuple(columns), _has_names(table))
         return schema, schema._checked(values, threads)
@@ -62,21 +84,24 @@ class Schema:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def select(self, X: Any, *, keep_types: bool = False) -> Table:
+    def select(self, X: Any) -> Table:
         """The fitted columns of `X`, in fitting order. Other named columns are passed over."""
-        table = as_table(
-            X, only_values=not keep_types, as_amounts=self.all_numbers and not keep_types
-        )
+        return self._fitted_columns(as_table(X))
+
+    def select_values(self, X: Any) -> Table:
+        """As `select`, but quicker on other libraries' frames, whose types may be lost."""
+        return self._fitted_columns(as_amounts(X) if self.all_numbers else as_values(X))
+
+    def _fitted_columns(self, table: Table) -> Table:
         if self.named and isinstance(table, pd.DataFrame) and self._matches_by_name(table):
             names, given = self.names, list(map(str, table.columns.tolist()))
             if given == names:
                 return table
             positions = {name: position for position, name in enumerate(given)}
             if missing := [name for name in names if name not in positions]:
-                listed = ", ".join(map(repr, missing[:10])) + (" ..." if len(missing) > 10 else "")
                 raise InputError(
-                    f"The model needs {len(missing)} column(s) that this table lacks: {listed}. "
-                    "Add them, empty if the values are unknown."
+                    f"The model needs {len(missing)} column(s) that this table lacks: "
+                    f"{listed(missing, 10)}. Add them, empty if the values are unknown."
                 )
             _refuse_repeats(given, names)
             return table.iloc[:, [positions[name] for name in names]]
@@ -95,7 +120,7 @@ class Schema:
 
         Infinities are refused. If all are numbers, it may be a read-only view of `X`.
         """
-        table = self.select(X)
+        table = self.select_values(X)
         if self.all_numbers and holds_plain_numbers(table):
             values = as_block(table, np.float64).T
             values.flags.writeable = False
@@ -124,13 +149,37 @@ class Schema:
         """The columns. If many short ones are numbers, they come from one array, not as Series."""
         kinds = zip(self.columns, frame.dtypes.tolist(), strict=True)
         plain = np.array([c.kind == "number" and is_plain(kind) for c, kind in kinds])
-        if len(frame) > _SHORT or np.count_nonzero(plain) < _MANY:
+        if len(frame) > _SHORT_ROWS or np.count_nonzero(plain) < _MANY_COLUMNS:
             return (part for _, part in frame.items())
         numbers = iter(frame.iloc[:, plain].to_numpy(np.float64).T)
         others = (part for _, part in frame.iloc[:, ~plain].items())
         return (next(numbers if is_number else others) for is_number in plain)
 
     __getstate__ = fields_only
+
+
+def categorical_mask(categorical: Categorical, names: list[str]) -> list[bool]:
+    """For each column, whether `categorical` lists it. A number is a name if a column has it."""
+    given = as_list(categorical)
+    if given and all(isinstance(entry, bool | np.bool_) for entry in given):
+        if len(given) != len(names):
+            raise InputError(
+                f"`categorical=` has {len(given)} booleans for {len(names)} columns; give one for "
+                "each, or the columns' names."
+            )
+        return list(map(bool, given))
+    mask = [False] * len(names)
+    for entry in given:
+        if not isinstance(entry, Integral) or str(entry) in names:
+            mask[names.index(find_column(entry, names, "categorical"))] = True
+        elif -len(names) <= int(entry) < len(names):
+            mask[int(entry)] = True
+        else:
+            raise InputError(
+                f"`categorical=` holds {entry}, but the columns' positions are 0 to "
+                f"{len(names) - 1}; give those or their names."
+            )
+    return mask
 
 
 def _column_names(frame: pd.DataFrame) -> list[str]:

@@ -1,4 +1,4 @@
-"""The outcome and the rows' weights, checked and as plain arrays."""
+"""The target and the rows' weights, checked and as plain arrays."""
 
 import warnings
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]
     except TypeError as error:
         raise InputError("y holds lists or other compound values; give one label a row.") from error
     if (codes < 0).any():
-        raise _gap_error(codes < 0)
+        raise _missing_error(codes < 0)
     found = np.asarray(uniques)
     if found.dtype == object and pd.api.types.infer_dtype(found) != "string":
         found = pd.Series(found, dtype=object).infer_objects().to_numpy()
@@ -48,11 +48,23 @@ def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]
     return classes, positions[codes]
 
 
+def in_declared_order(
+    y: Any, classes: NDArray[Any], codes: NDArray[np.intp]
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """What `encode_classes` gave, rearranged if `y` is an ordered categorical or a polars enum."""
+    dtype = getattr(y, "dtype", None)
+    is_enum = type(dtype).__name__ == "Enum"
+    if dtype is None or not (is_enum or getattr(dtype, "ordered", False)):
+        return classes, codes
+    order = np.argsort(pd.Index(list(dtype.categories)).get_indexer(classes))
+    return classes[order], np.argsort(order)[codes]
+
+
 def encode_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
-    """A numeric outcome as finite floats."""
+    """A regression target as finite floats."""
     column = _one_column(y, n_rows)
-    if (gaps := np.asarray(pd.isna(column))).any():
-        raise _gap_error(gaps)
+    if (missing := np.asarray(pd.isna(column))).any():
+        raise _missing_error(missing)
     if column.dtype.kind in "mM":
         raise InputError("y holds dates or durations; turn them into numbers, such as days.")
     try:
@@ -129,13 +141,13 @@ def _one_column(y: Any, n_rows: int) -> Any:
     if y is None:
         raise InputError("This model requires y to be passed, but the target y is None.")
     if np.ma.is_masked(y):
-        raise _gap_error(y.mask)
+        raise _missing_error(y.mask)
     try:
         column = y if isinstance(y, pd.Series) else np.asarray(y)
     except ValueError as error:
         raise InputError("y holds lists of different lengths; give one value a row.") from error
     if isinstance(y, list | tuple) and column.dtype.kind == "U":
-        # NumPy would spell a gap among text as "nan".
+        # NumPy would spell a missing value among text as "nan".
         column = np.array(y, dtype=object)
     if column.ndim == 2 and column.shape[1] == 1:
         warnings.warn(
@@ -154,8 +166,8 @@ def _one_column(y: Any, n_rows: int) -> Any:
     return column
 
 
-def _gap_error(gaps: NDArray[np.bool_]) -> InputError:
+def _missing_error(missing: NDArray[np.bool_]) -> InputError:
     return InputError(
-        f"y is missing (NaN) in {gaps.sum():,} row(s), first at position {gaps.argmax()}; "
+        f"y is missing (NaN) in {missing.sum():,} row(s), first at position {missing.argmax()}; "
         "drop those rows or fill in their outcome."
     )

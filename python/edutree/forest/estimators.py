@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from edutree.encoding import Categorical
 from edutree.estimator import TableClassifierMixin, TableRegressorMixin
 from edutree.forest.base import Forest
 from edutree.runtime import RandomState
@@ -44,6 +45,7 @@ class RandomForestClassifier(TableClassifierMixin, Forest):
         max_samples: float | None = None,
         oob_score: bool | Callable[..., float] = False,
         class_weight: str | Mapping[Any, float] | None = None,
+        categorical: Categorical = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -71,6 +73,7 @@ class RandomForestRegressor(TableRegressorMixin, Forest):
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: bool | Callable[..., float] = False,
+        categorical: Categorical = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -101,6 +104,7 @@ class CompletelyRandomForestClassifier(TableClassifierMixin, Forest):
         max_samples: float | None = None,
         oob_score: bool | Callable[..., float] = False,
         class_weight: str | Mapping[Any, float] | None = None,
+        categorical: Categorical = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,
@@ -125,6 +129,7 @@ class CompletelyRandomForestRegressor(TableRegressorMixin, Forest):
         bootstrap: bool = False,
         max_samples: float | None = None,
         oob_score: bool | Callable[..., float] = False,
+        categorical: Categorical = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: int = 0,

@@ -109,7 +109,7 @@ class AssociationReducer(SelectorMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         """The columns that stay: a pandas frame for a frame, and else an array."""
         self._check_fitted()
-        table = self.schema_.select(X, keep_types=True)
+        table = self.schema_.select(X)
         if isinstance(table, np.ndarray):
             return table.compress(self.support_, axis=1)
         kept = table.loc[:, self.support_]

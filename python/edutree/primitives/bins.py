@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from edutree import _core
 
+MAX_BINS = 255
 MISSING_BIN = 255
 
 

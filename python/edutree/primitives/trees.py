@@ -100,6 +100,12 @@ class EncodedTarget:
         """The width of a prediction: a probability for each class, or one number."""
         return max(self.n_classes, 1)
 
+    def counted_rows(self) -> NDArray[np.intp] | None:
+        """The rows whose weight is above zero, or None if that is all of them."""
+        if self.weights is None or self.weights.all():
+            return None
+        return np.flatnonzero(self.weights)
+
     def __getitem__(self, rows: Any) -> "EncodedTarget":
         weights = None if self.weights is None else self.weights[rows]
         groups = (

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from edutree.storage.field_types import Vector
 from edutree.storage.kinds import ABSENT, Kind, TableEstimator
 
@@ -20,8 +22,15 @@ class Schema(Kind, at="edutree.encoding:Schema"):
     named: bool
 
 
+class Shift(Kind, at="edutree.encoding.shifts:Shift"):
+    feature: int
+    knots: Vector[np.float64]
+    offsets: Vector[np.float64]
+
+
 class Encoder(Kind, at="edutree.encoding:Encoder"):
     schema: Schema
+    shifts: tuple[Shift, ...] = ()
 
 
 class Supervised(TableEstimator):
