@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Finding:
+# A tuple, because findings go into a frame's `attrs`, which pandas saves to Parquet as JSON.
+class Finding(NamedTuple):
     """One remark. Those on a training table go into reports, so they quote no record.
 
     `kind` is a fixed word for programs. A `warning` needs a person's decision; any other finding

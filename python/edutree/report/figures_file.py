@@ -1,7 +1,6 @@
 """A study's results as plain values, for metrics.json."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -30,7 +29,7 @@ def figures(study: Study) -> dict[str, Any]:
         "per_class": _plain(tables["classes"], "index") if "classes" in tables else {},
         "reach": _plain(tables["reach"], "records") if "reach" in tables else [],
         "audit": _plain(tables["audit"], "records") if "audit" in tables else [],
-        "findings": [asdict(finding) for finding in study.findings],
+        "findings": [finding._asdict() for finding in study.findings],
     }
 
 
