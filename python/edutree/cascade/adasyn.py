@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.neighbors import NearestNeighbors
 
 from edutree.encoding import Encoder, Schema, as_frame, encode_classes
-from edutree.encoding.unit_scale import UnitScale
+from edutree.encoding.scaler import Scaler, fill_with_means
 from edutree.runtime import RandomState, check_whole, draw_seed
 
 # Searching all rows takes time by their square: a quarter of an hour for a million.
@@ -66,7 +66,8 @@ class ADASYN(BaseEstimator):
         """Choose each new row's parents and position."""
         wanted = check_whole("n_neighbors", self.n_neighbors, 1)
         random = np.random.default_rng(draw_seed(self.random_state))
-        points, sizes = UnitScale.of(matrix).apply(matrix), np.bincount(codes)
+        points = fill_with_means(Scaler.min_max(matrix).transform(matrix))
+        sizes = np.bincount(codes)
         parents = [np.zeros((2, 0), dtype=np.intp)]
         smaller = np.flatnonzero(sizes[codes] < sizes.max())
         others = codes[_nearest(points, smaller, wanted, random)] != codes[smaller, None]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from edutree.cascade.features import TrainingFeatures
-from edutree.encoding.unit_scale import UnitScale
+from edutree.encoding.scaler import Scaler, fill_with_means
 from edutree.errors import InputError
 from edutree.primitives.trees import EncodedTarget
 
@@ -36,8 +36,8 @@ class ForeignSampler:
     def resample(
         self, real: TrainingFeatures, outcome: EncodedTarget
     ) -> tuple[TrainingFeatures, EncodedTarget]:
-        scale = UnitScale.of(real.values)
-        filled, gaps = scale.apply(real.values), np.isnan(real.values)
+        scaler = Scaler.min_max(real.values)
+        filled, gaps = fill_with_means(scaler.transform(real.values)), np.isnan(real.values)
         try:
             scaled, labels = clone(self.sampler).fit_resample(filled, self.labels[outcome.values])
         except (ValueError, RuntimeError) as error:
@@ -47,7 +47,7 @@ class ForeignSampler:
             ) from error
         # A cell that still holds its column's filling was a gap, or lies between two.
         fillings = np.where(gaps, filled, -np.inf).max(axis=0)
-        values = np.where(scaled == fillings, np.nan, scaled * scale.span + scale.low)
+        values = np.where(scaled == fillings, np.nan, scaler.inverse_transform(scaled))
         codes, weights = np.searchsorted(self.labels, labels), None
         if outcome.weights is not None:
             # The sampler does not say where a row came from, so each gets its class's mean weight.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.cascade.features import spread_rows
+from edutree.encoding.scaler import Scaler
 from edutree.primitives.bins import MISSING_BIN
 
 _SAMPLE_CELLS = 2_000_000
@@ -25,23 +26,18 @@ class Standardiser:
     column. They let a network tell single days, counts and codes apart, as trees do.
     """
 
-    mean: NDArray[np.float32]
-    scale: NDArray[np.float32]
+    scaler: Scaler
     marked: NDArray[np.intp]
     ramps: tuple[NDArray[np.intp], NDArray[Any], NDArray[Any]] | None = None
 
     @classmethod
     def of(cls, values: NDArray[np.float32]) -> Self:
-        sample = _sample(values).astype(np.float64)
-        gaps = np.isnan(sample)
-        counts = np.maximum((~gaps).sum(axis=0), 1)
-        mean = np.nansum(sample, axis=0) / counts
-        spread = np.sqrt(np.nansum((sample - mean) ** 2, axis=0) / counts)
+        sample = _sample(values)
+        missing = np.isnan(sample)
         # Scaling a rare category by its spread would free its weight from the penalty.
-        spread[((sample == 0) | (sample == 1) | gaps).all(axis=0)] = 0.5
-        scale = 1 / np.where(spread > 1e-7 * np.abs(mean) + 1e-30, spread, np.inf)
-        marked = np.flatnonzero(gaps.any(axis=0))
-        return cls(mean.astype(np.float32), scale.astype(np.float32), marked)
+        is_indicator = ((sample == 0) | (sample == 1) | missing).all(axis=0)
+        scaler = Scaler.standard(sample, constant_factor=0).with_spread(is_indicator, 0.5)
+        return cls(scaler.astype(np.float32), np.flatnonzero(missing.any(axis=0)))
 
     def with_ramps(self, values: NDArray[np.float32], edges: NDArray[np.float32]) -> Self:
         """Also ramps for the columns with many values that each have a bin, if rows allow."""

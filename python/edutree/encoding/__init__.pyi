@@ -8,6 +8,7 @@ from .encoder import Encoder as Encoder
 from .frames import Table as Table
 from .frames import as_frame as as_frame
 from .frames import as_table as as_table
+from .scaler import Scaler as Scaler
 from .schema import Categorical as Categorical
 from .schema import Schema as Schema
 from .schema import categorical_mask as categorical_mask

@@ -13,18 +13,18 @@ Floats: TypeAlias = NDArray[np.float64]
 
 
 class Axis(NamedTuple):
-    """A coordinate is `(value - origin) / unit`, with `fill` for a gap or a value below `least`."""
+    """A coordinate is `(value - centre) * factor`, with `fill` for NaN or a value below `least`."""
 
     column: int
     least: float = -np.inf
     fill: float = 0.0
-    origin: float = 0.0
-    unit: float = 1.0
+    centre: float = 0.0
+    factor: float = 1.0
 
     @classmethod
     def marking(cls, column: int, value: float) -> Self:
-        """An axis that says only whether the column has this value. Its unit is 0."""
-        return cls(column, fill=value, unit=0)
+        """An axis that says only whether the column has this value. Its factor is 0."""
+        return cls(column, fill=value, factor=0)
 
 
 class Solution(NamedTuple):
@@ -84,15 +84,15 @@ class Lloyd:
         return self.best_of(points, len(centres), 0, [centres])
 
     def best_of(
-        self, points: Points, k: int, n_starts: int, rivals: Sequence[Floats] = ()
+        self, points: Points, k: int, n_starts: int, given: Sequence[Floats] = ()
     ) -> Solution:
-        """The best solution from the first centres in `rivals` and from k-means++ starts.
+        """The best solution from the first centres in `given` and from k-means++ starts.
 
-        A rival wins a tie. `k` is lowered to the number of distinct rows.
+        A given start wins a tie. `k` is lowered to the number of distinct rows.
         """
         weights = np.ones(len(points)) if points.weights is None else points.weights
         settings = (k, n_starts, int(self.rng.integers(2**63)), self.max_iter, self.tol)
-        return Solution(*_core.run_kmeans(points.rows, weights, [*rivals], settings, self.threads))
+        return Solution(*_core.run_kmeans(points.rows, weights, [*given], settings, self.threads))
 
 
 def nearest(rows: Floats, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:

@@ -70,7 +70,7 @@ class Space:
                 axes += [Axis.marking(place, value) for value in _marked_values(column)]
             else:
                 mean, least = self.means[place], 0 if column.ordered else -np.inf
-                axes.append(Axis(place, least, mean, mean * self.scaled, self.units[place]))
+                axes.append(Axis(place, least, mean, mean * self.scaled, 1 / self.units[place]))
         return np.array(axes, dtype=np.float64)
 
     __getstate__ = fields_only

@@ -11,10 +11,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from edutree.blas import one_blas_thread
 from edutree.encoding import as_frame, encode_numbers, row_weights
 from edutree.errors import InputError
 from edutree.estimator import TableEstimator
-from edutree.neural.blas import one_blas_thread
 from edutree.neural.features import Features, Scale
 from edutree.neural.linear import fit_linear, predict_linear
 from edutree.neural.network import (

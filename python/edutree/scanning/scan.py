@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding.unit_scale import extremes
+from edutree.encoding.scaler import Scaler, extremes
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import EncodedTarget, Growth, Sliding, Trees, grow_forest
 from edutree.scanning.windows import pool_count
@@ -22,11 +22,10 @@ _COMMON_SCALE = 0.25
 class Scan:
     """For each window, a random and a completely random forest.
 
-    A window's cell sees many columns, so all share one set of bins, after `(x - low) * scale`.
+    A window's cell sees many columns, so all share one set of bins, after the `scaler`.
     """
 
-    low: NDArray[np.float32]
-    scale: NDArray[np.float32]
+    scaler: Scaler
     bins: Bins
     forests: list[tuple[tuple[Any, ...], Trees]]
     width: int
@@ -54,8 +53,8 @@ class Scan:
         classes = outcome.values if outcome.n_classes else None
         blocks = fold_numbers(len(matrix), n_blocks, seed, classes=classes, groups=outcome.groups)
         outcome = replace(outcome, groups=blocks)
-        low, scale = _scaling(matrix, is_image=plans[0].shape[0] > 1)
-        scaled = _scaled(matrix, low, scale)
+        scaler = _scaler(matrix, is_image=plans[0].shape[0] > 1)
+        scaled = scaler.transform(matrix)
         bins, centres = Bins.learn(scaled, threads, shared=True)
         binned = bins.apply(scaled, threads)
         forests: list[tuple[tuple[Any, ...], Trees]] = []
@@ -80,30 +79,18 @@ class Scan:
                 forests.append((tuple(sliding), grown.trees))
                 vectors.append(grown.out_of_bag_or_prior(outcome).astype(np.float32))
         width = 2 * outcome.n_outputs * sum(map(pool_count, plans))
-        return cls(low, scale, bins, forests, width), np.hstack(vectors)
+        return cls(scaler, bins, forests, width), np.hstack(vectors)
 
     def transform(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
         """The vectors of new rows: by window, then forest, then position, then class."""
-        binned = self.bins.apply(_scaled(matrix, self.low, self.scale), threads)
+        binned = self.bins.apply(self.scaler.transform(matrix), threads)
         vectors = [trees.predict(binned, threads, Sliding(*plan)) for plan, trees in self.forests]
         return np.hstack(vectors, dtype=np.float32)
 
 
-def _scaling(
-    matrix: NDArray[np.float32], is_image: bool
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _scaler(matrix: NDArray[np.float32], is_image: bool) -> Scaler:
     """Nothing for a series or image, whose cells share a unit; min-max for a mixed table."""
     low, high = extremes(matrix)
     if is_image or np.quantile(high - low, 0.25) >= _COMMON_SCALE * (high.max() - low.min()):
-        low, high = np.zeros_like(low), np.ones_like(high)
-    ranges = np.where(high - low > 1e-30, high - low, 1)
-    return low.astype(np.float32), (1 / ranges).astype(np.float32)
-
-
-def _scaled(
-    matrix: NDArray[np.float32], low: NDArray[np.float32], scale: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    with np.errstate(over="ignore"):
-        scaled: NDArray[np.float32] = np.multiply(matrix, scale, order="C")
-        scaled -= low * scale
-    return scaled
+        return Scaler.identity(matrix.shape[1]).astype(np.float32)
+    return Scaler.min_max(matrix).astype(np.float32)

@@ -28,9 +28,14 @@ type Row<'py> = PyReadonlyArray1<'py, f32>;
 type Places<'py> = PyReadonlyArray1<'py, i64>;
 
 #[derive(FromPyObject)]
+struct Scaler<'py> {
+    centre: Row<'py>,
+    factor: Row<'py>,
+}
+
+#[derive(FromPyObject)]
 struct Scales<'py> {
-    mean: Row<'py>,
-    scale: Row<'py>,
+    scaler: Scaler<'py>,
     marked: Places<'py>,
     ramps: Option<(Places<'py>, Row<'py>, Row<'py>)>,
 }
@@ -41,7 +46,7 @@ impl Scales<'_> {
             Some((columns, middles, slopes)) => (slice(columns)?, slice(middles)?, slice(slopes)?),
             None => Default::default(),
         };
-        let (mean, scale) = (slice(&self.mean)?, slice(&self.scale)?);
+        let (mean, scale) = (slice(&self.scaler.centre)?, slice(&self.scaler.factor)?);
         Ok(Standardiser { mean, scale, marked: slice(&self.marked)?, ramps })
     }
 }

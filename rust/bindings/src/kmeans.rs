@@ -55,14 +55,14 @@ fn run_kmeans<'py>(
     Ok((centres, best.labels.into_pyarray(py), best.inertia, best.iterations))
 }
 
-/// Each row is `column, least, fill, origin, unit`; with a unit of 0, `fill` is a value to mark.
+/// Each row is `column, least, fill, centre, factor`; with a factor of 0, `fill` is a value to mark.
 fn axes(rows: &PyReadonlyArray2<f64>) -> PyResult<Vec<Axis>> {
     if rows.shape()[1] != 5 {
         return Err(InputError::new_err("an axis is five numbers"));
     }
-    let axis = |&[column, least, fill, origin, unit]: &[f64; 5]| match unit {
+    let axis = |&[column, least, fill, centre, factor]: &[f64; 5]| match factor {
         0.0 => Axis::Is { column: column as usize, value: fill },
-        _ => Axis::Amount { column: column as usize, least, fill, origin, unit },
+        _ => Axis::Amount { column: column as usize, least, fill, centre, factor },
     };
     Ok(slice(rows)?.as_chunks().0.iter().map(axis).collect())
 }

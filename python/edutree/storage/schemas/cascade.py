@@ -8,15 +8,14 @@ import pandas as pd
 from edutree.storage.field_types import Matrix, Vector
 from edutree.storage.kinds import Estimator, Fields, Kind
 from edutree.storage.migration import Record, from_version_1
-from edutree.storage.schemas.encoding import Supervised
+from edutree.storage.schemas.encoding import Scaler, Supervised
 from edutree.storage.schemas.forest import Bins, Trees
 
 Shape: TypeAlias = tuple[int, int]
 
 
 class Scan(Kind, at="edutree.scanning.scan:Scan"):
-    low: Vector[np.float32]
-    scale: Vector[np.float32]
+    scaler: Scaler
     bins: Bins
     forests: list[tuple[tuple[Shape, Shape, int, int], Trees]]
     width: int
@@ -28,10 +27,15 @@ class MultiGrainedScanner(Supervised, at="edutree:MultiGrainedScanner"):
 
 
 class Standardiser(Kind, at="edutree.cascade.standardiser:Standardiser"):
-    mean: Vector[np.float32]
-    scale: Vector[np.float32]
+    scaler: Scaler
     marked: Vector[np.int64]
     ramps: tuple[Vector[np.int64], Vector[np.float32], Vector[np.float32]] | None
+
+
+@from_version_1("Scan", "Standardiser")
+def _gather_scaler(record: Record) -> None:
+    record.rename(low="mean")
+    record["scaler"] = Record("Scaler", centre=record.pop("mean"), factor=record.pop("scale"))
 
 
 class Predictor(Kind):

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from edutree.storage.field_types import Vector
+from edutree.storage.field_types import Array, Vector
 from edutree.storage.kinds import ABSENT, Kind, TableEstimator
 
 
@@ -31,6 +31,11 @@ class Shift(Kind, at="edutree.encoding.shifts:Shift"):
 class Encoder(Kind, at="edutree.encoding:Encoder"):
     schema: Schema
     shifts: tuple[Shift, ...] = ()
+
+
+class Scaler(Kind, at="edutree.encoding:Scaler"):
+    centre: Array[np.floating[Any]]
+    factor: Array[np.floating[Any]]
 
 
 class Supervised(TableEstimator):

@@ -14,9 +14,9 @@ const ONE_HOT: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 /// Where one coordinate of a point comes from.
 pub enum Axis {
-    /// A gap is taken as `fill`, and so is any value below `least`.
-    Amount { column: usize, least: f64, fill: f64, origin: f64, unit: f64 },
-    /// Whether the column has this value, which may be the gap.
+    /// A missing value is taken as `fill`, and so is any value below `least`.
+    Amount { column: usize, least: f64, fill: f64, centre: f64, factor: f64 },
+    /// Whether the column has this value, which may be NaN.
     Is { column: usize, value: f64 },
 }
 
@@ -91,10 +91,9 @@ impl Axis {
             }
         }
         match *self {
-            Self::Amount { least, fill, origin, unit, .. } => {
-                let scale = unit.recip().min(f64::MAX);
+            Self::Amount { least, fill, centre, factor, .. } => {
                 tile.iter_mut()
-                    .for_each(|x| *x = (if *x >= least { *x } else { fill } - origin) * scale);
+                    .for_each(|x| *x = (if *x >= least { *x } else { fill } - centre) * factor);
             }
             Self::Is { value, .. } => tile.iter_mut().for_each(|x| {
                 *x = if (*x == value) | (x.is_nan() & value.is_nan()) { ONE_HOT } else { 0.0 };
