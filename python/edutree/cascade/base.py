@@ -17,6 +17,7 @@ from edutree.cascade.recipe import Recipe, Size
 from edutree.cascade.scores import score
 from edutree.encoding import row_weights
 from edutree.estimator import SupervisedEstimator, TableClassifierMixin
+from edutree.explanation import Explanation, explain_by_sampling, synthetic_background
 from edutree.runtime import check_number, check_whole, draw_seed, progress_bar, thread_count
 from edutree.scanning.windows import plan_windows
 
@@ -59,8 +60,35 @@ class Cascade(SupervisedEstimator):
         self.history_ = pd.DataFrame(result.history)
         if not classes:
             self.history_["loss"] = np.sqrt(self.history_["loss"]) * self.target_scale_
+        counted = outcome.counted_rows()
+        learnt_from = matrix if counted is None else matrix[counted]
+        self.background_ = synthetic_background(learnt_from, self.encoder_.sources)
         self.feature_importances_ = self.encoder_.by_column(result.importances)
         return self
+
+    def explain(
+        self, X: Any, *, background: Any = None, n_permutations: int | None = None
+    ) -> Explanation:
+        """Sampled Shapley values, which add up to `predict_proba` or a regressor's `predict`.
+
+        Rows are compared with the `background` table, by default a synthetic summary of the
+        training rows. More `n_permutations` take longer and leave less sampling error.
+        """
+        self._check_fitted()
+        return explain_by_sampling(
+            self,
+            X,
+            encode=self.encoder_.transform,
+            sources=self.encoder_.sources,
+            predict=self._explained_outputs,
+            background=background,
+            n_permutations=n_permutations,
+        )
+
+    def _explained_outputs(self, matrix: NDArray[np.float32]) -> NDArray[np.float64]:
+        """`predict_proba`, or a regressor's `predict`, of encoded rows."""
+        outputs = self._in_units(self.stack_.predict(matrix, thread_count(self.n_jobs)))
+        return outputs if isinstance(self, ClassifierMixin) else outputs[:, 0]
 
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         self._check_fitted()

@@ -189,6 +189,12 @@ class AdaMDFClassifier(_Published):
         """Each row's probability of each class, as `probabilities` says."""
         return self.predict_real_proba(X) if self.probabilities == "real" else self._outputs(X)
 
+    def _explained_outputs(self, matrix: NDArray[np.float32]) -> NDArray[np.float64]:
+        outputs = super()._explained_outputs(matrix)
+        if self.probabilities == "real" and self.unbalancing_ is not None:
+            return self.unbalancing_(outputs)
+        return outputs
+
     def _recipe(self, size: Size) -> Recipe:
         check_choice("probabilities", self.probabilities, ["balanced", "real"])
         sampler = ADASYN() if self.sampler == "adasyn" else self.sampler

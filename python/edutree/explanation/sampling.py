@@ -22,6 +22,8 @@ from edutree.wording import counted
 _MOST_GIVEN_ROWS = 100
 # A permutation costs a prediction for each column, so narrow tables can afford more of them.
 _PREDICTIONS_A_ROW = 512
+# A model may widen each row many times over, as scanning does.
+_ROWS_AT_ONCE = 8192
 
 
 def explain_by_sampling(
@@ -57,7 +59,12 @@ def explain_by_sampling(
     if len(starts) > max(_MOST_GIVEN_ROWS, n_permutations // 2):
         starts = synthetic_background(starts, sources, max(BACKGROUND_ROWS, n_permutations // 2))
         origin = f"a synthetic summary of {origin}"
+
+    def in_batches(matrix: NDArray[Any]) -> NDArray[Any]:
+        parts = np.split(matrix, range(_ROWS_AT_ONCE, len(matrix), _ROWS_AT_ONCE))
+        return np.concatenate([predict(part) for part in parts])
+
     players = columns_by_source(sources, estimator.n_features_in_)
-    found = shapley_values(predict, rows, starts, players=players, n_permutations=n_permutations)
+    found = shapley_values(in_batches, rows, starts, players=players, n_permutations=n_permutations)
     method = f"Shapley values from sampled permutations, against {origin}"
     return Explanation.of(estimator, X, *found, method=f"{method} ({counted(len(starts), 'row')})")

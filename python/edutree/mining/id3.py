@@ -13,9 +13,11 @@ from sklearn.base import ClassifierMixin
 from edutree import _core
 from edutree.encoding import encode_classes, row_weights
 from edutree.estimator import TableEstimator
+from edutree.explanation import Explanation
 from edutree.mining import export
 from edutree.mining.coding import Coding
 from edutree.mining.tree import LEAF, ID3Tree
+from edutree.mining.tree_shap import tree_shap
 from edutree.runtime import check_choice, check_number, check_whole, thread_count
 
 if TYPE_CHECKING:
@@ -25,8 +27,9 @@ if TYPE_CHECKING:
 class ID3Classifier(ClassifierMixin, TableEstimator):
     """A decision tree with one branch for each value of a category (Quinlan, 1986).
 
-    Numbers are cut at round values, and gaps have a branch of their own. A row with a value that
-    a node never saw stops there, and gets that node's class distribution. Nothing is random.
+    Numbers are cut at round values, and missing values have a branch of their own. A row with a
+    value that a node never saw stops there, and gets that node's class distribution. Nothing is
+    random.
 
     Parameters
     ----------
@@ -132,6 +135,14 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         """As `predict_proba`, with `class_weight` undone."""
         nodes = self.apply(X)
         return self._real_shares().take(nodes, axis=0)
+
+    def explain(self, X: Any) -> Explanation:
+        """Exact path-dependent Shapley values, which add up to `predict_proba`."""
+        self._check_fitted()
+        codes = self.coding_.encode(X, thread_count(self.n_jobs))
+        values = tree_shap(self.tree_, codes, self.coding_.sizes)
+        method = "exact path-dependent TreeSHAP"
+        return Explanation.of(self, X, values, self.tree_.shares()[0], method=method)
 
     @property
     def rules_(self) -> pd.DataFrame:

@@ -31,7 +31,7 @@ class ID3Tree:
     """Node 0 is the root. The edges of node `i` are `edge_starts[i]:edge_starts[i + 1]`.
 
     A node tests `columns[i]`, unless that is `LEAF`. For a category an edge's key is the code. For
-    ranges it is 0 for codes up to `cuts[i]`, 1 for those above and 2 for the gap.
+    ranges it is 0 for codes up to `cuts[i]`, 1 for those above and 2 for a missing value.
     """
 
     columns: NDArray[np.int32]
@@ -58,6 +58,13 @@ class ID3Tree:
 
     def children(self, node: int) -> list[int]:
         return sorted(set(self.edge_children[self._edges(node)].tolist()))
+
+    def destinations(self, node: int, n_codes: int) -> NDArray[np.intp]:
+        """For each code of the column that `node` tests, its child, or `node` if it has none."""
+        nodes = np.full(n_codes, node)
+        for child, codes in self._branches(node, n_codes).items():
+            nodes[list(codes)] = child
+        return nodes
 
     def walk(self, coding: Coding, opened: set[int] | None = None) -> Iterator[Visit]:
         """Each node before its children. If `opened` is given, only below those nodes."""

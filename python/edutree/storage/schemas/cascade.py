@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from edutree.storage.field_types import Matrix, Vector
-from edutree.storage.kinds import Estimator, Fields, Kind
+from edutree.storage.kinds import ABSENT, Estimator, Fields, Kind
 from edutree.storage.migration import Record, from_version_1
 from edutree.storage.schemas.encoding import Scaler, Supervised
 from edutree.storage.schemas.forest import Bins, Trees
@@ -117,6 +117,7 @@ class Cascade(Supervised):
     n_layers_: int
     validation_score_: float
     history_: pd.DataFrame
+    background_: Matrix[np.float32] = ABSENT
     feature_importances_: Vector[np.float64]
 
 
