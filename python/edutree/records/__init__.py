@@ -1,0 +1,1 @@
+"""A roster and event tables, as they stood on a given day."""

@@ -1,0 +1,204 @@
+"""`Records`: a roster and tables of events, which can be seen as they stood on any day."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from edutree.checks.findings import Finding, warn
+from edutree.errors import InputError
+from edutree.records.description import Events, read_description
+from edutree.records.event_log import EventLog
+from edutree.records.figures import SMALLEST_CLASS, Figure
+from edutree.records.outcomes import outcome_columns
+from edutree.records.replay import Replay
+from edutree.records.roster import Roster, Rows
+from edutree.records.snapshot import Shown, Snapshot
+from edutree.records.sources import find_described
+from edutree.records.span import Span
+from edutree.wording import as_list, counted, find_column
+
+
+class Records:
+    """A school's raw tables: who its students are, and what happened to them when.
+
+    Each table is a pandas or polars frame, or the path of a file. `Records.from_file` takes the
+    same settings from a TOML file. `findings` says what was joined and what did not match.
+
+    Parameters
+    ----------
+    students
+        A row for each student on each run of a course.
+    events
+        Each table of events, under the name that its figures will carry.
+    id, course, cohort
+        The columns that identify a row. Classmates share the course and the cohort.
+    join
+        Tables of further columns, matched on the names that they share with `students`.
+    joined, left
+        The columns with the day or date on which a student joined, and left.
+    start
+        Day 0: a date, or a column of dates. It is needed where times are dates.
+    outcomes
+        Columns that are only known at the end. None of them is ever a predictor.
+    """
+
+    def __init__(
+        self,
+        students: Any,
+        events: Mapping[str, Events],
+        *,
+        id: str,
+        course: str | None = None,
+        cohort: str | None = None,
+        join: Any = (),
+        joined: str | None = None,
+        left: str | None = None,
+        start: Any = None,
+        outcomes: str | Sequence[str] = (),
+    ) -> None:
+        if not isinstance(events, Mapping) or not all(
+            isinstance(e, Events) for e in events.values()
+        ):
+            raise InputError(
+                'Give the events by name, as in {"marks": edutree.Events(marks, time="date")}.'
+            )
+        if not events:
+            raise InputError(
+                "The records have no table of events. Add a section such as [events.marks], with "
+                "'file' and 'time'."
+            )
+        roles = {"id": id, "course": course, "cohort": cohort, "joined": joined, "left": left}
+        self.roster = Roster(
+            students, join if isinstance(join, list | tuple) else [join], roles, start
+        )
+        columns = list(self.roster.table.columns)
+        self.outcomes = [
+            find_described(name, columns, self.roster.name, "'outcomes' in [students]")
+            for name in as_list(outcomes)
+        ]
+        self.logs = [EventLog(str(name), table, self.roster) for name, table in events.items()]
+        self.span = Span(self.roster, self.logs)
+        self.findings: list[Finding] = [
+            *self.roster.findings,
+            *(finding for log in self.logs for finding in log.findings),
+        ]
+        warn(self.findings)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+        """The records that a TOML file describes. Its paths start from its own folder."""
+        return cls(**read_description(path))
+
+    def snapshot(
+        self,
+        day: int | None = None,
+        *,
+        date: Any = None,
+        target: str | None = None,
+        figures: Shown = "both",
+    ) -> pd.DataFrame:
+        """A row for each student enrolled on a day, from what was known by its end.
+
+        Parameters
+        ----------
+        day, date
+            Days from the start of each course; or a date, for the courses that were running then.
+        target
+            The outcome to learn. It stays in the frame, and the other outcome columns go.
+        figures
+            "own" gives each student's own figures, "relative" their percentiles in the class, and
+            "both" gives both. Models learn best from the relative ones alone.
+        """
+        return self._frame(self.on(day, date), target, figures)
+
+    def snapshots(
+        self, days: Iterable[int], *, target: str | None = None, figures: Shown = "both"
+    ) -> Iterator[pd.DataFrame]:
+        """The `snapshot` of each day, earliest first, in one pass over the events."""
+        return (self._frame(snapshot, target, figures) for snapshot in self.on_days(days))
+
+    def _frame(self, snapshot: Snapshot, target: str | None, shown: Shown) -> pd.DataFrame:
+        hidden, findings = self.outcomes, list(snapshot.findings)
+        if target is not None:
+            target = find_column(target, self.roster.table.columns, "target")
+            hidden, remarks = outcome_columns(self.roster, target, self.outcomes)
+            findings += remarks
+        frame = snapshot.frame(shown, hidden)
+        frame.attrs["notes"] = [finding.text for finding in findings]
+        warn(findings)
+        return frame
+
+    def on_days(self, days: Iterable[int]) -> Iterator[Snapshot]:
+        """Each day's `Snapshot`, earliest first."""
+        days = sorted({self.span.checked(day) for day in days})
+        replays = [Replay(log, self.roster) for log in self.logs]
+        return (self._take(replays, {day: self._enrolled(day)}, None, []) for day in days)
+
+    def on(
+        self, day: int | None, date: Any, kinds: Mapping[str, Sequence[str]] | None = None
+    ) -> Snapshot:
+        """The `Snapshot` of a day or a date. `kinds` names those to count in each table."""
+        if (day is None) == (date is None):
+            raise InputError("Give either `day=`, counted from the start of a course, or `date=`.")
+        findings: list[Finding] = []
+        if date is None:
+            day = self.span.checked(day)
+            rows_by_day = {day: self._enrolled(day)}
+        else:
+            rows_by_day, findings = self.span.running_on(date)
+        if kinds is None and len(rows_by_day) > 1:
+            kinds = self._kinds_of_all(rows_by_day)
+        replays = [Replay(log, self.roster) for log in self.logs]
+        return self._take(replays, rows_by_day, kinds, findings)
+
+    def _enrolled(self, day: int) -> Rows:
+        rows = np.flatnonzero(self.roster.enrolled(day))
+        if not len(rows):
+            raise InputError(f"No student of {self.roster.name} was enrolled on day {day}.")
+        return rows
+
+    def _kinds_of_all(self, rows_by_day: Mapping[int, Rows]) -> dict[str, list[str]]:
+        """The kinds to count, where courses that began on different dates share one snapshot."""
+        kinds = {}
+        for log in self.logs:
+            replay, seen = Replay(log, self.roster), set()
+            for day, rows in rows_by_day.items() if log.kinds else []:
+                replay.advance(day)
+                seen.update(replay.kinds(rows))
+            kinds[log.name] = sorted(seen)
+        return kinds
+
+    def _take(
+        self,
+        replays: Sequence[Replay],
+        rows_by_day: Mapping[int, Rows],
+        kinds: Mapping[str, Sequence[str]] | None,
+        findings: list[Finding],
+    ) -> Snapshot:
+        counted_kinds: dict[str, list[str]] = {}
+        parts: list[list[Figure]] = []
+        for day, rows in rows_by_day.items():
+            parts.append([])
+            for log, replay in zip(self.logs, replays, strict=True):
+                replay.advance(day)
+                chosen = replay.kinds(rows) if kinds is None else list(kinds.get(log.name, ()))
+                counted_kinds[log.name] = chosen
+                parts[-1] += replay.figures(rows, chosen)
+        rows = np.concatenate(list(rows_by_day.values()))
+        days = np.repeat(list(rows_by_day), [len(part) for part in rows_by_day.values()])
+        figures = [Figure.joined(same) for same in zip(*parts, strict=True)]
+        snapshot = Snapshot(self.roster, rows, days, figures, counted_kinds, list(findings))
+        if small := int(snapshot.classmates.in_small_class.sum()):
+            text = (
+                f"In classes of under {SMALLEST_CLASS}, {counted(small, 'student')} were compared "
+                "with their whole cohort."
+            )
+            snapshot.findings.append(Finding("small_class", text))
+        return snapshot
+
+    def __repr__(self) -> str:
+        tables = ", ".join(f"{log.n_used:,} {log.name}" for log in self.logs)
+        return f"<Records of {counted(len(self.roster), 'student')}: {tables}>"

@@ -1,0 +1,55 @@
+"""Going through the records day by day.
+
+This is why nothing can leak: a day's figures are taken before any later event has been read.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+from edutree.records.activity import Activity, Amounts
+from edutree.records.coursework import Coursework
+from edutree.records.event_log import EventLog
+from edutree.records.figures import Figure
+from edutree.records.roster import Roster, Rows
+
+
+class Replay:
+    """What one table of events had shown by the end of a day. The day only moves forward."""
+
+    def __init__(self, log: EventLog, roster: Roster) -> None:
+        self._log = log
+        self._day = -math.inf
+        self._activity = Activity(log, roster)
+        self._amounts = [Amounts(log, number, len(roster)) for number in range(len(log.values))]
+        self._coursework = Coursework(log, roster) if log.settings.item else None
+
+    def advance(self, until: int) -> None:
+        """Read the events and values that became known up to the end of that day."""
+        for day, events in self._log.events.between(self._day, until):
+            self._activity.add(day, events)
+            if self._coursework:
+                self._coursework.hand_in(events)
+        for day, events in self._log.amounts.between(self._day, until) if self._amounts else []:
+            for amounts in self._amounts:
+                amounts.add(events)
+            if self._coursework:
+                self._coursework.mark(day, events)
+        self._day = until
+
+    def kinds(self, rows: Rows) -> list[str]:
+        """The commonest kinds of event that these students have had."""
+        return self._activity.commonest_kinds(rows)
+
+    def figures(self, rows: Rows, kinds: Collection[str]) -> list[Figure]:
+        """The figures of these students, with those by kind for `kinds`."""
+        day, codes = int(self._day), {kind: self._log.kinds.get(kind, -1) for kind in kinds}
+        figures = list(self._activity.figures(day, rows))
+        if self._coursework:
+            figures += self._coursework.figures(day, rows)
+        for amounts in self._amounts:
+            figures.append(amounts.total(rows))
+            figures += [] if self._coursework else amounts.figures(rows)
+        for running in (self._activity, *self._amounts):
+            figures += running.figures_by_kind(rows, codes)
+        return [replace(figure, name=f"{self._log.name}: {figure.name}") for figure in figures]
