@@ -25,11 +25,14 @@ from .mining.reducer import AssociationReducer as AssociationReducer
 from .mining.rules import association_rules as association_rules
 from .neural.mfnn import MFNNRegressor as MFNNRegressor
 from .neural.wide import long_to_wide as long_to_wide
+from .records.description import Events as Events
+from .records.records import Records as Records
 from .scanning.scanner import MultiGrainedScanner as MultiGrainedScanner
 from .storage import RefitWarning as RefitWarning
 from .storage import load as load
 from .storage import save as save
 from .study.study import Study as Study
+from .synthetic import make_records as make_records
 from .synthetic import make_students as make_students
 from .tables import read_table as read_table
 from .tables import write_table as write_table

@@ -54,6 +54,23 @@ _COHORTS = (2021, 2022, 2023, 2024)
 _SCHOOLS = ("Central", "Harbour", "Hillside", "Lakeside", "North", "Valley")
 _PASS_MARK = 60
 
+# The last day of the present cohort that `make_records` has records of.
+RECORDS_DAY = 56
+_TERM_DAYS = 112
+_COURSES = ("Biology", "History", "Statistics")
+_TUTORS = ("Adeyemi", "Brandt", "Chen", "Duarte", "Eriksen", "Farouk")
+_STARTS = {2022: "2022-09-05", 2023: "2023-09-04", 2024: "2024-09-02", 2025: "2025-09-01"}
+_DEADLINES = {
+    "quiz 1": 11,
+    "essay 1": 25,
+    "quiz 2": 39,
+    "essay 2": 53,
+    "quiz 3": 67,
+    "essay 3": 81,
+    "quiz 4": 95,
+    "project": 106,
+}
+
 
 def make_students(
     n_students: int = 1000, *, missing: float = 0.02, random_state: RandomState = 0
@@ -121,6 +138,85 @@ def _need(rng: np.random.Generator, hardship: NDArray[Any]) -> tuple[dict[str, A
         points += weight * columns[name]
     points += 4 * (columns["serious_illness"] & (columns["debt"] >= 3))
     return columns, pd.cut(points, [-np.inf, 6.4, 14.7, np.inf], labels=["low", "middle", "high"])
+
+
+def make_records(
+    n_students: int = 1600, *, random_state: RandomState = 0
+) -> dict[str, pd.DataFrame]:
+    """A synthetic college's raw tables, by name, eight weeks into its fourth year.
+
+    `students` has a row for each student, with `at_risk` empty for those of the present cohort who
+    have not left. `work` is the schedule, `marks` has the work handed in, and `visits` the visits
+    to the course's site. `outcomes` says how the present cohort will end.
+    """
+    size = check_whole("n_students", n_students, 1)
+    rng = np.random.default_rng(draw_seed(random_state))
+    ability, effort, drift = rng.normal(size=(3, size))
+    course, cohort = rng.integers(len(_COURSES), size=size), rng.integers(len(_STARTS), size=size)
+    start = np.array(list(_STARTS.values()), dtype="datetime64[D]")[cohort]
+    is_present = cohort == len(_STARTS) - 1
+    days = np.arange(_TERM_DAYS)
+    # Some students fade as the term goes on, so later weeks tell more than the first.
+    drive = 0.7 * effort[:, None] + 1.2 * drift[:, None] * days / _TERM_DAYS
+    leaves = rng.random(size) < _logistic(-2.9 - 1.1 * drive[:, -1])
+    left = np.where(leaves, rng.integers(10, _TERM_DAYS, size), _TERM_DAYS)
+    recorded = np.minimum(left, np.where(is_present, RECORDS_DAY + 1, _TERM_DAYS))
+    final = 0.7 * ability + 0.8 * drive[:, -1] + rng.normal(0, 0.5, size)
+    at_risk = _yes_no(leaves | (final < -1))
+    has_left = leaves & (left <= np.where(is_present, RECORDS_DAY, _TERM_DAYS))
+    keys = pd.DataFrame(
+        {
+            "student_id": [f"S{number:06d}" for number in range(1, size + 1)],
+            "course": np.take(_COURSES, course),
+            "cohort": np.take(list(_STARTS), cohort),
+        }
+    )
+    students = keys.assign(
+        term_start=start,
+        tutor=np.take(_TUTORS, 2 * course + rng.integers(2, size=size)),
+        gender=rng.choice(["F", "M"], size),
+        entry_grade=_mark(65 + 6 * ability + rng.normal(0, 9, size)),
+        left_on=pd.Series(start + left).where(has_left),
+        at_risk=pd.Series(at_risk).where(has_left | ~is_present),
+    )
+
+    due = np.array(list(_DEADLINES.values()))
+    handed_in = due + np.round(rng.normal(-1.5 - drive[:, due], 1.5)).astype(int)
+    is_done = rng.random(handed_in.shape) < _logistic(2.8 + 1.1 * drive[:, due])
+    who, piece = np.nonzero(is_done & (handed_in < recorded[:, None]))
+    # Each class has its own marker, so a raw mark means something else each year.
+    lenience = rng.normal(0, 8, (len(_COURSES), len(_STARTS), len(due)))
+    level = 62 + 9 * ability[who] + 4 * drive[who, due[piece]] + rng.normal(0, 8, len(who))
+    marks = pd.DataFrame(
+        {
+            "student_id": keys["student_id"].to_numpy()[who],
+            "assignment": np.take(list(_DEADLINES), piece),
+            "handed_in": start[who] + handed_in[who, piece],
+            "mark": _mark(level + lenience[course[who], cohort[who], piece]),
+        }
+    )
+    work = pd.DataFrame(
+        (year, name, np.datetime64(first) + day, 5 if "quiz" in name else 20)
+        for year, first in _STARTS.items()
+        for name, day in _DEADLINES.items()
+    ).set_axis(["cohort", "assignment", "due", "weight"], axis=1)
+
+    counts = rng.poisson(0.4 * np.exp(0.5 * drive) * (days < recorded[:, None]))
+    who, day = (np.repeat(places, counts[counts > 0]) for places in np.nonzero(counts))
+    visits = pd.DataFrame(
+        {
+            "student_id": keys["student_id"].to_numpy()[who],
+            "date": start[who] + day,
+            "page": rng.choice(["lecture", "exercise", "forum"], len(who), p=[0.5, 0.3, 0.2]),
+        }
+    )
+    outcomes = keys.assign(at_risk=at_risk)[is_present].reset_index(drop=True)
+    tables = {"students": students, "work": work, "marks": marks, "visits": visits}
+    return tables | {"outcomes": outcomes}
+
+
+def _logistic(x: NDArray[Any]) -> NDArray[np.float64]:
+    return np.asarray(1 / (1 + np.exp(-x)), dtype=np.float64)
 
 
 def _mark(score: NDArray[Any]) -> NDArray[np.float64]:

@@ -26,6 +26,7 @@ from edutree.parameters import spelling
 COMMANDS = [
     "demo",
     "check",
+    "snapshot",
     "fit",
     "predict",
     "flag",

@@ -14,6 +14,20 @@ Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace files that exist, but never an input.")
 ]
 
+_RECORDS = "For records:"
+Days = Annotated[
+    list[str] | None,
+    Option("--day", metavar="N,N", help=f"{_RECORDS} days from the start of a course."),
+]
+Day = Annotated[
+    int | None,
+    Option("--day", metavar="N", help=f"{_RECORDS} today, in days from the start of the course."),
+]
+Date = Annotated[
+    str | None,
+    Option("--date", metavar="DATE", help=f"{_RECORDS} today's date, such as 2025-10-27."),
+]
+
 _READING = "for a file that does not show it"
 Sheet = Annotated[
     list[str] | None,

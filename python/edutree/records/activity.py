@@ -88,27 +88,24 @@ class Amounts:
     def __init__(self, log: EventLog, number: int, n_students: int) -> None:
         self._name, self._column = log.values[number], log.value_columns[number]
         self._total, self._count = np.zeros((2, n_students))
-        self._lowest, self._highest, self._last = np.full((3, n_students), np.nan)
+        self._lowest, self._highest, self._last = (
+            np.full(n_students, start) for start in (np.inf, -np.inf, np.nan)
+        )
         self._total_by_kind, self._count_by_kind = np.zeros((2, len(log.kinds), n_students))
 
     def add(self, events: pl.DataFrame) -> None:
         events = events.drop_nulls(self._column)
-        value = pl.col(self._column)
-        daily = events.group_by("row").agg(
-            total=value.sum(), count=pl.len(), lowest=value.min(), highest=value.max()
-        )
-        rows, total, count, lowest, highest = (column.to_numpy() for column in daily)
-        rows = rows.astype(np.intp)
-        self._total[rows] += total
-        self._count[rows] += count
-        self._lowest[rows] = np.fmin(self._lowest[rows], lowest)
-        self._highest[rows] = np.fmax(self._highest[rows], highest)
+        rows, values = events["row"].to_numpy().astype(np.intp), events[self._column].to_numpy()
+        total, count = (np.bincount(rows, v, len(self._total)) for v in (values, None))
+        self._total += total
+        self._count += count
+        np.minimum.at(self._lowest, rows, values)
+        np.maximum.at(self._highest, rows, values)
         # The mean of the day, so that the order of a file's rows does not matter.
-        self._last[rows] = total / count
+        np.divide(total, count, out=self._last, where=count > 0)
         if len(self._total_by_kind):
-            cells = events["kind"].to_numpy().astype(np.intp) * len(self._total)
-            cells += events["row"].to_numpy()
-            np.add.at(self._total_by_kind.reshape(-1), cells, events[self._column].to_numpy())
+            cells = events["kind"].to_numpy().astype(np.intp) * len(self._total) + rows
+            np.add.at(self._total_by_kind.reshape(-1), cells, values)
             np.add.at(self._count_by_kind.reshape(-1), cells, 1.0)
 
     def total(self, rows: Rows) -> Figure:
@@ -117,8 +114,8 @@ class Amounts:
     def figures(self, rows: Rows) -> Iterator[Figure]:
         mean, last = _mean(self._total[rows], self._count[rows]), rounded(self._last[rows])
         yield Figure(f"mean {self._name}", mean)
-        yield Figure(f"lowest {self._name}", self._lowest[rows])
-        yield Figure(f"highest {self._name}", self._highest[rows])
+        for word, extreme in {"lowest": self._lowest, "highest": self._highest}.items():
+            yield Figure(f"{word} {self._name}", np.where(np.isnan(mean), np.nan, extreme[rows]))
         yield Figure(f"last {self._name}", last)
         yield Figure(f"last {self._name} less the mean", rounded(last - mean))
 

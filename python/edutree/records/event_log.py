@@ -138,8 +138,8 @@ class EventLog:
         codes = [self.kinds.setdefault(text, len(self.kinds)) for text in texts]
         if len(self.kinds) > _MOST_KINDS:
             raise InputError(
-                f"{cells.name!r} in {self.table} has over {_MOST_KINDS:,} values, too many to count "
-                "by. For 'kind', choose a broader column, such as the type of page."
+                f"{cells.name!r} in {self.table} has over {_MOST_KINDS:,} values, too many "
+                "to count by. For 'kind', choose a broader column, such as the type of page."
             )
         return cells.replace_strict(distinct, codes, return_dtype=pl.UInt16)
 

@@ -130,7 +130,7 @@ class Matcher:
         texts = {
             "unknown": (
                 f"Left out {events.get('unknown')} of {table} for "
-                f"{counted(len(self._unknown_ids), 'unknown student')}, whose ID is not in {roster}."
+                f"{counted(len(self._unknown_ids), 'unknown student')}, not in {roster}."
             ),
             "other class": (
                 f"Left out {events.get('other class')} of {table} that fit no course and cohort "

@@ -121,7 +121,7 @@ class Roster:
         if places.null_count():
             text = (
                 f"{source.name} has no match on {listed(shared)} for "
-                f"{counted(places.null_count(), 'row')} of {self.name}; its columns are empty there."
+                f"{counted(places.null_count(), 'row')} of {self.name}, and adds nothing there."
             )
             self.findings.append(Finding("unmatched", text, warning=True))
         if unused := len(table) - places.drop_nulls().n_unique():
@@ -153,8 +153,9 @@ class Roster:
             lacking = [role for role in ("course", "cohort") if role not in roles]
             remedy = f"Add {listed(lacking)} to [students], or keep" if lacking else "Keep"
             raise InputError(
-                f"{self.name} has several rows for {listed(example)} in {listed(self.key_columns)}. "
-                f"{remedy} one row for each student on each run of a course."
+                f"{self.name} has several rows for {listed(example)} in "
+                f"{listed(self.key_columns)}. {remedy} one row for each student on each run of a "
+                "course."
             )
         return keys.with_row_index("row")
 

@@ -16,7 +16,7 @@ from edutree.wording import counted, listed
 
 @dataclass(frozen=True)
 class Schedule:
-    """`work` has a row for each student's `row` and `item`, with the day it is `due` and `weight`."""
+    """`work` has each student's `row` and `item`, with the day it is `due` and its `weight`."""
 
     name: str
     work: pl.DataFrame
