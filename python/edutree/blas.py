@@ -5,12 +5,12 @@ Its rounding depends on the number of threads, and its idle threads spin on core
 
 import os
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 
 class ProcessSetting:
@@ -50,4 +50,31 @@ def thread_pools() -> Any:
     return ThreadpoolController()
 
 
-one_blas_thread = ProcessSetting(lambda: thread_pools().select(user_api="blas").limit(limits=1))
+@contextmanager
+def _blas_limit() -> Iterator[None]:
+    libraries = thread_pools().select(user_api="blas")
+    with _in_control():
+        limit = libraries.limit(limits=1)
+    try:
+        yield
+    finally:
+        with _in_control():
+            limit.restore_original_limits()
+
+
+@contextmanager
+def _in_control() -> Iterator[None]:
+    """Let this thread set OpenBLAS's limit, and any other afterwards.
+
+    Newer versions of threadpoolctl ignore every thread but the first that set it, whereas our
+    limit is lifted by whichever thread ends last.
+    """
+    release = getattr(OpenBLASController, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    try:
+        yield
+    finally:
+        release(force=True)
+
+
+one_blas_thread = ProcessSetting(_blas_limit)

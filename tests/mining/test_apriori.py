@@ -65,6 +65,21 @@ def test_a_table_of_categories(dtype):
     assert counts(apriori(table, 1)) == {("数学=A",): 2, ("n=2",): 2, ("数学=A", "n=2"): 2}
 
 
+@pytest.mark.parametrize("stray", [2, -1, 0.5, "x"])
+@pytest.mark.parametrize("n_rows", [4, 1000])
+def test_a_stray_value_in_a_one_hot_frame_is_named(stray, n_rows):
+    marks = [0, 1] * (n_rows // 2)
+    frame = pd.DataFrame({"art": marks, "maths": [*marks[:3], stray, *marks[4:]]})
+    with pytest.raises(InputError, match=f"'maths' holds {stray!r} in row 3,"):
+        apriori(frame)
+    assert ("art=0",) in counts(apriori(frame.astype("category")))
+
+
+def test_a_column_of_three_codes_beside_flags_is_a_category():
+    frame = pd.DataFrame(np.tile([[0], [1]], (150, 60))).assign(year=[0, 1, 2] * 100)
+    assert counts(apriori(frame, max_len=1))[("year=2",)] == 100
+
+
 def test_items_of_any_size_and_of_mixed_types():
     assert counts(apriori([[-5, 2**40]], 1))[-5, 2**40] == 1
     assert counts(apriori([[1], [np.int64(1)], [1.0]], 1)) == {(1,): 3}

@@ -84,6 +84,22 @@ def test_auto_finds_the_number_of_clear_groups(k):
     assert np.flatnonzero(model.outliers_).tolist() == [300]
 
 
+def test_a_frame_of_numbers_is_scaled_and_an_array_is_not():
+    rng, group = np.random.default_rng(0), np.arange(300) % 2
+    X = pd.DataFrame(rng.normal(group, 0.1, (2, 300)).T).assign(fee=rng.normal(5000, 900, 300))
+    model = ImprovedKMeans(2, random_state=0)
+    assert adjusted_rand_score(group, model.fit_predict(X)) == 1
+    assert adjusted_rand_score(group, model.fit_predict(X.to_numpy())) < 0.1
+    np.testing.assert_array_equal(ImprovedKMeans.published().fit(X).embed(X), X)
+    assert ImprovedKMeans.published(n_clusters=3).n_clusters == 3
+
+
+def test_codes_are_all_equally_far_apart():
+    X = pd.DataFrame({"course": [1, 2, 9000] * 10})
+    model = ImprovedKMeans(3, categorical=["course"]).fit(X)
+    assert np.sort(model.transform(X[:3])) == pytest.approx(np.tile([0, 1, 1], (3, 1)))
+
+
 def test_mixed_columns_are_scaled_so_that_no_unit_or_rare_flag_decides():
     rng = np.random.default_rng(0)
     truth = np.arange(300) % 2

@@ -54,7 +54,7 @@ def test_the_target_is_never_dropped_and_replaces_nothing(table):
     assert AssociationReducer(target="year").fit(table).dropped_ == {}
     assert AssociationReducer().fit(table, table["stage"]).dropped_ == {}
     assert AssociationReducer().fit(table, table["stage"].tolist()).dropped_ == {}
-    with pytest.raises(InputError, match="target names 'grade'"):
+    with pytest.raises(InputError, match="'grade', given for `target=`"):
         AssociationReducer(target="grade").fit(table)
 
 

@@ -31,7 +31,6 @@ pytestmark = pytest.mark.jax
 HISTORY = [["数学1", "mark, term [1]"], ["m2", 'a"b'], ["m3", "e3"]]
 SCORES = [name for exam in HISTORY for name in exam]
 SMALL = {"short_term_size": 16, "max_epochs": 5, "random_state": 0}
-PUBLISHED = {"linear_path": False, "fusion_size": 0, "early_stopping": False, "average": False}
 
 
 def students(n_rows=400, seed=0):
@@ -57,7 +56,7 @@ def fitted():
 
 def test_learns_an_interaction_that_ridge_cannot():
     X, y = students(seed=1)
-    ridge = make_model("ridge", "numbers").fit(*students(1500))
+    ridge = make_model("ridge", "regression").fit(*students(1500))
     assert rmse(y, fitted().predict(X)) < 0.4 * rmse(y, ridge.predict(X))
 
 
@@ -81,7 +80,8 @@ def test_any_scale(top):
 
 @pytest.mark.parametrize("network", ["lstm", "bilstm", "rnn", "mlp"])
 def test_the_published_networks_learn_without_the_linear_path(network):
-    model = small(network=network, learning_rate=0.01, max_epochs=15, **PUBLISHED)
+    settings = {"network": network, "learning_rate": 0.01, "max_epochs": 15}
+    model = MFNNRegressor.published(HISTORY, **SMALL | settings)
     model.fit(*students())
     assert model.score(*students(seed=1)) > 0.6
     assert model.n_iter_ == model.best_epoch_ == 15
@@ -173,6 +173,24 @@ def test_copies_of_a_student_are_held_out_together():
     model = small(max_epochs=40, learning_rate=0.01, linear_path=False)
     assert model.fit(X.iloc[rows], noise).loss_curve_["validation_rmse"].min() < 0.5
     assert model.fit(X.iloc[rows], noise, groups=rows).loss_curve_["validation_rmse"].min() > 0.6
+
+
+def test_numbers_that_are_codes_get_an_embedding():
+    X, y = students()
+    coded = X.assign(school=X["school"].map({"A": 10, "B": 20, "C": 30}))
+    found = small(categorical=["school"]).fit(coded, y).predict(coded)
+    np.testing.assert_allclose(found, small().fit(X, y).predict(X))
+    with pytest.raises(InputError, match="'m2' is in both"):
+        small(categorical="m2").fit(X, y)
+
+
+def test_explanations_follow_the_columns_that_are_read():
+    X, y = students()
+    model = small(static=["school"]).fit(X, np.column_stack([y, -y]))
+    found = model.explain(X[:5].drop(columns="age"), n_permutations=2)
+    assert found.feature_names == list(X) and found.output_names == [0, 1]
+    assert not found.to_frame(0)["age"].any() and found.to_frame(0)["m3"].all()
+    np.testing.assert_allclose(found.base_values + found.values.sum(1), model.predict(X[:5]))
 
 
 def test_a_seed_repeats():

@@ -72,7 +72,7 @@ def test_a_resit_needs_a_rule():
     [
         ({}, {"exam": "date"}, "no exam column 'date'"),
         ({}, {"order": [1, 3]}, "order names .*3"),
-        ({"student": None}, {}, "'student' has 4 gap"),
+        ({"student": None}, {}, "'student' has 4 missing values"),
         ({"score": "absent"}, {}, "'score' is not numeric"),
         ({"score": NAN}, {}, "'score' is empty"),
     ],

@@ -27,10 +27,9 @@ class Scaler:
     @classmethod
     def standard(cls, values: NDArray[Any], *, constant_factor: float = 1.0) -> Self:
         """To a mean of 0 and a standard deviation of 1. A constant column is only centred."""
-        known = ~np.isnan(values)
-        counts = np.maximum(known.sum(axis=0), 1)
-        mean = np.sum(values, axis=0, dtype=np.float64, where=known) / counts
-        spread = np.sqrt(np.sum((values - mean) ** 2, axis=0, where=known) / counts)
+        mean = known_means(values)
+        deviations = values - mean
+        spread = np.sqrt(known_means(np.square(deviations, out=deviations)))
         # A constant column has a spread of rounding error, which must not be magnified.
         rounding = (1e-7 if values.dtype == np.float32 else 1e-12) * np.abs(mean)
         return cls(mean, _inverse(np.where(spread > rounding, spread, 0), constant_factor))
@@ -66,11 +65,19 @@ def extremes(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.floa
     return low, high
 
 
+def known_means(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Each column's mean without its missing values, which is 0 for one without any other."""
+    totals = values.sum(axis=0, dtype=np.float64)
+    if not np.isnan(totals).any():
+        return np.asarray(totals / max(len(values), 1))
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    return np.asarray(np.nansum(values, axis=0, dtype=np.float64) / np.maximum(counts, 1))
+
+
 def fill_with_means(values: NDArray[Any]) -> NDArray[Any]:
     """Replace each missing value, in place, by its column's mean, and return `values`."""
     if (missing := np.isnan(values)).any():
-        means = np.nansum(values, axis=0) / np.maximum((~missing).sum(axis=0), 1)
-        np.copyto(values, means, where=missing)
+        np.copyto(values, known_means(values), where=missing)
     return values
 
 

@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.errors import InputError
 from edutree.primitives.baskets import Baskets
 from edutree.wording import refuse_repeated_columns
+
+# A value that more of a column's rows hold is taken for a category, and not for a slip.
+_STRAY_SHARE = 0.01
 
 
 def read_baskets(transactions: Any) -> Baskets:
@@ -28,6 +32,7 @@ def read_baskets(transactions: Any) -> Baskets:
         return Baskets.from_one_hot(frame.to_numpy(dtype=bool), names)
     if all(_is_one_hot(values) for _, values in frame.items()):
         return Baskets.from_one_hot(frame.eq(1).fillna(False).to_numpy(dtype=bool), names)
+    _refuse_stray_values(frame)
     return _from_categories(frame)
 
 
@@ -36,7 +41,7 @@ def from_codes(
 ) -> Baskets:
     """Baskets with an item from each column. Items are numbered column after column.
 
-    A column's codes run below its size, and a negative code is a gap.
+    A column's codes run below its size, and a negative code is a missing value.
     """
     n_baskets, n_items = len(codes[0]), sum(sizes)
     items = np.empty((len(codes), n_baskets), dtype=np.int32)
@@ -59,6 +64,30 @@ def _is_one_hot(values: pd.Series) -> bool:
     return not ((numbers != 0) & (numbers != 1) & (numbers == numbers)).any()
 
 
+def _refuse_stray_values(frame: pd.DataFrame) -> None:
+    """Raise if the frame is one-hot but for a few cells, which would make an item of each 0."""
+    if not any(kind.kind in "biuf" for kind in frame.dtypes):
+        return
+    strays, n_cells, are_rare = [], 0, True
+    for name, values in frame.items():
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            return
+        if not _is_one_hot(values):
+            found = values[~(values.isin([0, 1, "0", "1", ""]) | values.isna())]
+            n_cells += len(found)
+            are_rare &= len(found) <= _STRAY_SHARE * len(frame)
+            if (n_cells > 1 and not are_rare) or len(found) == len(frame):
+                return
+            strays += [(name, row, value) for row, value in found[:1].items()]
+    if strays:
+        name, row, value = strays[0]
+        raise InputError(
+            f"Column {name!r} holds {value!r} in row {row!r}, but nearly all of the frame is 0 and "
+            "1. Correct that cell, or pass `frame > 0` if these are quantities, or "
+            '`frame.astype("category")` to make each column=value an item.'
+        )
+
+
 def _sparse_matrix(frame: pd.DataFrame) -> Any:
     from scipy.sparse import csc_array
 
@@ -75,7 +104,7 @@ def _from_categories(frame: pd.DataFrame) -> Baskets:
     columns, sizes, labels = [], [], []
     for name, values in frame.items():
         codes, uniques = factorize(values)
-        # Values that read the same, such as 3 and "3", are one item, and empty text is a gap.
+        # Values that read the same, such as 3 and "3", are one item, and empty text is missing.
         texts = [category_text(value) for value in uniques]
         distinct = {text: n for n, text in enumerate(sorted(set(texts) - {""}))}
         columns.append(np.array([*(distinct.get(text, -1) for text in texts), -1], np.int32)[codes])

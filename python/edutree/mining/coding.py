@@ -1,28 +1,26 @@
 """A table as small whole codes, one for each category or range, and those codes in words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from edutree import _core
-from edutree.encoding import UNSEEN, Schema, as_frame, as_table
+from edutree.encoding import UNSEEN, Categorical, Schema, as_table
 from edutree.encoding.encoder import forget_single_values
-from edutree.errors import InputError
 from edutree.mining.conditions import Condition, Scale, scale_of
 from edutree.runtime import fields_only
 
-# Codes have 16 bits, and two of them are kept for unknown values and gaps.
+# Codes have 16 bits, and two of them are kept for unknown and missing values.
 _MOST_CATEGORIES = 2**16 - 3
 
 
 @dataclass(frozen=True)
 class Coding:
-    """The codes of each column. The last is the gap.
+    """The codes of each column. The last is for a missing value.
 
     Before it come a category's values and one code for any other value, or the ranges between a
     number's `cuts`. `scales` says how to word those ranges.
@@ -34,13 +32,13 @@ class Coding:
 
     @classmethod
     def learn(
-        cls, X: Any, n_ranges: int, threads: int, categorical: Any = None
+        cls, X: Any, n_ranges: int, threads: int, categorical: Categorical = None
     ) -> tuple[Self, NDArray[np.uint16]]:
         """The coding of `X`, and its codes. Columns in `categorical` are not cut into ranges."""
         table = as_table(X)
-        schema, values = learn_columns(
-            table if categorical is None else _as_categories(table, categorical), threads
-        )
+        if isinstance(categorical, str) and categorical == "all":
+            categorical = [True] * table.shape[1]
+        schema, values = learn_columns(table, threads, categorical)
         kinds = [column.kind for column in schema.columns]
         wanted = [0 if kind == "category" else n_ranges for kind in kinds]
         found = _core.learn_ranges(values.T, wanted, [kind == "date" for kind in kinds], threads)
@@ -72,8 +70,8 @@ class Coding:
     def condition(self, position: int, codes: Collection[int]) -> Condition:
         """The condition that the column at `position` has one of `codes`."""
         column, cuts = self.schema.columns[position], self.cuts[position]
-        gap = len(column.categories) + len(cuts) + 1
-        known, missing = sorted(set(codes) - {gap}), gap in codes
+        missing_code = len(column.categories) + len(cuts) + 1
+        known, missing = sorted(set(codes) - {missing_code}), missing_code in codes
         if not known:
             return Condition(column, values=(), missing=True)
         if column.kind != "category":
@@ -81,7 +79,7 @@ class Coding:
             high = float(cuts[known[-1]]) if known[-1] < len(cuts) else np.inf
             return Condition(column, low, high, missing=missing, scale=self.scales[position])
         negated = known[-1] == len(column.categories)
-        named = np.setdiff1d(np.arange(gap - 1), known).tolist() if negated else known
+        named = np.setdiff1d(np.arange(missing_code - 1), known).tolist() if negated else known
         values = tuple(sorted(column.categories[code] for code in named))
         return Condition(column, values=values, negated=negated, missing=missing)
 
@@ -92,9 +90,11 @@ def readable_cuts(values: NDArray[Any], n_ranges: int) -> NDArray[np.float64]:
     return _core.learn_ranges(column, [n_ranges], [False], 1)[0][0]
 
 
-def learn_columns(X: Any, threads: int) -> tuple[Schema, NDArray[np.float64]]:
+def learn_columns(
+    X: Any, threads: int, categorical: Categorical = None
+) -> tuple[Schema, NDArray[np.float64]]:
     """The schema and the values of `X`, without the categories that could name a student."""
-    schema, values = Schema.learn(X, threads)
+    schema, values = Schema.learn(X, threads, categorical)
     columns = list(schema.columns)
     for place, column in enumerate(schema.columns):
         kept = min(len(forget_single_values(column).categories), _MOST_CATEGORIES)
@@ -104,30 +104,3 @@ def learn_columns(X: Any, threads: int) -> tuple[Schema, NDArray[np.float64]]:
                 column, categories=column.categories[:kept], counts=column.counts[:kept]
             )
     return replace(schema, columns=tuple(columns)), values
-
-
-def find_columns(schema_names: Sequence[str], wanted: Any, parameter: str) -> list[int]:
-    """The positions of the columns that a parameter gives by name or by position."""
-    positions = []
-    for column in wanted if pd.api.types.is_list_like(wanted) else [wanted]:
-        if isinstance(column, int | np.integer) and 0 <= column < len(schema_names):
-            positions.append(int(column))
-        elif str(column) in schema_names:
-            positions.append(schema_names.index(str(column)))
-        else:
-            raise InputError(
-                f"{parameter} names {column!r}, which is not a column; choose from "
-                f"{', '.join(map(repr, schema_names[:20]))}."
-            )
-    return positions
-
-
-def _as_categories(table: Any, categorical: Any) -> pd.DataFrame:
-    frame = as_frame(table).copy(deep=False)
-    names = list(map(str, frame.columns))
-    everything = isinstance(categorical, str) and categorical == "all"
-    for position in (
-        range(len(names)) if everything else find_columns(names, categorical, "categorical")
-    ):
-        frame.isetitem(position, frame.iloc[:, position].astype("category"))
-    return frame

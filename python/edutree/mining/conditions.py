@@ -20,7 +20,7 @@ _MOST_VALUES_NAMED = 20
 class Condition:
     """A test of one column: `low <= value < high`, or that it is one of `values`.
 
-    `negated` turns the latter into "none of", and `missing` says whether a gap passes.
+    `negated` turns the latter into "none of", and `missing` says whether a missing value passes.
     """
 
     column: Column

@@ -47,7 +47,7 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         Take off the gain that more than five branches would have by chance, so that a column like
         an ID does not win.
     categorical
-        Numeric columns that get one branch for each value: names, positions or "all".
+        Numeric columns that get one branch for each value: names, positions, a mask or "all".
     max_bins
         A numeric column offers one cut fewer than this.
     class_weight
@@ -86,6 +86,17 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    @classmethod
+    def published(cls, **parameters: Any) -> Self:
+        """Quinlan's tree: plain gain, a branch for each value, no pruning. Keywords override."""
+        settings: dict[str, Any] = {
+            "pruning": None,
+            "min_samples_leaf": 1,
+            "penalize_many_values": False,
+            "categorical": "all",
+        }
+        return cls(**settings | parameters)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree and prune it."""

@@ -31,8 +31,8 @@ def apriori(
     ----------
     transactions
         Lists of items; a frame or array of booleans, or of 0 and 1; a sparse matrix, whose items
-        are its column numbers; or any other frame, whose items are `column=value`. A gap is never
-        an item.
+        are its column numbers; or any other frame, whose items are `column=value`. A missing value
+        is never an item. A frame of 0 and 1 with a stray other value is refused.
     min_support
         A float is a share of the baskets and an int a count. Both are inclusive.
     max_len

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.metrics import silhouette_score
 
-from edutree.encoding import row_weights
+from edutree.encoding import Categorical, row_weights
 from edutree.errors import InputError
 from edutree.estimator import TableEstimator
 from edutree.mining.lloyd import Floats, Lloyd, Points, Solution, nearest
@@ -28,6 +28,7 @@ from edutree.runtime import (
 
 # Starts are compared on a sample of this many rows; the best is then run on all of them.
 _SAMPLE = 10_000
+# A silhouette needs the distances between all pairs of rows.
 _SILHOUETTE_SAMPLE = 1_500
 
 
@@ -58,8 +59,10 @@ class ImprovedKMeans(
     max_outlier_share
         At most this share of the rows is flagged.
     scale
-        Whether to measure each number in its standard deviations. "auto" does so unless every
-        column is a number.
+        Whether to measure each number in its standard deviations. "auto" does so for a frame,
+        whose columns have units of their own, but takes an array of numbers as points.
+    categorical
+        Columns whose numbers are codes: names, positions or a mask.
     max_iter, tol
         As in scikit-learn's `KMeans`.
 
@@ -87,6 +90,7 @@ class ImprovedKMeans(
         max_clusters: int = 10,
         max_outlier_share: float = 0.05,
         scale: bool | str = "auto",
+        categorical: Categorical = None,
         max_iter: int = 300,
         tol: float = 1e-4,
         random_state: RandomState = None,
@@ -98,16 +102,23 @@ class ImprovedKMeans(
         self.max_clusters = max_clusters
         self.max_outlier_share = max_outlier_share
         self.scale = scale
+        self.categorical = categorical
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @classmethod
+    def published(cls, **parameters: Any) -> Self:
+        """The paper's four groups, from its seeding on all rows, unscaled. Keywords override."""
+        settings: dict[str, Any] = {"n_clusters": 4, "init": "published", "scale": False}
+        return cls(**settings | parameters)
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the outliers and the groups."""
         lloyd = self._check_parameters()
         scale = None if self.scale == "auto" else bool(self.scale)
-        space, rows = Space.learn(X, scale, lloyd.threads)
+        space, rows = Space.learn(X, scale, lloyd.threads, self.categorical)
         weights = row_weights(sample_weight, len(rows))
         counts = np.full(len(rows), True) if weights is None else weights > 0
         everything = Points(rows, weights)
@@ -143,7 +154,7 @@ class ImprovedKMeans(
         return self
 
     def embed(self, X: Any) -> Floats:
-        """The rows as the points that are grouped: scaled, gaps filled and categories one-hot."""
+        """The rows as the points that are grouped: scaled, filled in, and categories one-hot."""
         self._check_fitted()
         return self.space_.points(X, thread_count(self.n_jobs))
 

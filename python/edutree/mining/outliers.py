@@ -7,7 +7,9 @@ import numpy as np
 
 from edutree.mining.lloyd import Floats, Lloyd, Points, nearest
 
+# The rough groups need only be near the real ones, so a few quick runs will do.
 _ROUNDS, _STARTS = 4, 2
+# A small group this many times as wide as the tightest is scattered outliers, not a group.
 _LOOSE = 3
 
 
@@ -29,6 +31,7 @@ class Fences:
             if not is_group.any():
                 break
             centres, core = solution.centres[is_group], core.where(is_group[solution.labels])
+            # If a tenth of the rows has gone, they are small groups and not a few outliers.
             if is_group.all() or len(core) < 0.9 * len(points):
                 break
         labels, distances = nearest(points.rows, centres, lloyd.threads)

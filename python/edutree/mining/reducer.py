@@ -12,11 +12,12 @@ from edutree.encoding import as_frame
 from edutree.errors import InputError
 from edutree.estimator import TableEstimator
 from edutree.mining.associations import NONE, column_rules
-from edutree.mining.coding import Coding, find_columns
+from edutree.mining.coding import Coding
 from edutree.mining.conditions import premise
 from edutree.mining.itemsets import check_support, least_count
 from edutree.primitives import information_gain
 from edutree.runtime import check_number, check_whole, thread_count
+from edutree.wording import as_list, find_column
 
 _SOURCES = ["column_1", "column_2"]
 
@@ -43,7 +44,7 @@ class AssociationReducer(SelectorMixin, TableEstimator):
     max_bins
         Numbers are compared in this many ranges.
     categorical
-        Numeric columns that are compared value by value: names, positions or "all".
+        Numeric columns that are compared value by value: names, positions, a mask or "all".
 
     Attributes
     ----------
@@ -75,6 +76,12 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         self.max_bins = max_bins
         self.categorical = categorical
         self.n_jobs = n_jobs
+
+    @classmethod
+    def published(cls, **parameters: Any) -> Self:
+        """As in the paper, one strong rule on plain values drops a column. Keywords override."""
+        settings: dict[str, Any] = {"min_coverage": 0, "categorical": "all"}
+        return cls(**settings | parameters)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the rules, and the columns that they make redundant."""
@@ -132,7 +139,7 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         self, X: Any, y: Any, names: list[str], codes: NDArray[np.uint16]
     ) -> tuple[list[int], NDArray[np.float64]]:
         """The positions of the target, and how much each column tells about it."""
-        targets = [] if self.target is None else find_columns(names, self.target, "target")
+        targets = [_position(column, names) for column in as_list(self.target)]
         if y is None:
             labels = codes[targets[0]] if targets else np.zeros(codes.shape[1], dtype=np.uint16)
             return targets, information_gain(codes.T, labels, n_jobs=self.n_jobs)
@@ -144,6 +151,7 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         labels = Coding.learn(outcome[:, None], 32, 1)[1][0]
         gains = information_gain(codes.T, labels, n_jobs=self.n_jobs)
         frame = as_frame(X)
+        # The first rows rule out most columns, which spares comparing them in full.
         first = frame.iloc[:16]
         for position, (name, (_, cells)) in enumerate(zip(names, first.items(), strict=True)):
             is_copy = _is_copy(cells, outcome[:16]) and _is_copy(frame.iloc[:, position], outcome)
@@ -167,6 +175,12 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _position(target: Any, names: list[str]) -> int:
+    if isinstance(target, int | np.integer) and 0 <= target < len(names):
+        return int(target)
+    return names.index(find_column(target, names, "target"))
 
 
 def _is_copy(cells: pd.Series, outcome: NDArray[Any]) -> bool:

@@ -12,16 +12,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from edutree.blas import one_blas_thread
-from edutree.encoding import as_frame, encode_numbers, row_weights
+from edutree.encoding import Categorical, Scaler, as_frame, encode_numbers, row_weights
 from edutree.errors import InputError
 from edutree.estimator import TableEstimator
-from edutree.neural.features import Features, Scale
+from edutree.explanation import Explanation, explain_by_sampling, synthetic_background
+from edutree.neural.features import Features
 from edutree.neural.linear import fit_linear, predict_linear
 from edutree.neural.network import (
     NETWORKS,
     Backend,
     Floats,
-    Inputs,
     Weights,
     forward_in_blocks,
     initial_weights,
@@ -46,16 +46,17 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
 
     An LSTM reads the exams (the short term), embeddings and a dense layer read the background (the
     long term), and the two are joined. By default the network corrects a ridge regression, as far
-    as held-out students bear the correction out. The published network is `linear_path=False,
-    fusion_size=0, early_stopping=False, average=False`.
+    as held-out students bear the correction out. `published` gives the paper's network.
 
     Parameters
     ----------
     history : list of lists of columns
-        Each exam's score columns, oldest exam first, with the subjects in the same order. A gap
-        is a missed paper. For an array, give column numbers.
+        Each exam's score columns, oldest exam first, with the subjects in the same order. A
+        missing value is a missed paper. For an array, give column numbers.
     static : list of columns, default=None
         Background columns, text or numbers. None takes every other column, and [] none.
+    categorical : list of columns, default=None
+        Background columns whose numbers are codes.
     network : {"lstm", "bilstm", "rnn", "mlp"}, default="lstm"
         What reads the exams.
     attention : bool, default=False
@@ -100,6 +101,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         history: Sequence[Any] | None = None,
         static: Sequence[Any] | None = None,
         *,
+        categorical: Categorical = None,
         network: str = "lstm",
         attention: bool = False,
         short_term_size: int = 64,
@@ -119,6 +121,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
     ) -> None:
         self.history = history
         self.static = static
+        self.categorical = categorical
         self.network = network
         self.attention = attention
         self.short_term_size = short_term_size
@@ -136,6 +139,22 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @classmethod
+    def published(
+        cls,
+        history: Sequence[Any] | None = None,
+        static: Sequence[Any] | None = None,
+        **parameters: Any,
+    ) -> Self:
+        """The paper's layers and its 100 epochs, with no ridge regression. Keywords override."""
+        settings: dict[str, Any] = {
+            "linear_path": False,
+            "fusion_size": 0,
+            "early_stopping": False,
+            "average": False,
+        }
+        return cls(history, static, **settings | parameters)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Learn one outcome, or several if `y` has columns.
 
@@ -152,30 +171,48 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
             groups = None if groups is None else groups[used]
         seed = draw_seed(self.random_state)
         held_out = self._held_out(len(frame), seed, groups)
-        features, scale = Features.of(frame, self.history, self.static), Scale.of(targets)
-        inputs = features.transform(features.select(frame))
-        rows = Rows(inputs, scale.standardise(targets), weights / weights.mean())
+        features = Features.of(frame, self.history, self.static, self.categorical)
+        matrix, scaler = features.read(features.select(frame)), Scaler.standard(targets)
+        rows = Rows(features.inputs(matrix), scaler.transform(targets), weights / weights.mean())
         with one_blas_thread:
-            self._learn(rows, held_out, features, scale, schedule, shape, seed)
+            self._learn(rows, held_out, features, scaler, schedule, shape, seed)
         self._note_columns(features.table)
-        self.features_, self.target_scale_ = features, scale
+        self.features_, self.target_scaler_ = features, scaler
+        self.background_ = synthetic_background(matrix, features.sources)
         self.target_range_ = _scale_ends(targets)
         self.flat_target_ = np.asarray(y).ndim == 1
         return self
 
     def predict(self, X: Any) -> Floats:
         """Forecasts in the outcome's units; a column for each outcome if `y` had columns."""
-        standard = self._in_blocks(X, self._predict_standard)
-        scores = standard * self.target_scale_.spread + self.target_scale_.mean
-        scores = scores.clip(*self.target_range_)
-        return np.asarray(scores[:, 0] if self.flat_target_ else scores)
+        return self._in_blocks(X, self._forecast)
+
+    def explain(
+        self, X: Any, *, background: Any = None, n_permutations: int | None = None
+    ) -> Explanation:
+        """Sampled Shapley values, which add up to `predict`. A column that is not read gets 0.
+
+        Rows are compared with the `background` table, by default a synthetic summary of the
+        training rows. More `n_permutations` take longer and leave less sampling error.
+        """
+        check_is_fitted(self)
+        with one_blas_thread:
+            return explain_by_sampling(
+                self,
+                X,
+                encode=lambda table: self.features_.read(self.features_.select(table)),
+                sources=self.features_.sources,
+                predict=self._forecast,
+                background=background,
+                n_permutations=n_permutations,
+            )
 
     def exam_weights(self, X: Any) -> pd.DataFrame:
         """The attention paid to each exam: a row a student, summing to 1 over the exams sat."""
         check_is_fitted(self)
         if "attention" not in self.weights_:
             raise InputError("This model does not weigh exams; fit it with attention=True.")
-        shares = self._in_blocks(X, lambda inputs: short_term(self.weights_, inputs, Backend())[1])
+        shares = self._in_blocks(X, self._attention)
         names = [", ".join(exam) for exam in self.features_.exams]
         return pd.DataFrame(shares, index=as_frame(X).index, columns=names)
 
@@ -184,7 +221,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         rows: Rows,
         held_out: NDArray[np.bool_],
         features: Features,
-        scale: Scale,
+        scaler: Scaler,
         schedule: Schedule,
         shape: dict[str, Any],
         seed: int,
@@ -205,7 +242,7 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         training = rows.take(~held_out)
         validation = rows.take(held_out) if held_out.any() else None
         weights, self.best_epoch_, self.loss_curve_ = train(
-            weights, training, validation, schedule, generator, scale.spread
+            weights, training, validation, schedule, generator, 1 / scaler.factor
         )
         self.n_iter_ = len(self.loss_curve_)
         self.network_share_ = np.ones(n_targets)
@@ -214,26 +251,31 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         _embed_unseen(weights, training.inputs.codes, features.code_ranges)
         self.weights_, self.linear_ = weights, linear
 
-    def _predict_standard(self, inputs: Inputs) -> Floats:
+    def _forecast(self, matrix: Floats) -> Floats:
+        inputs = self.features_.inputs(matrix)
         standard = np.zeros((len(inputs.exams), len(self.network_share_)))
         if self.network_share_.any():
             standard += self.network_share_ * forward_in_blocks(self.weights_, inputs)
         if self.linear_ is not None:
             standard += predict_linear(self.linear_, inputs, self.features_.n_codes)
-        return standard
+        scores = self.target_scaler_.inverse_transform(standard).clip(*self.target_range_)
+        return np.asarray(scores[:, 0] if self.flat_target_ else scores)
 
-    def _in_blocks(self, X: Any, compute: Callable[[Inputs], Any]) -> Floats:
+    def _attention(self, matrix: Floats) -> Any:
+        return short_term(self.weights_, self.features_.inputs(matrix), Backend())[1]
+
+    def _in_blocks(self, X: Any, compute: Callable[[Floats], Any]) -> Floats:
         check_is_fitted(self)
         frame = self.features_.select(X)
 
         def block(start: int) -> Any:
-            return compute(self.features_.transform(frame.iloc[start : start + _ROWS_AT_ONCE]))
+            return compute(self.features_.read(frame.iloc[start : start + _ROWS_AT_ONCE]))
 
         with one_blas_thread:
             if len(frame) <= _ROWS_AT_ONCE:
                 return np.asarray(block(0))
             threads = Parallel(thread_count(self.n_jobs), require="sharedmem")
-            return np.vstack(threads(map(delayed(block), range(0, len(frame), _ROWS_AT_ONCE))))
+            return np.concatenate(threads(map(delayed(block), range(0, len(frame), _ROWS_AT_ONCE))))
 
     def _held_out(self, n_rows: int, seed: int, groups: Any) -> NDArray[np.bool_]:
         if not self.early_stopping:

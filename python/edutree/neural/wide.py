@@ -11,7 +11,7 @@ from edutree.encoding import as_frame, category_text
 from edutree.errors import InputError
 from edutree.neural.history import require_column, score_column
 from edutree.runtime import check_choice
-from edutree.wording import as_list
+from edutree.wording import as_list, counted
 
 _MOST_CELLS = 200_000_000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?")
@@ -39,7 +39,7 @@ def long_to_wide(
         categorical, or names that differ only in one number, such as "mock 2" and "mock 10".
     align : {"exam", "latest"}, default="exam"
         "latest" is for students who sit exams on days of their own: the exams are numbered so that
-        everyone's latest is the last, and a shorter history starts with gaps.
+        everyone's latest is the last, and a shorter history starts with missing scores.
     repeats : {"first", "last", "max", "mean"}, default=None
         Which score counts if a student has several for one paper. By default that is an error.
     """
@@ -49,8 +49,11 @@ def long_to_wide(
     roles = dict.fromkeys(keys, "student") | {exam: "exam"}
     for name, role in (roles if subject is None else roles | {subject: "subject"}).items():
         require_column(frame, name, role)
-        if gaps := int(frame[name].isna().sum()):
-            raise InputError(f"The {role} column {name!r} has {gaps:,} gap(s); fill or drop them.")
+        if n_missing := int(frame[name].isna().sum()):
+            raise InputError(
+                f"The {role} column {name!r} has {counted(n_missing, 'missing value')}; fill in "
+                "or drop those rows."
+            )
     by_student = frame.groupby(keys, observed=True)
     students = by_student.size().index
     exams = pd.Index(_in_time_order(frame[exam]) if order is None else list(dict.fromkeys(order)))

@@ -110,7 +110,7 @@ def _refuse(column: int, value: Any, labels: Sequence[Any] | None) -> NoReturn:
 
 
 def _name_items(labels: list[Any]) -> tuple[NDArray[np.int32], Sequence[Any] | None]:
-    """Number the items in sorted order, leaving out gaps."""
+    """Number the items in sorted order, leaving out missing ones."""
     kinds = set(map(type, labels))
     present = [n for n, label in enumerate(labels) if label is not None]
     if not kinds <= {int, str, type(None)}:

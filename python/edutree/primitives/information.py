@@ -11,7 +11,7 @@ from edutree.runtime import thread_count
 
 
 def entropy(y: Any, *, n_jobs: int | None = None) -> float:
-    """The entropy of the labels `y`, which may be of any type. Gaps count as one more label."""
+    """The entropy of the labels `y`, which may be of any type. Missing ones count as one more."""
     return _core.entropy(_labels(y), thread_count(n_jobs))
 
 

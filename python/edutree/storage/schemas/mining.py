@@ -7,7 +7,8 @@ import pandas as pd
 
 from edutree.storage.field_types import Matrix, Vector
 from edutree.storage.kinds import Kind, TableEstimator
-from edutree.storage.schemas.encoding import Schema
+from edutree.storage.migration import Record, from_version_1
+from edutree.storage.schemas.encoding import Scaler, Schema
 
 
 class Coding(Kind, at="edutree.mining.coding:Coding"):
@@ -36,8 +37,13 @@ class ID3Classifier(TableEstimator, at="edutree:ID3Classifier"):
 class Space(Kind, at="edutree.mining.space:Space"):
     schema: Schema
     means: Vector[np.float64]
-    units: Vector[np.float64]
-    scaled: bool
+    scaler: Scaler
+
+
+@from_version_1("Space")
+def _gather_scaler(space: Record) -> None:
+    centre = space["means"] * space.pop("scaled")
+    space["scaler"] = Record("Scaler", centre=centre, factor=1 / space.pop("units"))
 
 
 class Fences(Kind, at="edutree.mining.outliers:Fences"):
