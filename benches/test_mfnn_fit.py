@@ -73,7 +73,7 @@ def fold_seconds():
     data, seconds = generated(1000), {}
     for fold, share in enumerate([0.2, 0.21, 0.3], 1):
         train, _ = data.split(share, fold)
-        model = make_model("mfnn", "numbers", history=data.history, max_epochs=5)
+        model = make_model("mfnn", "regression", history=data.history, max_epochs=5)
         start = time.perf_counter()
         model.fit(data.X.iloc[train], data.y.iloc[train])
         seconds[f"fit {fold}"] = time.perf_counter() - start

@@ -50,7 +50,9 @@ ORDERS = {
 
 def light_xdf(runner, tables):
     makers = {name: _maker(name) for name in LIGHT_XDF_MODELS}
-    results = {name: runner.compare(name, makers, *_table(name), "classes", 0.3) for name in tables}
+    results = {
+        name: runner.compare(name, makers, *_table(name), "classification", 0.3) for name in tables
+    }
     for score in ("accuracy", "macro_recall", "macro_f1", "auc"):
         yield _scores(results, score)
     yield markdown("CPU seconds a fit", by_table(results, "fit_cpu_seconds"), 2)
@@ -65,7 +67,9 @@ def ada_mdf(runner, tables):
         makers = {model: _maker(model) for model in ADA_MDF_MODELS}
         if name == "synthetic-need":
             makers["points formula"] = lambda seed, threads: PointsFormula("points")
-        results[name] = runner.compare(name, makers, X, y, "classes", 0.2, order=ORDERS.get(name))
+        results[name] = runner.compare(
+            name, makers, X, y, "classification", 0.2, order=ORDERS.get(name)
+        )
     for score in ("macro_f1", "accuracy", "auc"):
         yield _scores(results, score)
     yield markdown("CPU seconds a fit", by_table(results, "fit_cpu_seconds"), 2)
@@ -112,7 +116,9 @@ def _scores(results, score):
 
 
 def _maker(name):
-    return lambda seed, threads: make_model(name, "classes", random_state=seed, n_jobs=threads)
+    return lambda seed, threads: make_model(
+        name, "classification", random_state=seed, n_jobs=threads
+    )
 
 
 def _table(name):

@@ -63,7 +63,7 @@ def _compare(runner, name, models, test_share):
 
     def maker(model, settings):
         return lambda seed, threads: make_model(
-            model, "numbers", history=data.history, random_state=seed, n_jobs=threads, **settings
+            model, "regression", history=data.history, random_state=seed, n_jobs=threads, **settings
         )
 
     makers = {label: maker(*model) for label, model in models.items()}
@@ -73,7 +73,7 @@ def _compare(runner, name, models, test_share):
         makers,
         data.X,
         data.y,
-        "numbers",
+        "regression",
         test_share,
         groups=students,
         tolerance=data.tolerance,

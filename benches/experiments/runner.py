@@ -9,8 +9,9 @@ import joblib
 import pandas as pd
 
 from edutree import Comparison
-from edutree.evaluation.compare import read_outcome
-from edutree.evaluation.holdouts import repeated_splits
+from edutree.evaluation.compare import make_dataset
+from edutree.evaluation.splits import repeated_splits
+from edutree.evaluation.step import HitRule, Learner
 from edutree.evaluation.trial import ENOUGH_SPLITS, run_trial
 from edutree.storage.atomic import writing
 
@@ -23,31 +24,34 @@ class Runner:
     only: list[str] | None
     max_rows: int | None
 
-    def compare(self, name, makers, X, y, task, test_size, *, groups=None, **scoring):
+    def compare(self, name, makers, X, y, task, test_size, *, groups=None, order=None, **hits):
         """`makers` gives, by label, a function from a seed and a thread count to a model."""
         if self.max_rows and len(X) > self.max_rows:
             rows = X.reset_index().sample(self.max_rows, random_state=0).index
             X, y = X.iloc[rows], y.iloc[rows]
             groups = None if groups is None else groups[rows]
-        outcome, codes = read_outcome(y, len(X), task, groups, **scoring)
-        splits = repeated_splits(len(X), self.runs, test_size, 0, classes=codes, groups=groups)
+        data = make_dataset(X, y, task, groups=groups, order=order)
+        hit_rule = HitRule(**hits).settled(data)
+        splits = repeated_splits(data, self.runs, test_size, 0)
         trials = {}
         for label, make in makers.items():
             if not self.only or label in self.only:
                 trials[label] = [
-                    self._trial(name, label, make(seed, self.threads), X, outcome, split)
+                    self._trial(name, label, make(seed, self.threads), data, hit_rule, split)
                     for seed, split in enumerate(splits)
                 ]
         return Comparison(trials)
 
-    def _trial(self, name, label, model, X, outcome, split):
+    def _trial(self, name, label, model, data, hit_rule, split):
         """A fit is not repeated unless its table, split or the model's parameters changed."""
         key = joblib.hash((name, type(model).__name__, repr(model.get_params()), split))
         path = self.folder / "fits" / f"{key}.pickle"
         kept = pickle.loads(path.read_bytes()) if path.exists() else None
         if kept and (self.runs >= ENOUGH_SPLITS or kept.jackknife is not None):
             return kept
-        trial = run_trial(model, X, outcome, split, jackknife=self.runs < ENOUGH_SPLITS)
+        trial = run_trial(
+            Learner(model), data, split, hit_rule, jackknife=self.runs < ENOUGH_SPLITS
+        )
         result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
         print(f"{name}, {label}: {result}", file=sys.stderr)
         if not trial.error:

@@ -1,19 +1,13 @@
-"""Folds and held-out rows that keep classes in proportion and a group's rows together."""
+"""Folds that keep classes in proportion and a group's rows together."""
 
 import warnings
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.errors import InputError
-
-# The rows to train on, and the rows to score.
-Split: TypeAlias = tuple[NDArray[np.intp], NDArray[np.intp]]
-
-# Beyond this, one fifth holds enough rows for steady scores.
-_MOST_ROWS_FOR_ALL_FOLDS = 2_500
 
 
 def group_codes(groups: Any, n_rows: int) -> NDArray[np.intp]:
@@ -66,12 +60,3 @@ def fold_numbers(
         for fold, (_, held_out) in enumerate(splitter.split(first_rows, strata)):
             folds[held_out] = fold
     return folds[units]
-
-
-def held_out_splits(
-    n_rows: int, seed: int, *, classes: NDArray[Any] | None = None, groups: Any = None
-) -> list[Split]:
-    """Random splits for scoring: each fifth in turn, or only one fifth of a large table."""
-    folds = fold_numbers(n_rows, 5, seed, classes=classes, groups=groups)
-    used = range(1 if n_rows > _MOST_ROWS_FOR_ALL_FOLDS else folds.max() + 1)
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in used]

@@ -7,7 +7,7 @@ from edutree import InputError, make_students
 from edutree.checks.cohorts import cohort_split
 from edutree.checks.preparation import prepare
 from edutree.checks.spellings import known_categories
-from edutree.splits import held_out_splits
+from edutree.evaluation.splits import held_out_splits
 
 ROWS = 300
 
@@ -116,17 +116,17 @@ def test_a_rescaled_mark_is_a_copy_also_under_bands(table):
 @pytest.mark.parametrize(
     ("values", "task"),
     [
-        ([3, 7, 20], "classes"),
-        ([0.0, 1.0], "classes"),
-        ([True, False], "classes"),
-        (list(range(20)), "numbers"),
-        ([1.5, 2.5, 4.0], "numbers"),
+        ([3, 7, 20], "classification"),
+        ([0.0, 1.0], "classification"),
+        ([True, False], "classification"),
+        (list(range(20)), "regression"),
+        ([1.5, 2.5, 4.0], "regression"),
     ],
 )
 def test_the_task_is_told_from_the_target(table, values, task):
     table["y"] = np.random.default_rng(0).choice(values, ROWS)
     assert prepare(table, "y").target.task == task
-    assert prepare(table, "y", task="regression").target.task == "numbers"
+    assert prepare(table, "y", task="regression").target.task == "regression"
 
 
 @pytest.mark.parametrize("bands", ["F:0,C:60,A:85", "A:85，C：60, F:0", {"F": 0, "C": 60, "A": 85}])
@@ -150,7 +150,7 @@ def test_repeated_students_and_copied_rows_stay_on_one_side(table):
     twice = pd.concat([table, table[:30].assign(student_id=range(1000, 1030))], ignore_index=True)
     prepared = prepare(twice, "result")
     assert prepared.id == "student_id"
-    for train, test in held_out_splits(len(twice), 0, groups=prepared.groups):
+    for train, test in held_out_splits(prepared, 0):
         assert not set(twice["student_id"][train]) & set(twice["student_id"][test])
         assert not set(twice["hours"][train] + twice["mark"][train] * 1e4) & set(
             twice["hours"][test] + twice["mark"][test] * 1e4

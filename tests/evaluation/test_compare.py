@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from edutree import InputError, compare, make_students, synthetic
-from edutree.evaluation.holdouts import repeated_splits
+from edutree import InputError, compare, jobs, make_students, synthetic
+from edutree.evaluation.compare import make_dataset
+from edutree.evaluation.splits import repeated_splits
 
 STUDENTS = make_students(300)
 X = STUDENTS[["school", "track", *synthetic.EXAMS[1], *synthetic.EXAMS[2]]]
@@ -136,9 +137,22 @@ def test_groups_stay_on_one_side_and_reach_the_model():
 
 def test_splits_test_every_row_equally_and_keep_a_lone_class_in_training():
     classes = np.repeat([0, 1, 2], [80, 10, 1])
-    splits = repeated_splits(91, 10, 0.2, 0, classes=classes)
+    splits = repeated_splits(make_dataset(np.zeros((91, 1)), classes, None), 10, 0.2, 0)
     assert np.bincount(np.concatenate([test for _, test in splits])).tolist() == [2] * 90
     assert all(np.bincount(classes[test]).tolist() == [16, 2] for _, test in splits)
+
+
+@pytest.mark.parametrize(
+    ("values", "score"), [([0.5, 1.5], "auc"), ([1, 2, 3], "auc"), ([0.5, 1.5, 4], "rmse")]
+)
+def test_fit_and_both_comparisons_agree_on_the_task_and_the_score(values, score):
+    y = pd.Series(np.resize(values, 300))
+    table = NUMBERS.assign(y=y)
+    plain = compare(["random-forest"], NUMBERS, y, n_splits=5)
+    checked = jobs.compare(table, "y", models=["random-forest"], n_splits=5).comparison
+    study = jobs.fit(table, "y", model="random-forest")
+    assert checked.summary[score].item() == pytest.approx(plain.summary[score].item())
+    assert study.scores.at[score, "value"] == pytest.approx(plain.summary[score].item(), rel=0.02)
 
 
 def test_a_rebalanced_model_is_scored_on_its_real_probabilities():
@@ -179,10 +193,10 @@ def test_other_backends_give_the_same_scores(grades):
         (["logistc"], {}, "The closest is 'logistic'"),
         ([], {}, "models is empty"),
         ([LogisticRegression], {}, "give a name"),
-        (["logistic", "ridge"], {}, "'ridge' does not predict classes"),
-        (["logistic"], {"order": ["no"]}, "lacks the class 'yes'"),
+        (["logistic", "ridge"], {}, "'ridge' is not for classification"),
+        (["logistic"], {"order": ["no"]}, "does not do for 'yes'"),
         (["logistic"], {"score": "rmse"}, "score='rmse'"),
-        (["logistic"], {"tolerance": 1}, "suit numbers"),
+        (["logistic"], {"tolerance": 1}, "for regression"),
         (["logistic"], {"n_splits": 0}, "n_splits=0"),
         (["logistic"], {"test_size": 30}, "test_size=30"),
         (["logistic"], {"groups": np.zeros(300)}, "too few"),

@@ -18,7 +18,7 @@ def graded(n_rows, n_classes=4, seed=0):
 
 def scores_of(truth, predicted, chances, **options):
     classes = GRADES[: chances.shape[1]]
-    return metrics.class_scores(
+    return metrics.classification_scores(
         classes[truth], classes[predicted], classes, chances, ordered=True, **options
     )
 
@@ -60,7 +60,10 @@ def test_copies_of_a_student_do_not_narrow_the_interval():
 def test_a_class_that_the_test_rows_lack_is_left_out_of_the_averages():
     chances = [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1]] * 5
     arguments = list("ab") * 5, list("ab") * 5, list("abc"), chances
-    assert metrics.class_scores(*arguments).loc[["macro_f1", "auc"], "value"].tolist() == [1, 1]
+    assert metrics.classification_scores(*arguments).loc[["macro_f1", "auc"], "value"].tolist() == [
+        1,
+        1,
+    ]
     each = metrics.per_class_scores(*arguments)
     assert each["rows"].tolist() == [5, 5, 0]
     assert each.loc["c"].drop("rows").isna().all()
@@ -73,10 +76,10 @@ def test_per_class_scores_and_confusion():
     assert metrics.confusion(*arguments).to_numpy().tolist() == [[3, 0], [1, 1]]
 
 
-def test_number_scores():
+def test_regression_scores():
     truth = np.random.default_rng(0).normal(50, 10, 500)
     predicted = truth + np.resize([1, -3], 500)
-    table = metrics.number_scores(truth, predicted, tolerance=2)
+    table = metrics.regression_scores(truth, predicted, tolerance=2)
     assert table["value"][["rmse", "mae", "hit_rate"]].tolist() == pytest.approx([5**0.5, 2, 0.5])
     assert ((table["low"] < table["value"]) & (table["value"] < table["high"])).all()
 

@@ -11,7 +11,7 @@ STUDENTS = make_students(240)
 HISTORY = synthetic.EXAMS[1:]
 X = STUDENTS[["track", *HISTORY[0], *HISTORY[1]]]
 LEVEL = STUDENTS[HISTORY[1]].mean(axis=1)
-TARGETS = {"classes": LEVEL < 70, "numbers": LEVEL}
+TARGETS = {"classification": LEVEL < 70, "regression": LEVEL}
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ TARGETS = {"classes": LEVEL < 70, "numbers": LEVEL}
 )
 def test_every_name_makes_a_model_that_learns_from_text_and_gaps(task, name):
     model = clone(make_model(name, task, history=HISTORY, random_state=0, n_jobs=1))
-    assert is_classifier(model) == (task == "classes")
+    assert is_classifier(model) == (task == "classification")
     # edutree's own models are trained in their own tests.
     if not MODELS[name].storable and name not in ("most-common", "mean"):
         y = TARGETS[task]
@@ -29,9 +29,9 @@ def test_every_name_makes_a_model_that_learns_from_text_and_gaps(task, name):
 
 def test_refusals():
     with pytest.raises(InputError, match="history="):
-        make_model("mfnn", "numbers")
+        make_model("mfnn", "regression")
     with pytest.raises(InputError, match="no setting 'time_limit'"):
-        make_model("ridge", "numbers", time_limit=3)
+        make_model("ridge", "regression", time_limit=3)
 
 
 def test_the_last_exam_is_the_last_one_sat_in_the_outcomes_subject():

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.checks.target import find_class
 from edutree.encoding import Column, category_text
 from edutree.errors import InputError
-from edutree.splits import Split
+from edutree.evaluation.splits import Split
+from edutree.evaluation.target import find_class
 from edutree.wording import listed
 
 

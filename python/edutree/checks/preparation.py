@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from edutree.checks.columns import check_columns
 from edutree.checks.findings import Finding
 from edutree.checks.repeats import repeated_rows
 from edutree.checks.spellings import with_usual_spellings
-from edutree.checks.target import Bands, Target, read_target
+from edutree.checks.target import Bands, read_target
 from edutree.encoding import as_frame, category_text
 from edutree.errors import InputError
+from edutree.evaluation.dataset import Dataset
 from edutree.wording import as_list, counted, find_column, listed, refuse_repeated_columns
 
 Names: TypeAlias = str | Sequence[str] | None
@@ -47,30 +46,20 @@ class Roles(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prepared(Dataset):
     """A table made ready to learn from, without the rows that have no target.
 
-    `table` has every column, `X` the predictors, and `y` the target: floats, plain labels, or an
-    ordered categorical. Rows with the same number in `groups` belong on one side of a split.
-    `uses` says for each column what became of it.
+    `table` has every column, and `X` the predictors. `uses` says what became of each column.
     """
 
     table: pd.DataFrame
     X: pd.DataFrame
-    y: pd.Series
-    target: Target
-    groups: NDArray[np.intp] | None
     id: str | None
     cohort: str | None
     audit: list[str]
     baseline: str | None
     uses: dict[str, str]
     findings: list[Finding]
-
-    @cached_property
-    def truth(self) -> NDArray[Any]:
-        """The target as numbers, or as positions among its classes."""
-        return self.target.positions(self.y) if self.target.classes else np.asarray(self.y)
 
 
 def prepare(
@@ -87,7 +76,7 @@ def prepare(
     }
     uses = _given_uses(target, named)
     table, findings = _rows_with_target(table, target)
-    task = roles.get("task") or ("classes" if target in named["categorical"] else None)
+    task = roles.get("task") or ("classification" if target in named["categorical"] else None)
     goal, y, remarks = read_target(
         table[target], task, roles.get("bands"), as_list(roles.get("order"))
     )

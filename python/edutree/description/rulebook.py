@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from edutree.checks.findings import Finding
 from edutree.checks.preparation import Prepared
 from edutree.checks.privacy import SMALLEST_GROUP, are_enough
-from edutree.checks.target import Target
 from edutree.description.links import strongest_links
 from edutree.errors import InputError
-from edutree.evaluation.metrics import class_scores, share_interval
+from edutree.evaluation.metrics import classification_scores, share_interval
+from edutree.evaluation.target import Target
 from edutree.mining.conditions import premise
 from edutree.mining.id3 import ID3Classifier
 from edutree.mining.reducer import AssociationReducer
@@ -77,9 +77,9 @@ class Rulebook:
         predicted = tree.predict(X[held_out])
         guesses = np.full_like(predicted, pd.Series(y_seen).mode()[0])
         accuracy, baseline = (
-            class_scores(y[held_out], labels, data.target.classes, intervals=False)["value"][
-                "accuracy"
-            ]
+            classification_scores(y[held_out], labels, data.target.classes, intervals=False)[
+                "value"
+            ]["accuracy"]
             for labels in (predicted, guesses)
         )
         rules = _checked_rules(tree, data, held_out, students)

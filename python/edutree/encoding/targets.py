@@ -16,13 +16,11 @@ MAX_CLASSES = 1000
 
 def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, in the caller's own type, and each row's position among them."""
-    labels = _one_column(y, n_rows)
+    labels = target_column(y, n_rows)
     try:
         codes, uniques = pd.factorize(labels)
     except TypeError as error:
         raise InputError("y holds lists or other compound values; give one label a row.") from error
-    if (codes < 0).any():
-        raise _missing_error(codes < 0)
     found = np.asarray(uniques)
     if found.dtype == object and pd.api.types.infer_dtype(found) != "string":
         found = pd.Series(found, dtype=object).infer_objects().to_numpy()
@@ -36,11 +34,7 @@ def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]
             f"y has only one class, {found.tolist()[0]!r}, so there is nothing to tell apart; "
             "give rows of at least two."
         )
-    if len(found) > MAX_CLASSES:
-        raise InputError(
-            f"y has {len(found):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "If it holds numbers use a regressor; otherwise merge classes."
-        )
+    check_class_count(len(found))
     try:
         classes, positions = np.unique(found, return_inverse=True)
     except TypeError as error:
@@ -60,11 +54,17 @@ def in_declared_order(
     return classes[order], np.argsort(order)[codes]
 
 
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(
+            f"y has {count:,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it holds numbers use a regressor; otherwise merge classes."
+        )
+
+
 def encode_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
     """A regression target as finite floats."""
-    column = _one_column(y, n_rows)
-    if (missing := np.asarray(pd.isna(column))).any():
-        raise _missing_error(missing)
+    column = target_column(y, n_rows)
     if column.dtype.kind in "mM":
         raise InputError("y holds dates or durations; turn them into numbers, such as days.")
     try:
@@ -137,7 +137,8 @@ def _checked(given: Any, name: str) -> NDArray[np.float64]:
     return weights
 
 
-def _one_column(y: Any, n_rows: int) -> Any:
+def target_column(y: Any, n_rows: int) -> Any:
+    """`y` as a Series or an array, with a value for every row."""
     if y is None:
         raise InputError("This model requires y to be passed, but the target y is None.")
     if np.ma.is_masked(y):
@@ -163,6 +164,8 @@ def _one_column(y: Any, n_rows: int) -> Any:
         )
     if column.dtype.kind == "c":
         raise InputError("Complex data not supported: make y real numbers or classes.")
+    if (missing := np.asarray(pd.isna(column))).any():
+        raise _missing_error(missing)
     return column
 
 

@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from edutree.encoding import as_frame
 from edutree.evaluation.bootstrap import Floats
-from edutree.evaluation.stock import StockClassifier, StockRegressor
+from edutree.evaluation.library_models import LibraryClassifier, LibraryRegressor
+from edutree.evaluation.target import Task
 from edutree.neural.history import read_scores
 
 
@@ -55,6 +56,11 @@ class LastExamRegressor(RegressorMixin, BaseEstimator):
         return np.where(np.isnan(candidates), self.mean_, candidates)
 
 
+def formula_model(column: Any, task: Task) -> Any:
+    """An estimator of the school's present formula, whose result is in `column`."""
+    return (FormulaClassifier if task == "classification" else FormulaRegressor)(column)
+
+
 class FormulaClassifier(ClassifierMixin, BaseEstimator):
     """The school's present formula, whose result is in `column`.
 
@@ -68,7 +74,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         given = as_frame(X)[[self.column]]
-        self.model_ = StockClassifier("linear", random_state=0).fit(given, y)
+        self.model_ = LibraryClassifier("linear", random_state=0).fit(given, y)
         self.classes_ = self.model_.classes_
         values = given[self.column].dropna()
         is_class = values.isin(self.classes_)
@@ -101,7 +107,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         given, targets = as_frame(X)[[self.column]], np.asarray(y, dtype=float)
-        self.model_ = StockRegressor("linear", random_state=0).fit(given, targets)
+        self.model_ = LibraryRegressor("linear", random_state=0).fit(given, targets)
         errors = pd.Series(self._numbers(given) - targets)
         self.as_given_ = bool((errors**2).mean() <= targets.var())
         return self

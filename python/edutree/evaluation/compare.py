@@ -1,22 +1,26 @@
 """Several models on the same repeated splits."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.base import is_classifier, is_regressor
 
-from edutree.encoding import as_frame, as_table, encode_classes, encode_numbers
+from edutree.encoding import as_frame, as_table
+from edutree.encoding.targets import check_class_count, target_column
 from edutree.errors import InputError
-from edutree.evaluation.baselines import FormulaClassifier, FormulaRegressor
-from edutree.evaluation.bootstrap import Codes
+from edutree.evaluation.baselines import formula_model
 from edutree.evaluation.comparison import Comparison
-from edutree.evaluation.holdouts import repeated_splits
-from edutree.evaluation.metrics import hit_rate, score_names, usual_tolerance
-from edutree.evaluation.models import MODELS, Task, make_model, usual_models
-from edutree.evaluation.trial import ENOUGH_SPLITS, Outcome, Trial, run_trial
+from edutree.evaluation.dataset import Dataset
+from edutree.evaluation.metrics import score_names
+from edutree.evaluation.models import make_model, task_of, usual_models
+from edutree.evaluation.splits import Split, checked_splits, repeated_splits
+from edutree.evaluation.step import HitRule, Learner
+from edutree.evaluation.target import TASKS, Task, infer_task, make_target
+from edutree.evaluation.trial import ENOUGH_SPLITS, Trial, run_trial
 from edutree.neural.history import require_column
 from edutree.runtime import (
     RandomState,
@@ -27,12 +31,13 @@ from edutree.runtime import (
     progress_bar,
     thread_count,
 )
-from edutree.splits import Split, group_codes
+from edutree.splits import group_codes
+from edutree.wording import as_list
 
 Models: TypeAlias = Mapping[str, Any] | Iterable[Any] | None
 
 FORMULA = "formula"
-_MOST_NUMBERED_CLASSES = 10
+# Larger test sets give steadier scores, and larger fits cost more.
 _ROWS_FOR_FEWER_SPLITS = 5000
 
 
@@ -66,7 +71,7 @@ def compare(
     models : list or dict
         Names from `edutree.evaluation.models.MODELS`, or scikit-learn estimators, which are copied
         and get `X` as it is. A dict gives each a label. None is a usual set for the task.
-    task : {"classes", "numbers"}, default=None
+    task : {"classification", "regression"}, default=None
         By default told from the models, or else from `y`.
     n_splits, test_size : default=None
         By default ten splits (five from 5,000 rows), each testing 0.2 of every class.
@@ -88,13 +93,13 @@ def compare(
     random_state, n_jobs
         For the splits, and for the models given by name.
     """
-    table = as_table(X)
     given = labelled(models)
-    check_choice("task", task, (None, "classes", "numbers"))
-    task = task or ("classes" if order is not None else _likely_task(given.values(), y))
-    groups = None if groups is None else group_codes(groups, len(table))
-    outcome, codes = read_outcome(y, len(table), task, groups, order, tolerance, cutoffs)
-    check_choice("score", score, (None, *score_names(task == "classes", outcome.ordered)))
+    check_choice("task", task, (None, *TASKS))
+    task = task or ("classification" if order is not None else task_of(given.values()))
+    data = make_dataset(X, y, task, groups=groups, order=order)
+    task = data.target.task
+    hit_rule = HitRule(tolerance, cutoffs).settled(data)
+    check_choice("score", score, (None, *score_names(data.target)))
     seed = draw_seed(random_state)
     thread_count(n_jobs)
     estimators = {
@@ -103,72 +108,57 @@ def compare(
         else model
         for label, model in (given or labelled(usual_models(task, bool(history)))).items()
     }
-    entries = _entries(estimators, table, baseline, task)
+    learners = _learners(estimators, data, baseline)
     if splits is None:
-        usual = 10 if len(table) < _ROWS_FOR_FEWER_SPLITS else 5
+        usual = 10 if len(data.y) < _ROWS_FOR_FEWER_SPLITS else 5
         count = check_whole("n_splits", usual if n_splits is None else n_splits, 1, 1000)
         share = check_number("test_size", 0.2 if test_size is None else test_size, 0.01, 0.5)
-        shared = repeated_splits(len(table), count, share, seed, classes=codes, groups=groups)
+        shared = repeated_splits(data, count, share, seed)
     else:
-        shared = _checked_splits(splits, len(table))
-    return Comparison(_run_all(entries, outcome, shared, verbose), score)
+        shared = checked_splits(splits, len(data.y))
+    return Comparison(_run_all(learners, data, shared, hit_rule, verbose), score)
 
 
-def read_outcome(
-    y: Any,
-    n_rows: int,
-    task: Task,
-    groups: Codes | None = None,
-    order: Sequence[Any] | None = None,
-    tolerance: float | None = None,
-    cutoffs: Sequence[float] | None = None,
-) -> tuple[Outcome, Codes | None]:
-    """The checked outcome, and for classes each row's code."""
-    if task == "numbers":
-        values = encode_numbers(y, n_rows)
-        if tolerance is None and cutoffs is None:
-            tolerance = usual_tolerance(values)
-        # A faulty rule is refused now, before any model is fitted.
-        hit_rate(values[:1], values[:1], tolerance=tolerance, cutoffs=cutoffs)
-        return Outcome(values, groups, tolerance=tolerance, cutoffs=cutoffs), None
-    if tolerance is not None or cutoffs is not None:
-        raise InputError("A tolerance or cut-offs suit numbers, not classes; leave them out.")
-    classes, codes = encode_classes(y, n_rows)
-    values = classes[codes]
-    if order is None and isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
-        order = y.dtype.categories.tolist() if y.dtype.ordered else None
-    if order is not None:
-        if unlisted := [label for label in classes.tolist() if label not in list(order)]:
-            raise InputError(f"order={list(order)} lacks the class {unlisted[0]!r}; list them all.")
-        # A grade that nobody has still counts as a step between its neighbours.
-        classes = pd.Index(order).unique().to_numpy()
-    return Outcome(values, groups, classes, ordered=order is not None), codes
+def make_dataset(
+    X: Any, y: Any, task: Task | None, *, groups: Any = None, order: Sequence[Any] | None = None
+) -> Dataset:
+    """The checked arguments of `compare`. Without a `task`, it is told from `y`."""
+    table = as_table(X)
+    values = pd.Series(target_column(y, len(table)), name="y").infer_objects()
+    target, values = make_target(values, task or infer_task(values), as_list(order))
+    if target.classes:
+        check_class_count(len(target.classes))
+    else:
+        # Models are scored on what they say, also where that is off the scale.
+        target = replace(target, scale=(-np.inf, np.inf))
+    codes = None if groups is None else group_codes(groups, len(table))
+    return Dataset(table, values, target, codes)
 
 
-def _entries(
-    estimators: dict[str, Any], X: Any, baseline: Any, task: Task
-) -> dict[str, tuple[Any, Any]]:
-    """Each model, and the columns that it may see."""
+def _learners(estimators: dict[str, Any], data: Dataset, baseline: Any) -> dict[str, Learner]:
+    """Each model with the columns that it may see: only the formula sees the formula's result."""
     if baseline is None:
-        return {label: (model, X) for label, model in estimators.items()}
-    frame = as_frame(X)
+        return {label: Learner(model) for label, model in estimators.items()}
+    frame = as_frame(data.table)
     require_column(frame, baseline, "baseline")
     if FORMULA in estimators:
         raise InputError(f"The label {FORMULA!r} is taken by the baseline; rename that model.")
-    formula = (FormulaClassifier if task == "classes" else FormulaRegressor)(baseline)
-    others = _entries(estimators, frame.drop(columns=[baseline]), None, task)
-    return others | {FORMULA: (formula, frame[[baseline]])}
+    others = list(frame.columns.drop(baseline))
+    learners = {label: Learner(model, others) for label, model in estimators.items()}
+    return learners | {FORMULA: Learner(formula_model(baseline, data.target.task), [baseline])}
 
 
 def _run_all(
-    entries: dict[str, tuple[Any, Any]], outcome: Outcome, splits: list[Split], verbose: int
+    learners: dict[str, Learner],
+    data: Dataset,
+    splits: list[Split],
+    hit_rule: HitRule,
+    verbose: int,
 ) -> dict[str, list[Trial]]:
-    pairs = [(label, split) for label in entries for split in splits]
-    calls = (
-        delayed(run_trial)(*entries[label], outcome, split, len(splits) < ENOUGH_SPLITS)
-        for label, split in pairs
-    )
-    trials: dict[str, list[Trial]] = {label: [] for label in entries}
+    pairs = [(label, split) for label in learners for split in splits]
+    run = partial(run_trial, hit_rule=hit_rule, jackknife=len(splits) < ENOUGH_SPLITS)
+    calls = (delayed(run)(learners[label], data, split) for label, split in pairs)
+    trials: dict[str, list[Trial]] = {label: [] for label in learners}
     with progress_bar(verbose, len(pairs)) as advance:
         for (label, _), trial in zip(pairs, Parallel(return_as="generator")(calls), strict=True):
             trials[label].append(trial)
@@ -201,32 +191,3 @@ def labelled(models: Models) -> dict[str, Any]:
                 "estimator, such as CascadeClassifier()."
             )
     return found
-
-
-def _likely_task(models: Iterable[Any], y: Any) -> Task:
-    for model in models:
-        if isinstance(model, str):
-            if (known := MODELS.get(model)) and not (known.classes and known.numbers):
-                return "classes" if known.classes else "numbers"
-        elif hasattr(model, "__sklearn_tags__") and is_classifier(model) != is_regressor(model):
-            return "classes" if is_classifier(model) else "numbers"
-    values = pd.Series(np.ravel(y)).dropna().infer_objects()
-    if values.dtype.kind not in "iuf" or isinstance(getattr(y, "dtype", 0), pd.CategoricalDtype):
-        return "classes"
-    few = values.nunique() <= _MOST_NUMBERED_CLASSES
-    return "classes" if few and (values % 1 == 0).all() else "numbers"
-
-
-def _checked_splits(splits: Iterable[Split], n_rows: int) -> list[Split]:
-    rows = np.arange(n_rows)
-    try:
-        checked = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
-    except (IndexError, TypeError, ValueError) as error:
-        raise InputError(
-            f"splits must be pairs of training and test row numbers under {n_rows:,} ({error})."
-        ) from error
-    if not checked or not all(len(train) and len(test) for train, test in checked):
-        raise InputError("splits is empty or has an empty side; give training and test rows.")
-    if any(len(np.intersect1d(train, test)) for train, test in checked):
-        raise InputError("A row is on both sides of one of the splits; test on other rows only.")
-    return checked

@@ -11,6 +11,7 @@ from sklearn import metrics
 
 from edutree.errors import InputError
 from edutree.evaluation.bootstrap import Bootstrap, Codes, Floats, class_mean, interval
+from edutree.evaluation.target import Target
 from edutree.runtime import check_number
 
 LEVEL = 0.95
@@ -34,15 +35,15 @@ _RATES = ("precision", "recall", "f1")
 _LEAST_PROBABILITY = 1e-15
 
 
-def score_names(classes: bool, ordered: bool = False) -> list[str]:
-    """The scores that suit an outcome."""
-    if not classes:
+def score_names(target: Target) -> list[str]:
+    """The scores that suit a target."""
+    if target.task == "regression":
         return ["rmse", "mae", "r2", "hit_rate"]
     plain = ["accuracy", "macro_precision", "macro_recall", "macro_f1", "auc", "log_loss"]
-    return [*plain, "quadratic_kappa", "two_grades_off"] if ordered else plain
+    return [*plain, "quadratic_kappa", "two_grades_off"] if target.ordered else plain
 
 
-def class_scores(
+def classification_scores(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     classes: ArrayLike,
@@ -133,7 +134,7 @@ def confusion(y_true: ArrayLike, y_pred: ArrayLike, classes: ArrayLike) -> pd.Da
     return pd.DataFrame(counts, pd.Index(classes, name="real"), pd.Index(classes, name="predicted"))
 
 
-def number_scores(
+def regression_scores(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
@@ -142,7 +143,7 @@ def number_scores(
     groups: Any = None,
     intervals: bool = True,
 ) -> pd.DataFrame:
-    """RMSE, MAE, R² and, given a tolerance or cut-offs, the hit rate, as in `class_scores`."""
+    """RMSE, MAE, R² and, given a rule, the hit rate, laid out as `classification_scores`."""
     truth, predicted = _numbers(y_true, y_pred)
     values = {
         "rmse": metrics.root_mean_squared_error(truth, predicted),
@@ -202,6 +203,14 @@ def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     # From ranks, since scikit-learn's checks of the input cost seconds over a hundred classes.
     ranks = rankdata(scores)[is_positive]
     return float((ranks.mean() - (len(ranks) + 1) / 2) / (len(is_positive) - len(ranks)))
+
+
+def recall_at(false_alarm_rates: Floats, positive: NDArray[np.bool_], scores: Floats) -> Floats:
+    """The ROC curve at given rates; NaN unless both kinds of row are there."""
+    if positive.all() or not positive.any():
+        return np.full(len(false_alarm_rates), np.nan)
+    alarms, recall, _ = metrics.roc_curve(positive, scores)
+    return np.asarray(np.interp(false_alarm_rates, alarms, recall))
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:

@@ -1,14 +1,14 @@
 """The one list of models by name. Nothing is imported until a model is made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pkgutil import resolve_name
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from edutree.errors import InputError
+from edutree.evaluation.target import TASKS, Task
 from edutree.wording import closest
-
-Task: TypeAlias = Literal["classes", "numbers"]
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Model:
     """Where to find a model for each task, and how to set it up."""
 
     summary: str
-    classes: str | None = None
-    numbers: str | None = None
+    classification: str | None = None
+    regression: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     storable: bool = True
     """False for the other libraries' models, which can be compared but not saved."""
@@ -32,11 +32,13 @@ def _network(summary: str, **parameters: Any) -> Model:
     return Model(summary, None, "edutree:MFNNRegressor", parameters, needs_history=True)
 
 
-def _stock(summary: str, name: str, *, classes: bool = True, numbers: bool = True) -> Model:
+def _library(summary: str, name: str, tasks: Sequence[Task] = TASKS) -> Model:
     return Model(
         summary,
-        "edutree.evaluation.stock:StockClassifier" if classes else None,
-        "edutree.evaluation.stock:StockRegressor" if numbers else None,
+        "edutree.evaluation.library_models:LibraryClassifier"
+        if "classification" in tasks
+        else None,
+        "edutree.evaluation.library_models:LibraryRegressor" if "regression" in tasks else None,
         {"name": name},
         storable=False,
     )
@@ -72,22 +74,22 @@ MODELS: Mapping[str, Model] = {
     "mean": Model("the mean, for everyone", None, "sklearn.dummy:DummyRegressor", storable=False),
     "last-exam": Model(
         "same as the last exam",
-        numbers=_BASELINES + "LastExamRegressor",
+        regression=_BASELINES + "LastExamRegressor",
         storable=False,
         needs_history=True,
     ),
-    "logistic": _stock("logistic regression", "linear", numbers=False),
-    "ridge": _stock("ridge regression, its penalty tuned", "linear", classes=False),
-    "naive-bayes": _stock("Gaussian naive Bayes", "naive-bayes"),
-    "knn": _stock("five nearest neighbours", "knn"),
-    "svm": _stock("support vector machine", "svm"),
-    "decision-tree": _stock("scikit-learn's decision tree", "decision-tree"),
-    "sklearn-random-forest": _stock("scikit-learn's random forest", "random-forest"),
-    "gradient-boosting": _stock("scikit-learn's classic gradient boosting", "gradient-boosting"),
-    "lightgbm": _stock("LightGBM", "lightgbm"),
-    "xgboost": _stock("XGBoost", "xgboost"),
+    "logistic": _library("logistic regression", "linear", ["classification"]),
+    "ridge": _library("ridge regression, its penalty tuned", "linear", ["regression"]),
+    "naive-bayes": _library("Gaussian naive Bayes", "naive-bayes"),
+    "knn": _library("five nearest neighbours", "knn"),
+    "svm": _library("support vector machine", "svm"),
+    "decision-tree": _library("scikit-learn's decision tree", "decision-tree"),
+    "sklearn-random-forest": _library("scikit-learn's random forest", "random-forest"),
+    "gradient-boosting": _library("scikit-learn's classic gradient boosting", "gradient-boosting"),
+    "lightgbm": _library("LightGBM", "lightgbm"),
+    "xgboost": _library("XGBoost", "xgboost"),
 }
-PLAIN_BASELINE: Mapping[Task, str] = {"classes": "most-common", "numbers": "mean"}
+PLAIN_BASELINE: Mapping[Task, str] = {"classification": "most-common", "regression": "mean"}
 
 
 def model_names(task: Task | None = None, *, storable: bool = False) -> list[str]:
@@ -99,10 +101,26 @@ def model_names(task: Task | None = None, *, storable: bool = False) -> list[str
     ]
 
 
+def task_of(models: Iterable[Any]) -> Task | None:
+    """The task of the first name or estimator that suits only one, if there is such a model."""
+    from sklearn.base import is_classifier, is_regressor
+
+    for model in models:
+        if isinstance(model, str):
+            tasks = [task for task in TASKS if model in model_names(task)]
+        elif hasattr(model, "__sklearn_tags__"):
+            tasks = list(compress(TASKS, [is_classifier(model), is_regressor(model)]))
+        else:
+            continue
+        if len(tasks) == 1:
+            return tasks[0]
+    return None
+
+
 def usual_models(task: Task, has_history: bool) -> list[str]:
     """What is compared when no models are named."""
-    linear = "logistic" if task == "classes" else "ridge"
-    exams = ["mfnn", "last-exam"] if task == "numbers" and has_history else []
+    linear = "logistic" if task == "classification" else "ridge"
+    exams = ["mfnn", "last-exam"] if task == "regression" and has_history else []
     return ["cascade", "random-forest", "lightgbm", "xgboost", linear, *exams, PLAIN_BASELINE[task]]
 
 
@@ -143,5 +161,5 @@ def _find(name: str, task: Task) -> Model:
     if name not in MODELS:
         raise InputError(f"There is no model {name!r}.{closest(name, MODELS)} {choices}")
     if not getattr(MODELS[name], task):
-        raise InputError(f"The model {name!r} does not predict {task}. {choices}")
+        raise InputError(f"The model {name!r} is not for {task}. {choices}")
     return MODELS[name]

@@ -1,44 +1,81 @@
 """Any estimator's answers in one form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import softmax
 
-from edutree.checks.target import Target
+from edutree.encoding import Table
+from edutree.errors import InputError
+from edutree.evaluation.target import Target
+from edutree.wording import listed
 
 
 @dataclass(frozen=True)
 class Predictions:
     """`predicted` holds numbers within the scale, or positions in the target's classes.
 
-    `probabilities` has a column for each class, and none for numbers. They are real-world ones,
-    also from a model that rebalances the classes.
+    `probabilities` has a column for each class. It has none for regression, or for a classifier
+    that gives labels only. They are real-world ones, also from a model that rebalances the classes.
+    With `only_ranks` they come from a decision function, and serve to rank the rows only.
     """
 
     predicted: NDArray[Any]
     probabilities: NDArray[np.float64]
+    only_ranks: bool = False
 
     @classmethod
-    def of(cls, estimator: Any, X: pd.DataFrame, target: Target) -> Self:
+    def of(cls, estimator: Any, X: Table, target: Target, answers: Any = None) -> Self:
+        """`answers` is the result of `estimator.predict(X)`, if the caller has it already."""
         if target.scale:
-            numbers = np.asarray(estimator.predict(X), dtype=np.float64).reshape(len(X))
+            answers = estimator.predict(X) if answers is None else answers
+            numbers = np.asarray(answers, dtype=np.float64).reshape(len(X))
             return cls(numbers.clip(*target.scale), np.empty((len(X), 0)))
-        chances = getattr(estimator, "predict_real_proba", estimator.predict_proba)(X)
-        # The estimator's classes are sorted, and lack any that its training rows lacked.
-        probabilities = np.zeros((len(X), len(target.classes)))
-        probabilities[:, target.positions(estimator.classes_)] = chances
-        rebalances = getattr(estimator, "unbalancing_", None) is not None
-        if rebalances or getattr(estimator, "as_given_", False):
-            return cls(target.positions(estimator.predict(X)), probabilities)
-        return cls(probabilities.argmax(axis=1), probabilities)
+        probabilities = _probabilities(estimator, X, target)
+        if answers is None and _predicts_the_likeliest(estimator):
+            return cls(probabilities.argmax(axis=1), probabilities)
+        answers = estimator.predict(X) if answers is None else answers
+        positions = target.positions(answers)
+        if (positions < 0).any():
+            raise InputError(
+                f"The model predicted {np.ravel(answers).tolist()[positions.argmin()]!r}, which is "
+                f"none of the classes {listed(target.classes)}; choose a classifier."
+            )
+        return cls(positions, probabilities, only_ranks=not hasattr(estimator, "predict_proba"))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate([part.probabilities for part in parts]),
+        return replace(
+            parts[0],
+            predicted=np.concatenate([part.predicted for part in parts]),
+            probabilities=np.concatenate([part.probabilities for part in parts]),
         )
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(self, predicted=self.predicted[rows], probabilities=self.probabilities[rows])
+
+
+def _probabilities(estimator: Any, X: Table, target: Target) -> NDArray[np.float64]:
+    if hasattr(estimator, "predict_proba"):
+        own = getattr(estimator, "predict_real_proba", estimator.predict_proba)(X)
+    elif hasattr(estimator, "decision_function"):
+        margins = np.asarray(estimator.decision_function(X))
+        own = softmax(margins if margins.ndim == 2 else np.outer(margins, [0, 1]), axis=1)
+    else:
+        return np.empty((len(X), 0))
+    # The estimator's classes are sorted, and lack any that its training rows lacked.
+    probabilities = np.zeros((len(X), len(target.classes)))
+    probabilities[:, target.positions(estimator.classes_)] = own
+    return probabilities
+
+
+def _predicts_the_likeliest(estimator: Any) -> bool:
+    """Whether `predict` is known to follow the probabilities, which saves calling it."""
+    from edutree.estimator import TableEstimator
+
+    return (
+        isinstance(estimator, TableEstimator) and getattr(estimator, "unbalancing_", None) is None
+    )

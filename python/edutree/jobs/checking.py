@@ -9,8 +9,8 @@ from edutree.checks.cohorts import cohort_split
 from edutree.checks.columns import read_column
 from edutree.checks.findings import Finding
 from edutree.checks.preparation import Roles, named_frame, prepare
-from edutree.checks.target import Target
 from edutree.errors import InputError
+from edutree.evaluation.target import Target
 from edutree.runtime import map_long
 
 if TYPE_CHECKING:

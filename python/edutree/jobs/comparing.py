@@ -13,7 +13,8 @@ from edutree.errors import InputError
 from edutree.evaluation.compare import Models, labelled
 from edutree.evaluation.compare import compare as compare_models
 from edutree.evaluation.comparison import Comparison
-from edutree.evaluation.metrics import TITLES, usual_tolerance
+from edutree.evaluation.metrics import TITLES
+from edutree.evaluation.step import HitRule
 from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
 from edutree.runtime import RandomState
@@ -113,12 +114,11 @@ def write_compare(
 def _hit_rule(
     data: Prepared, tolerance: float | None, cutoffs: Sequence[float] | None
 ) -> str | None:
-    if data.target.classes:
-        return None
-    if cutoffs is not None:
-        return f"in the right band of those cut at {listed(map(number, cutoffs), quoted=False)}"
-    reach = usual_tolerance(data.y) if tolerance is None else tolerance
-    return f"within {number(reach)} of the real score"
+    rule = HitRule(tolerance, cutoffs).settled(data)
+    if rule.cutoffs is not None:
+        marks = listed(map(number, rule.cutoffs), quoted=False)
+        return f"in the right band of those cut at {marks}"
+    return None if rule.tolerance is None else f"within {number(rule.tolerance)} of the real score"
 
 
 def _by_model(comparison: Comparison) -> pd.DataFrame:

@@ -6,19 +6,17 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from edutree.checks.findings import warn
-from edutree.checks.preparation import Prepared, Roles
-from edutree.errors import InputError
-from edutree.evaluation.models import make_model, model_names
+from edutree.checks.preparation import Roles
 from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
-from edutree.prediction.ranking import Top, list_length
+from edutree.prediction.ranking import Top
 from edutree.report.figures_file import figures
-from edutree.runtime import RandomState, check_number, check_whole, draw_seed
+from edutree.runtime import RandomState, draw_seed
 from edutree.storage import atomic, save
-from edutree.study.learner import Learner
+from edutree.study.plan import make_plan
+from edutree.study.settings import Settings
 from edutree.study.study import Study
-from edutree.study.training import train
-from edutree.wording import closest
+from edutree.study.training import make_study, train
 
 FILES = ("model.edutree", "report.html", "metrics.json")
 
@@ -70,33 +68,26 @@ def fit(
         `id`, `task`, `bands`, `order`, `drop`, `keep`, `categorical`, `cohort`, `audit` and
         `baseline`, as the command's options; see `edutree.checks.preparation.Roles`.
     """
-    list_length(top, 1)
-    check_number("confidence", confidence, 0.5, 0.999)
-    for option, value in {"tolerance": tolerance, "time_limit": time_limit}.items():
-        if value is not None:
-            check_number(option, value, 0)
     prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles, n_jobs)
+    settings = Settings(
+        model=model,
+        history=exams,
+        max_columns=max_columns,
+        latest=latest,
+        outcome=outcome,
+        top=top,
+        confidence=confidence,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        seed=draw_seed(random_state),
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    plan = make_plan(prepared, settings)
     warn(prepared.findings)
-
-    seed = draw_seed(random_state)
-    estimator = _estimator(model, prepared, exams, seed, n_jobs)
-    if time_limit is not None and "time_limit" not in estimator.get_params():
-        raise InputError(f"Only the cascades take `time_limit=`; leave it out for {model}.")
-    count = _column_count(max_columns, prepared, exams)
     with on_cluster(scheduler):
-        return train(
-            prepared,
-            Learner(estimator, list(prepared.X.columns), count, seed, n_jobs),
-            model_name=model if isinstance(model, str) else type(model).__name__,
-            history=exams,
-            latest=latest,
-            outcome=outcome,
-            top=top,
-            confidence=confidence,
-            tolerance=tolerance,
-            time_limit=time_limit,
-            verbose=verbose,
-        )
+        trained = train(plan)
+    return make_study(trained)
 
 
 def write_fit(
@@ -115,31 +106,3 @@ def write_fit(
         report.write_text(study_report(study, source), encoding="utf-8")
         metrics.write_text(json.dumps(figures(study), indent=2) + "\n", encoding="utf-8")
     return paths
-
-
-def _estimator(
-    model: Any, data: Prepared, exams: list[list[str]], seed: int, n_jobs: int | None
-) -> Any:
-    task = data.target.task
-    if not isinstance(model, str):
-        if task == "classes" and not hasattr(model, "predict_proba"):
-            raise InputError(
-                f"{data.target.name!r} has classes, and {type(model).__name__} gives no "
-                "probabilities; choose a classifier that does, or task='regression'."
-            )
-        return model
-    if model not in (usable := model_names(task, storable=True)):
-        raise InputError(
-            f"`model={model!r}` is not one that `fit` can use and save for {task}."
-            f"{closest(model, usable)} Choose from {', '.join(usable)}; `edutree compare` has more."
-        )
-    return make_model(model, task, history=exams, random_state=seed, n_jobs=n_jobs)
-
-
-def _column_count(max_columns: int | None, data: Prepared, exams: list[list[str]]) -> int | None:
-    """How many columns to choose, or None if there is no need to."""
-    if max_columns is None or check_whole("max_columns", max_columns, 1) >= data.X.shape[1]:
-        return None
-    if exams:
-        raise InputError("`history=` needs all of its columns; leave out `max_columns=`.")
-    return max_columns

@@ -5,7 +5,7 @@ from typing import Any
 
 from edutree.checks.preparation import Prepared, Roles, named_frame, prepare
 from edutree.errors import InputError
-from edutree.evaluation.models import MODELS
+from edutree.evaluation.models import task_of
 from edutree.neural.history import exam_columns, read_scores
 from edutree.wording import as_list
 
@@ -26,8 +26,8 @@ def prepare_to_learn(
         raise InputError("`latest=` names a cohort; also give its column with `cohort=`.")
     exams = exam_columns(history) if history else []
     roles["keep"] = [*as_list(roles.get("keep")), *(name for exam in exams for name in exam)]
-    if any(isinstance(m, str) and m in MODELS and not MODELS[m].classes for m in models):
-        roles["task"] = roles.get("task") or "numbers"
+    if task_of(models) == "regression":
+        roles["task"] = roles.get("task") or "regression"
     if exams:
         read_scores(named_frame(data), exams)
     prepared = prepare(data, target, n_jobs=n_jobs, **roles)

@@ -55,7 +55,7 @@ def rules(
         )
     X, findings = codes_as_categories(prepared.X, prepared.findings, as_list(roles.get("keep")))
     prepared = replace(prepared, X=X, findings=findings)
-    if prepared.target.task == "numbers":
+    if prepared.target.task == "regression":
         prepared = _in_bands(prepared)
     return Rulebook.learn(prepared, *limits, draw_seed(random_state), n_jobs)
 

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from edutree.checks.target import Target
+from edutree.evaluation.target import Target
 from edutree.prediction.summaries import ColumnSummary
 from edutree.prediction.uncertainty import Uncertainty
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.checks.target import Target, find_class
 from edutree.errors import InputError
 from edutree.evaluation.predictions import Predictions
+from edutree.evaluation.target import Target, find_class
 from edutree.prediction.summaries import Floats
 from edutree.prediction.uncertainty import Uncertainty
 from edutree.wording import as_list, closest, listed, number

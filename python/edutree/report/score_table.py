@@ -1,4 +1,4 @@
-"""A study's scores beside its rivals', for the report and the terminal."""
+"""A study's scores beside its baselines', for the report and the terminal."""
 
 from typing import Any
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.checks.target import Target
 from edutree.evaluation.models import MODELS
+from edutree.evaluation.target import Target
 from edutree.plots import charts
 from edutree.plots.style import FULL, HALF
 from edutree.report import verdict

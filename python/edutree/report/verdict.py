@@ -40,7 +40,7 @@ def how_tested(study: Study) -> str:
 
 def summary(study: Study) -> list[str]:
     """How good the model is beside what the school could do without it."""
-    return [_quality(study), *_rivals(study), *_selection(study), *_reach(study)]
+    return [_quality(study), *_baselines(study), *_selection(study), *_reach(study)]
 
 
 def doubts(study: Study) -> list[str]:
@@ -58,7 +58,7 @@ def doubts(study: Study) -> list[str]:
 
 
 def main_score(study: Study) -> str:
-    """The score by which rivals are compared in words."""
+    """The score by which baselines are compared in words."""
     return "accuracy" if study.target.classes else "rmse"
 
 
@@ -93,7 +93,7 @@ def _quality(study: Study) -> str:
     return text
 
 
-def _rivals(study: Study) -> list[str]:
+def _baselines(study: Study) -> list[str]:
     score = main_score(study)
     _, low, high = study.scores.loc[score]
     found = []
@@ -119,9 +119,9 @@ def _selection(study: Study) -> list[str]:
     ]
 
 
-def _against(study: Study, rival: str) -> str:
+def _against(study: Study, baseline: str) -> str:
     score = main_score(study)
-    ours, theirs = (study.assessment.scores[key].at[score, "value"] for key in ("model", rival))
+    ours, theirs = (study.assessment.scores[key].at[score, "value"] for key in ("model", baseline))
     if score == "accuracy":
         return f"{ours:.1%} right against {theirs:.1%}"
     return f"RMSE {number(ours, 3)} against {number(theirs, 3)}"

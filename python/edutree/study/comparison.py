@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from edutree.checks.findings import Finding
-from edutree.checks.target import Target
 from edutree.evaluation.comparison import Comparison
+from edutree.evaluation.target import Target
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.metrics import roc_curve
 
 from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.evaluation.metrics import share_interval
+from edutree.evaluation.metrics import recall_at, share_interval
 from edutree.prediction.ranking import list_length
 from edutree.prediction.summaries import Floats
 
@@ -17,10 +16,10 @@ _LIST_SHARES = (0.01, 0.02, *(step / 20 for step in range(1, 21)))
 
 def roc(happened: NDArray[np.bool_], chance: Floats) -> pd.DataFrame:
     """The share of real cases `caught` at each rate of `false_alarms`."""
-    false_alarms, caught, _ = roc_curve(happened, chance)
-    grid = np.linspace(0, 1, 41) ** 2
-    points = {"false_alarms": [0, *grid], "caught": [0, *np.interp(grid, false_alarms, caught)]}
-    return pd.DataFrame(points)
+    # The curve bends most at low rates, so the points are closest there.
+    rates = np.linspace(0, 1, 41) ** 2
+    caught = recall_at(rates, happened, chance)
+    return pd.DataFrame({"false_alarms": [0, *rates], "caught": [0, *caught]})
 
 
 def calibration(real: NDArray[Any], predicted: Floats, n_bins: int) -> pd.DataFrame:

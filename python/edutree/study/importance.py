@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.target import Target
 from edutree.evaluation.predictions import Predictions
+from edutree.evaluation.target import Target
 from edutree.prediction.reasons import MOST_COLUMNS
 from edutree.prediction.summaries import ColumnSummary
 

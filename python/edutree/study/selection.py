@@ -1,5 +1,6 @@
 """Fewer questions on the form: the few columns that predict best."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectFromModel
 
-from edutree.checks.target import Target
 from edutree.encoding import Schema, TableEstimator
+from edutree.evaluation.dataset import Dataset
 from edutree.evaluation.models import make_model
+from edutree.evaluation.target import Target
+from edutree.prediction.reasons import MOST_COLUMNS
 from edutree.prediction.summaries import read_values
 from edutree.splits import fold_numbers
-from edutree.study.importance import MOST_COLUMNS, added_errors
+from edutree.study.importance import added_errors
 
 _MOST_ROWS = 6_000
 _FOLDS = 3
@@ -38,7 +41,7 @@ class _Ranker(TableEstimator):
             "random-forest", target.task, random_state=self.seed, n_jobs=self.n_jobs
         )
         forest.set_params(n_estimators=60, min_samples_leaf=3, max_features=0.4)
-        truth = target.positions(y) if target.classes else y
+        truth = target.encode(y)
         folds = fold_numbers(len(y), _FOLDS, self.seed, groups=groups)
         sides = [folds == fold for fold in np.unique(folds) if np.ptp(truth[folds != fold])]
         if X.shape[1] > MOST_COLUMNS or not sides:
@@ -54,24 +57,24 @@ class _Ranker(TableEstimator):
         return self
 
 
-def select_columns(
-    X: pd.DataFrame,
-    y: pd.Series,
-    groups: NDArray[np.intp] | None,
-    target: Target,
-    *,
-    count: int,
-    seed: int,
-    n_jobs: int | None,
-) -> list[str]:
-    """The names of `count` columns, in the table's order."""
-    rows = np.random.default_rng(seed).permutation(len(X))[:_MOST_ROWS]
-    sample, labels = X.iloc[rows], np.asarray(y)[rows]
-    matrix = read_values(Schema.of(sample).columns, sample).T
-    kept = np.arange(X.shape[1])
-    while len(kept) > count:
-        size = max(count, int(len(kept) * _KEPT_EACH_ROUND))
-        selector = SelectFromModel(_Ranker(target, seed, n_jobs), threshold=0, max_features=size)
-        selector.fit(matrix[:, kept], labels, groups=None if groups is None else groups[rows])
-        kept = kept[selector.get_support()]
-    return list(X.columns[kept])
+@dataclass(frozen=True)
+class ColumnSelection:
+    """Chooses `count` columns by recursive elimination."""
+
+    count: int
+    seed: int
+    n_jobs: int | None
+
+    def choose(self, data: Dataset) -> list[str]:
+        """The names of the chosen columns, in the table's order."""
+        rows = np.random.default_rng(self.seed).permutation(len(data.y))[:_MOST_ROWS]
+        sample, labels = pd.DataFrame(data.features(rows)), np.asarray(data.y)[rows]
+        matrix = read_values(Schema.of(sample).columns, sample).T
+        ranker = _Ranker(data.target, self.seed, self.n_jobs)
+        kept = np.arange(sample.shape[1])
+        while len(kept) > self.count:
+            size = max(self.count, int(len(kept) * _KEPT_EACH_ROUND))
+            selector = SelectFromModel(ranker, threshold=0, max_features=size)
+            selector.fit(matrix[:, kept], labels, groups=data.groups_of(rows))
+            kept = kept[selector.get_support()]
+        return list(sample.columns[kept])

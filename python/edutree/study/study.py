@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from edutree.checks.findings import Finding
-from edutree.checks.target import Target
+from edutree.evaluation.target import Target
 from edutree.prediction import cautions, contacts, results
 from edutree.prediction.summaries import ColumnSummary
 from edutree.prediction.uncertainty import Uncertainty

@@ -1,100 +1,68 @@
 """Score a model on students that it has not seen, then fit it on all of them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from edutree.checks.cohorts import cohort_split
-from edutree.checks.preparation import Prepared
-from edutree.evaluation.metrics import usual_tolerance
-from edutree.evaluation.predictions import Predictions
-from edutree.prediction.outcomes import read_outcome, usual_outcomes
-from edutree.prediction.ranking import Top
+from edutree.evaluation.step import Evaluation, Fitted, HeldOut, evaluate
 from edutree.prediction.summaries import summarise
 from edutree.prediction.uncertainty import Uncertainty
 from edutree.runtime import progress_bar
-from edutree.splits import Split, held_out_splits
-from edutree.study.assessment import Assessment, HeldOut
-from edutree.study.baselines import rivals
+from edutree.study.assessment import Assessment, assessment_tables
 from edutree.study.importance import added_errors, with_importances
-from edutree.study.learner import Budget, Learner
+from edutree.study.plan import Plan
 from edutree.study.study import Study
 
-_ROWS_FOR_SHUFFLING = (1_500, 5_000)
+# An eighth of the table within these bounds: fewer rows prove little, and more take too long.
+_ROWS_FOR_IMPORTANCE = (1_500, 5_000)
 
 
-def train(
-    data: Prepared,
-    learner: Learner,
-    *,
-    model_name: str,
-    history: Sequence[Sequence[str]],
-    latest: Any,
-    outcome: Any,
-    top: Top,
-    confidence: float,
-    tolerance: float | None,
-    time_limit: float | None,
-    verbose: int,
-) -> Study:
-    """The `Study` of a prepared table. `jobs.fit` explains the arguments."""
-    target = data.target
-    outcomes = (
-        usual_outcomes(data.truth, target) if outcome is None else [read_outcome(outcome, target)]
-    )
-    if tolerance is None and target.task == "numbers":
-        tolerance = usual_tolerance(data.truth)
-    latest_cohort, splits, random_splits = _splits(data, latest, learner.seed)
-    if time_limit is not None:
-        own_fits = len(splits) * (1 + (learner.max_columns is not None)) + len(random_splits) + 1
-        learner = replace(learner, budget=Budget(time_limit, own_fits))
-    trials = {name: (rival, splits) for name, rival in rivals(learner, data, history).items()}
-    trials = {"model": (learner, splits), **trials}
-    if latest_cohort is None:
-        # One answer for all folds: answers that differ by fold would score an AUC under 0.5.
-        everyone = np.arange(len(data.X)), HeldOut.of(data, splits).rows
-        trials["baseline"] = (trials["baseline"][0], [everyone])
-    else:
-        trials["random_split"] = (learner, random_splits)
+@dataclass(frozen=True)
+class Trained:
+    """The `model` of all students, and what the plan's tests gave."""
 
-    # Columns are judged on a random split, whose model is most like the one fitted on all cohorts.
-    judge = "random_split" if random_splits else "model"
-    n_shuffled = int(np.clip(len(data.X) // 8, *_ROWS_FOR_SHUFFLING)) // len(trials[judge][1])
-    tests: dict[str, list[tuple[Predictions, pd.DataFrame | None]]] = {name: [] for name in trials}
-    with progress_bar(verbose, sum(len(parts) for _, parts in trials.values()) + 1) as advance:
-        for name, (contender, parts) in trials.items():
-            for split in parts:
-                tests[name].append(_test(contender, data, split, n_shuffled * (name == judge)))
-                advance("testing on held-out students")
-        estimator, columns = learner.fit(data, slice(None))
+    plan: Plan
+    model: Fitted
+    held_out: dict[str, HeldOut]
+    added_errors: list[pd.DataFrame]
+
+
+def train(plan: Plan) -> Trained:
+    """Run the plan's tests, and fit the model that will be used."""
+    n_fits = 1 + sum(len(splits) for _, splits in plan.tests.values())
+    held_out, errors = {}, []
+    with progress_bar(plan.settings.verbose, n_fits) as advance:
+        for name in plan.tests:
+            held_out[name], added = _run_test(plan, name, advance)
+            errors += added
+        model = plan.learner.fit(plan.data, slice(None))
         advance("fitted on all students")
+    return Trained(plan, model, held_out, errors)
 
-    predictions_by_name = {
-        name: Predictions.joined([part for part, _ in tests[name]]) for name in trials
-    }
-    sides = {name: HeldOut.of(data, parts) for name, (_, parts) in trials.items()}
-    held_out, predictions = sides["model"], predictions_by_name["model"]
-    uncertainty = Uncertainty.of(held_out.truth, predictions, confidence)
+
+def make_study(trained: Trained) -> Study:
+    """Boil the held-out predictions down to totals, and leave every row behind."""
+    plan, held_out = trained.plan, trained.held_out["model"]
+    data, settings, columns = plan.data, plan.settings, trained.model.columns
+    uncertainty = Uncertainty.of(held_out.truth, held_out.predictions, settings.confidence)
     assessment = Assessment(
         n_rows=len(data.X),
         n_held_out=len(held_out.rows),
-        latest_cohort=latest_cohort,
-        tolerance=tolerance,
-        top=str(top),
-        scores={name: sides[name].scores(predictions_by_name[name], tolerance) for name in trials},
-        tables=held_out.tables(predictions, uncertainty, outcomes, top),
+        latest_cohort=plan.latest_cohort,
+        tolerance=plan.hit_rule.tolerance,
+        top=str(settings.top),
+        scores={name: part.scores(plan.hit_rule) for name, part in trained.held_out.items()},
+        tables=assessment_tables(plan, held_out, uncertainty),
     )
+    model = settings.model
     return Study(
-        estimator=estimator,
-        model_name=model_name,
-        target=target,
+        estimator=trained.model.estimator,
+        model_name=model if isinstance(model, str) else type(model).__name__,
+        target=data.target,
         id_column=data.id,
-        columns=with_importances(
-            summarise(data.X[columns], learner.n_jobs), [part for _, part in tests[judge]]
-        ),
+        columns=with_importances(summarise(data.X[columns], settings.n_jobs), trained.added_errors),
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),
@@ -102,24 +70,26 @@ def train(
     )
 
 
-def _splits(data: Prepared, latest: Any, seed: int) -> tuple[str | None, list[Split], list[Split]]:
-    """The latest cohort, the splits that give the scores, and any to show beside them."""
-    classes = data.truth if data.target.classes else None
-    random = held_out_splits(len(data.X), seed, classes=classes, groups=data.groups)
-    if data.cohort is None:
-        return None, random, []
-    name, split = cohort_split(data.table[data.cohort], latest)
-    return name, [split], random
+def _run_test(
+    plan: Plan, name: str, advance: Callable[[str], None]
+) -> tuple[HeldOut, list[pd.DataFrame]]:
+    """One test's predictions. Each fold's model is let go at once, since it may be large."""
+    learner, splits = plan.tests[name]
+    # Columns are judged on a random split, whose model is most like the one fitted on all cohorts.
+    judges_columns = name == ("random_split" if "random_split" in plan.tests else "model")
+    n_rows = int(np.clip(len(plan.data.X) // 8, *_ROWS_FOR_IMPORTANCE)) // len(splits)
+    parts, errors = [], []
+    for split in splits:
+        evaluation = evaluate(learner, plan.data, split)
+        parts.append(evaluation.held_out)
+        if judges_columns:
+            errors.append(_added_errors(evaluation, n_rows, plan.settings.seed))
+        advance("testing on held-out students")
+    return HeldOut.joined(parts), errors
 
 
-def _test(
-    learner: Learner, data: Prepared, split: Split, n_shuffled: int
-) -> tuple[Predictions, pd.DataFrame | None]:
-    """Train on one side of a split, predict the other, and try each column on some of its rows."""
-    estimator, columns = learner.fit(data, split[0])
-    X = data.table[columns]
-    predictions = Predictions.of(estimator, X.iloc[split[1]], data.target)
-    if not n_shuffled:
-        return predictions, None
-    rows = np.random.default_rng(learner.seed).permutation(split[1])[:n_shuffled]
-    return predictions, added_errors(estimator, X.iloc[rows], data.truth[rows], data.target)
+def _added_errors(evaluation: Evaluation, n_rows: int, seed: int) -> pd.DataFrame:
+    model, data = evaluation.model, evaluation.held_out.data
+    rows = np.random.default_rng(seed).permutation(evaluation.held_out.rows)[:n_rows]
+    X = data.features(rows, model.columns)
+    return added_errors(model.estimator, X, data.truth[rows], data.target)

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
@@ -13,9 +13,8 @@ from edutree.storage.schemas.encoding import Column
 from edutree.storage.trial import missing_rows
 
 
-class Target(Kind, at="edutree.checks.target:Target"):
+class Target(Kind, at="edutree.evaluation.target:Target"):
     name: str
-    task: Literal["classes", "numbers"]
     classes: tuple[Any, ...]
     ordered: bool
     bands: dict[Any, float] | None
@@ -74,6 +73,11 @@ class Study(Kind, at="edutree:Study"):
         # A sound study may refuse made-up students, or warn of them.
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
             instance.predict(missing_rows(instance.predictors), keep=instance.predictors)
+
+
+@from_version_1("Target")
+def _task_follows_from_classes(target: Record) -> None:
+    target.drop("task")
 
 
 @from_version_1("Study")

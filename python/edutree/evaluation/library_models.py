@@ -56,11 +56,11 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "LGBMClassifier": {"verbose": -1},
     "LGBMRegressor": {"verbose": -1},
 }
-_TAKE_GAPS = {"decision-tree", "random-forest", "lightgbm", "xgboost"}
+_TAKE_MISSING_VALUES = {"decision-tree", "random-forest", "lightgbm", "xgboost"}
 _THREADED = {"knn", "random-forest", "lightgbm", "xgboost"}
 
 
-class _Stock(BaseEstimator):
+class LibraryModel(BaseEstimator):
     def __init__(
         self, name: str, *, random_state: RandomState = None, n_jobs: int | None = None
     ) -> None:
@@ -82,7 +82,7 @@ class _Stock(BaseEstimator):
             make_column_transformer(scaling, remainder="passthrough"),
             SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
         ]
-        steps = [] if self.name in _TAKE_GAPS else filling
+        steps = [] if self.name in _TAKE_MISSING_VALUES else filling
         # Scaling a column with no values divides by zero; the imputer then fills it.
         with np.errstate(invalid="ignore"):
             self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(self._matrix(X), y)
@@ -92,7 +92,7 @@ class _Stock(BaseEstimator):
         return np.asarray(self.encoder_.transform(X), dtype=np.float64)
 
 
-class StockClassifier(ClassifierMixin, _Stock):
+class LibraryClassifier(ClassifierMixin, LibraryModel):
     """The classifier called `name`. The SVM ranks the classes but has no probabilities."""
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -111,7 +111,7 @@ class StockClassifier(ClassifierMixin, _Stock):
         return np.asarray(self.pipeline_.decision_function(self._matrix(X)))
 
 
-class StockRegressor(RegressorMixin, _Stock):
+class LibraryRegressor(RegressorMixin, LibraryModel):
     """The regressor called `name`. It learns standardised targets, which the SVM needs."""
 
     def fit(self, X: Any, y: Any) -> Self:
