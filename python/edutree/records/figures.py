@@ -63,15 +63,6 @@ class Classmates:
             np.where(self.in_small_class, *both) for both in zip(in_cohort, places, strict=True)
         ]
 
-    def medians(self, figure: Figure) -> Floats:
-        """For each student, the middle one of their classmates' own figures."""
-        frame = pl.DataFrame(
-            {"own": figure.own, "class": self._classes, "cohort": self._cohorts}, nan_to_null=True
-        )
-        middle = pl.col("own").median()
-        in_cohort, in_class = frame.select(a=middle.over("cohort"), b=middle.over("class"))
-        return np.where(self.in_small_class, in_cohort.to_numpy(), in_class.to_numpy())
-
 
 def place(column: pl.Expr) -> pl.Expr:
     """A percentile that stays near 50 among few, as it is the expected one among very many."""

@@ -11,6 +11,9 @@ from edutree.records.schedule import Schedule
 from edutree.records.sources import as_text
 from edutree.wording import counted, listed
 
+# A run that begins this many days after another is the next year's, and takes its place.
+_NEXT_YEAR = 300
+
 
 class Matcher:
     """Matches one table's events, a batch at a time, and keeps count of what did not match.
@@ -48,19 +51,17 @@ class Matcher:
         self._count_unmatched(texts.join(owners, on="key", how="anti"))
         self._counts["events"] += len(events)
         carried = [pl.col("item").alias("item name")] if "item" in roles else []
-        owners = owners.select("key", "row", "start", "first", *carried)
+        owners = owners.select("key", "row", "start", "^(from|until)$", *carried)
         lookup = distinct.join(owners, on="key").drop("key", "events")
-        if lookup["first"].all():
-            matched = events.join(lookup.drop("first"), on=roles, nulls_equal=True)
-        else:
-            # What happened before a run began belongs to the student's earlier run.
-            matched = events.join(lookup, on=roles, nulls_equal=True)
-            matched = matched.filter(pl.col("first") | (pl.col("day") >= pl.col("start")))
-            matched = matched.drop("first")
+        matched = events.join(lookup, on=roles, nulls_equal=True)
+        if "from" in matched.columns:
+            day = pl.col("day")
+            outside = (day < pl.col("from")) | (day >= pl.col("until"))
+            matched = matched.filter(~outside.fill_null(False)).drop("from", "until")
         return matched.drop(roles).rename({"item name": "item"}, strict=False)
 
     def _owners(self, texts: pl.DataFrame, *, dated: bool) -> pl.DataFrame:
-        """The rows that each key may belong to; `first` marks those that began earliest."""
+        """The rows that each key may belong to and, if dates decide, `from` and `until` when."""
         owners = texts.join(self._students, on=self._keys, nulls_equal=True)
         if self._schedule is not None:
             work = self._schedule.work.select("row", "item", scheduled=True)
@@ -78,9 +79,7 @@ class Matcher:
         if len(shared):
             self._check_shared(shared, dated=dated)
             self._counts["shared"] += int(shared.unique("key")["events"].sum())
-        if shared.is_empty() or not dated:
-            return owners.with_columns(first=True)
-        return owners.with_columns(first=pl.col("start") == pl.col("start").min().over("key"))
+        return _with_periods(owners) if len(shared) and dated else owners
 
     def _check_shared(self, shared: pl.DataFrame, *, dated: bool) -> None:
         """Refuse events that belong to one of a student's rows, if nothing says to which."""
@@ -156,3 +155,13 @@ class Matcher:
     def unknown_ids(self) -> list[str]:
         """The IDs that the roster lacks. They stay out of the findings, which go into reports."""
         return sorted(self._unknown_ids)
+
+
+def _with_periods(owners: pl.DataFrame) -> pl.DataFrame:
+    """A run has a student's events from its start, and the first run has the earlier ones too."""
+    start = pl.col("start")
+    pairs = owners.join(owners.select("key", other=start), on="key")
+    later = pairs.filter(pl.col("other") >= start + _NEXT_YEAR)
+    ends = later.group_by("key", "row").agg(until=pl.min("other"))
+    owners = owners.with_columns(pl.when(start > start.min().over("key")).then(start).alias("from"))
+    return owners.join(ends, on=["key", "row"], how="left")

@@ -127,7 +127,7 @@ class Records:
             hidden, remarks = outcome_columns(self.roster, target, self.outcomes)
             findings += remarks
         frame = snapshot.frame(shown, hidden)
-        frame.attrs["notes"] = [finding.text for finding in findings]
+        frame.attrs["findings"] = findings
         warn(findings)
         return frame
 
