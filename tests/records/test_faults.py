@@ -123,7 +123,7 @@ def test_rows_that_would_multiply_are_refused(build, tables):
     students, work = tables["students"], tables["work"]
     with pytest.raises(InputError, match="several rows for 'a', 'maths' and '2024'"):
         build(students=pd.concat([students, students.assign(joined=1)]))
-    with pytest.raises(InputError, match="'p' several deadlines.*Add 'course' and 'year'"):
+    with pytest.raises(InputError, match=r"'p' several deadlines.*Add 'course' and 'year'"):
         build(work=pd.concat([work, work.assign(due=3)]))
     for role, column in {"cohort": "year", "course": "course"}.items():
         again = students.assign(**{column: students[column] * 2})

@@ -182,6 +182,6 @@ def test_on_a_date_each_running_course_is_at_its_own_day():
     with pytest.warns(match="count for each course that had begun"):
         events = {"site": Events(log, time="at", kind="page")}
         records = Records(students, events, id="id", cohort="term", start="start")
-    frame = records.snapshot(date="2024-09-30", figures="own").set_index("term")
+    frame = records.snapshot(date="2024-09-30", figures="own").set_index("term").sort_index()
     assert frame["day"].to_dict() == {"x": 28, "y": 14}
     assert frame.filter(like="number of").T.to_dict("split")["data"] == [[1, 0], [0, 1]]
