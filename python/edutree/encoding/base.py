@@ -1,3 +1,0 @@
-"""What `study.selection` still imports from here."""
-
-from edutree.estimator import TableEstimator as TableEstimator
