@@ -30,6 +30,7 @@ COMMANDS = [
     "fit",
     "predict",
     "flag",
+    "evaluate",
     "compare",
     "profile",
     "rules",

@@ -1,5 +1,6 @@
 """`edutree flag`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -7,7 +8,8 @@ from typer import Option
 from edutree.cli import options
 from edutree.cli.new_students import read_new_students
 from edutree.cli.outputs import check_table_output
-from edutree.cli.reading import Source, say_findings
+from edutree.cli.reading import Source, read_codebook, say_findings
+from edutree.cli.results import read_result
 from edutree.cli.terminal import say, say_written
 
 _OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'below 60'."
@@ -23,6 +25,11 @@ def flag(
         str | None,
         Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
     ] = None,
+    previous: Annotated[
+        Path | None,
+        Option("--previous", metavar="F", help="The last list, to mark who is new and who is off."),
+    ] = None,
+    labels: options.Labels = None,
     include: options.Include = None,
     keep: options.Keep = None,
     seed: options.Seed = 0,
@@ -32,7 +39,9 @@ def flag(
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
 
-    check_table_output(out, inputs=[model, source.file], overwrite=overwrite)
+    check_table_output(out, inputs=[model, source.file, previous, labels], overwrite=overwrite)
+    earlier = None if previous is None else read_result(previous)
+    codebook = read_codebook(labels)
     study, frame, classmates = read_new_students(model, source, threads)
     copied, kept = (options.names(given, frame.columns) for given in (include, keep))
     contacts = predicting.flag(
@@ -41,6 +50,8 @@ def flag(
         outcome,
         top=top,
         per=per,
+        previous=earlier,
+        labels=codebook,
         include=copied,
         keep=kept,
         classmates=classmates,

@@ -56,6 +56,14 @@ Task = Annotated[
         "--task", metavar="KIND", help="classification or regression; else told from the target."
     ),
 ]
+Labels = Annotated[
+    Path | None,
+    Option(
+        "--labels",
+        metavar="FILE",
+        help="Readable names for columns and codes: a table of column, value and label.",
+    ),
+]
 Drop = Annotated[list[str] | None, Option("--drop", metavar="C,C", help="Columns to leave out.")]
 Keep = Annotated[
     list[str] | None,

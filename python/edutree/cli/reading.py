@@ -40,6 +40,10 @@ class Source:
         """The table, by the column types that `study` was fitted on."""
         return self._read(study.column_types, "text")
 
+    def read_as(self, types: Mapping[str, Any]) -> "pd.DataFrame":
+        """The table, with these types for some of its columns."""
+        return self._read(types, None)
+
     def _read(self, types: Mapping[str, Any], other_columns: Any) -> "pd.DataFrame":
         from edutree.tables import read_table
         from edutree.wording import counted
@@ -61,6 +65,13 @@ class Source:
         say(f"Read {rows} and {columns} from {self.file.name}.")
         say_list("Notes on reading", frame.attrs["notes"])
         return frame
+
+
+def read_codebook(path: Path | None) -> "pd.DataFrame | None":
+    """The table given for --labels. Its codes stay as written."""
+    from edutree.tables import read_table
+
+    return None if path is None else read_table(path, header=True, other_columns="text")
 
 
 def load_study(path: Path) -> "Study":

@@ -8,24 +8,27 @@ from numpy.typing import NDArray
 from edutree.checks.findings import Finding
 from edutree.checks.preparation import Names
 from edutree.errors import InputError
-from edutree.prediction.drift import check_new
-from edutree.prediction.fitted import Fitted
+from edutree.prediction.drift import find_unknown
+from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import NewStudents
-from edutree.wording import as_list, find_column, listed
+from edutree.prediction.shifts import Rows, find_shifts
+from edutree.wording import as_list, listed
 
 NO_BETTER = "The model is not clearly better than guessing. Do not act on it."
 
 
-def check(study: Fitted, data: Any) -> list[Finding]:
+def check(study: FittedStudy, data: Any) -> list[Finding]:
     """How a new table differs from the one that the model learnt from."""
     students = NewStudents.of(data, study)
-    return [*students.findings, *_examine(students)[0]]
+    return [*students.findings, *_examine(students, None)[0]]
 
 
-def cautions_for(students: NewStudents, keep: Names) -> tuple[list[Finding], NDArray[np.object_]]:
+def cautions_for(
+    students: NewStudents, keep: Names, on_list: Rows | None = None
+) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings and each row's caution; or an error if a scale has changed, which spoils all."""
-    kept = {find_column(name, students.table.columns, "keep") for name in as_list(keep)}
-    findings, cautions = _examine(students)
+    kept = {students.column(name, "keep") for name in as_list(keep)}
+    findings, cautions = _examine(students, on_list)
     if rescaled := [f for f in findings if f.kind == "scale" and f.columns[0] not in kept]:
         names = [finding.columns[0] for finding in rescaled]
         others = f" The same goes for {listed(names[1:])}." if names[1:] else ""
@@ -37,5 +40,13 @@ def cautions_for(students: NewStudents, keep: Names) -> tuple[list[Finding], NDA
     return findings, cautions
 
 
-def _examine(students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
-    return check_new(students.study.columns, students.values, students.X, students.n_jobs)
+def _examine(
+    students: NewStudents, on_list: Rows | None
+) -> tuple[list[Finding], NDArray[np.object_]]:
+    findings, cautions = find_unknown(students)
+    rescaled = {finding.columns[0] for finding in findings if finding.kind == "scale"}
+    shifts, doubts = find_shifts(students, rescaled, on_list)
+    # A column that has left its range has shifted too, which need not be said again.
+    told = {finding.columns for finding in findings if finding.kind == "range"}
+    findings += [f for f in shifts if not (f.kind == "shift" and f.columns in told)]
+    return findings, np.where(cautions == "", doubts, cautions)

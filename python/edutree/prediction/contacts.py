@@ -7,33 +7,34 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding, warn
 from edutree.checks.preparation import Names
 from edutree.checks.spellings import usual_spellings
-from edutree.evaluation.predictions import Predictions
 from edutree.prediction.cautions import cautions_for
 from edutree.prediction.drift import TOO_LITTLE_DATA
-from edutree.prediction.fitted import Fitted
+from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents
 from edutree.prediction.outcomes import read_outcome
 from edutree.prediction.previous import compare_lists
 from edutree.prediction.ranking import Ranking, Top, draw_lots
 from edutree.prediction.reasons import N_REASONS, reasons
 from edutree.runtime import RandomState, draw_seed
-from edutree.wording import as_list, counted, find_column, listed
+from edutree.wording import as_list, counted, listed
 
 # A draw for this share of a list's places needs a decision, and a smaller one only a mention.
 _MANY_PLACES = 0.2
 
 
 def flag(
-    study: Fitted,
+    study: FittedStudy,
     data: Any,
     outcome: Any,
     *,
     top: Top = "10%",
     per: str | None = None,
     previous: Any = None,
+    labels: Any = None,
     include: Names = None,
     keep: Names = None,
     classmates: Classmates | None = None,
@@ -55,21 +56,27 @@ def flag(
     previous
         An earlier list, as a frame. It adds the column `status`, which is "new" or "still
         listed", and `attrs["dropped_off"]`, which has a record for each who is listed no more.
+    labels
+        A codebook, as a frame of `column`, `value` and `label`, for the wording of reasons.
     random_state
         Seeds the draw among students with equal probabilities.
     """
     wanted = read_outcome(outcome, study.target)
+    codebook = Codebook() if labels is None else Codebook.of(labels)
     students = NewStudents.of(data, study, classmates, n_jobs)
     table = students.table
-    per = None if per is None else find_column(per, table.columns, "per")
-    findings, cautions = cautions_for(students, keep)
+    per = None if per is None else students.column(per, "per")
     urgency = wanted.urgency(students.predictions)
     lots = draw_lots(urgency, _identities(students), draw_seed(random_state))
     groups = None if per is None else usual_spellings(table[per])
     ranking = Ranking.of(urgency, top, groups, lots)
     rows = ranking.order[ranking.on_list]
+    findings, cautions = cautions_for(students, keep, rows)
     probabilities = wanted.chance(students.predictions, study.uncertainty)
-    results = {"rank": ranking.ranks[ranking.on_list], "probability": probabilities[rows]}
+    results: dict[str, Any] = {
+        "rank": ranking.ranks[ranking.on_list],
+        "probability": probabilities[rows],
+    }
     attrs = {"outcome": wanted.label, "per": per}
     if previous is not None:
         results["status"], dropped, changes = compare_lists(previous, students, rows, probabilities)
@@ -77,13 +84,10 @@ def flag(
         attrs["dropped_off"] = json.loads(dropped.to_json(orient="records", date_format="iso"))
         findings += changes
 
-    def evidence(X: pd.DataFrame) -> Any:
-        return wanted.evidence(wanted.urgency(Predictions.of(study.estimator, X, study.target)))
-
-    texts = reasons(study.columns, students.values[:, rows], students.X.iloc[rows], evidence)
+    texts = reasons(students, wanted, rows, np.lexsort((lots, -urgency)), per, codebook)
     results |= {f"reason_{n + 1}": [text[n] for text in texts] for n in range(N_REASONS)}
     results["caution"] = cautions[rows]
-    findings += _tie_at_the_cut(ranking)
+    findings += [*_tie_at_the_cut(ranking), *_without_reason(results["reason_1"])]
     findings += _passed_over(
         students, np.setdiff1d(np.flatnonzero(cautions == TOO_LITTLE_DATA), rows)
     )
@@ -104,11 +108,21 @@ def _tie_at_the_cut(ranking: Ranking) -> list[Finding]:
         return []
     places = int((ranking.at_cut & ranking.on_list).sum())
     text = (
-        f"The list ends inside a tie: {counted(int(ranking.at_cut.sum()), 'student')} whom the "
-        f"model cannot tell apart share its last {counted(places, 'place')}, which went by a "
-        "random draw. Those left out need help as much; a larger `top=` takes them in."
+        f"The list ends inside a tie. The model cannot tell {ranking.at_cut.sum():,} students "
+        f"apart, and a random draw put {places:,} of them on it. The others need help as much; a "
+        "larger `top=` takes them in."
     )
     return [Finding("tie", text, warning=bool(places >= _MANY_PLACES * ranking.on_list.sum()))]
+
+
+def _without_reason(first_reasons: list[str]) -> list[Finding]:
+    if not (count := first_reasons.count("")):
+        return []
+    text = (
+        f"No reason is given for {counted(count, 'student')}: nothing in their own values raises "
+        "their risk clearly above that of their group, or of past students."
+    )
+    return [Finding("no_reason", text)]
 
 
 def _passed_over(students: NewStudents, rows: NDArray[np.intp]) -> list[Finding]:

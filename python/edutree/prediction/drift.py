@@ -1,4 +1,4 @@
-"""How a new table differs from the one that a model learnt from, and whose rows to doubt."""
+"""Values in a new table that are beyond what a model has learnt from, and whose rows to doubt."""
 
 from collections.abc import Sequence
 
@@ -9,45 +9,51 @@ from numpy.typing import NDArray
 from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.encoding import UNSEEN, category_text
-from edutree.encoding.encoder import MAX_ONE_HOT
-from edutree.prediction.summaries import QUANTILES, ColumnSummary, Floats
+from edutree.prediction.histograms import UNKNOWN
+from edutree.prediction.new_students import NewStudents
+from edutree.prediction.summaries import ColumnSummary, Floats
 from edutree.runtime import map_long
-from edutree.wording import counted, listed, number
+from edutree.wording import counted, listed
+
+Mask = NDArray[np.bool_]
 
 TOO_LITTLE_DATA = "too little data to judge"
-# The share of students that must have moved, beyond chance, for a column to count as shifted.
-_SHIFT = 0.2
-# The model has learnt what a gap means in a column where this share of cells was empty.
-_USUAL_GAPS = 0.1
+# The model has learnt what a missing value means in a column where this share had none.
+_USUALLY_MISSING = 0.1
+# New categories in fewer rows than this are mentioned, but need no decision.
+_MANY_UNSEEN = 0.05
 # By how many times the typical value must change for a new scale: if values leave the earlier
 # range; if they stay at its low end, as weak students' may; and if they are too few to say more.
 _BEYOND_RANGE, _WITHIN_RANGE, _FEW_VALUES = 1.8, 3, 30
 
 
-def check_new(
-    summaries: Sequence[ColumnSummary], values: Floats, frame: pd.DataFrame, n_jobs: int | None
-) -> tuple[list[Finding], NDArray[np.object_]]:
+def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
+    summaries, size, relied_on = students.study.columns, len(students.X), students.relied_on
 
     def examine(
         summary: ColumnSummary, column: Floats, cells: pd.Series
-    ) -> tuple[list[Finding], NDArray[np.bool_]]:
-        rescaled = _changed_scale(summary, column)
+    ) -> tuple[list[Finding], Mask]:
+        if summary.column.kind == "category":
+            unseen = column == UNSEEN
+            return _unseen(summary.name, cells, unseen), unseen & (summary.name in relied_on)
+        if rescaled := _changed_scale(summary, column):
+            return [rescaled], ~np.isnan(column)
         far_out = _far_out(summary, column)
-        finding = rescaled or _out_of_range(summary, column, far_out) or _shifted(summary, column)
-        unseen = _unseen(summary, cells, column == UNSEEN)
-        doubted = ~np.isnan(column) if rescaled else far_out
-        doubted = doubted | ((column == UNSEEN) & summary.proven & _knows_all_values(summary))
-        return list(filter(None, [finding, unseen, _more_gaps(summary, column)])), doubted
+        return list(filter(None, [_out_of_range(summary, column, far_out)])), far_out
 
     findings: list[Finding] = []
-    cautions = np.full(len(frame), "", dtype=object)
-    given = (frame[summary.name] for summary in summaries)
-    examined = map_long(examine, len(frame), summaries, values, given, n_jobs=n_jobs)
+    cautions = np.full(size, "", dtype=object)
+    given = (students.X[summary.name] for summary in summaries)
+    examined = map_long(examine, size, summaries, students.values, given, n_jobs=students.n_jobs)
     for summary, (found, doubted) in zip(summaries, examined, strict=True):
         findings += found
         cautions[doubted] = f"{summary.name} is outside what the model has seen"
-    thin = _too_little_data(summaries, values)
+    for name, new in _new_groups(students).items():
+        findings = [f for f in findings if (f.kind, f.columns) != ("unseen", (name,))]
+        findings.append(_new_group_finding(students.table[name], new))
+        cautions[new] = f"{name} is new to the model"
+    thin = _too_little_data(summaries, students.values)
     cautions[thin] = TOO_LITTLE_DATA
     if thin.any():
         text = f"Marked {counted(int(thin.sum()), 'student')} as having {TOO_LITTLE_DATA}."
@@ -55,23 +61,39 @@ def check_new(
     return findings, cautions
 
 
-def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> NDArray[np.bool_]:
+def _new_groups(students: NewStudents) -> dict[str, Mask]:
+    """Rows of a school or course that the model has not learnt from, where those differ."""
+    known = students.study.past.groups
+    found = {
+        name: (places == UNKNOWN) & students.table[name].notna().to_numpy()
+        for name, places in students.past_groups.items()
+        if known[name].differ
+    }
+    return {name: new for name, new in found.items() if new.any()}
+
+
+def _new_group_finding(cells: pd.Series, new: Mask) -> Finding:
+    text = (
+        f"{cells.name!r} has groups of which the model saw fewer than {SMALLEST_GROUP} students or "
+        f"none, in {counted(int(new.sum()), 'row')}: {_commonest(cells[new])}. Past groups "
+        "differed much, so these predictions are less sure than the model's scores say; if the "
+        "names are new spellings, change them back."
+    )
+    return Finding("unseen", text, (str(cells.name),), warning=bool(new.mean() >= _MANY_UNSEEN))
+
+
+def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> Mask:
     """Rows that lack most of the columns, or most of what the model relies on."""
-    gaps = np.isnan(values)
+    missing = np.isnan(values)
     lacking, relied_on = np.zeros((2, values.shape[1]))
-    for summary, empty in zip(summaries, map(np.flatnonzero, gaps), strict=True):
-        lacking[empty] += max(1 - 2 * summary.gaps, 0)
-        relied_on[empty] += summary.importance * (summary.gaps < _USUAL_GAPS)
-    usually_filled = sum(max(1 - 2 * summary.gaps, 0) for summary in summaries)
+    for summary, empty in zip(summaries, map(np.flatnonzero, missing), strict=True):
+        lacking[empty] += max(1 - 2 * summary.missing, 0)
+        relied_on[empty] += summary.importance * (summary.missing < _USUALLY_MISSING)
+    usually_filled = sum(max(1 - 2 * summary.missing, 0) for summary in summaries)
     return np.asarray((lacking > usually_filled / 2) | (relied_on > 0.5))
 
 
-def _knows_all_values(summary: ColumnSummary) -> bool:
-    """Whether it is a category with so few values that a new one is a surprise."""
-    return summary.column.kind == "category" and len(summary.column.categories) <= MAX_ONE_HOT
-
-
-def _far_out(summary: ColumnSummary, column: Floats) -> NDArray[np.bool_]:
+def _far_out(summary: ColumnSummary, column: Floats) -> Mask:
     if summary.column.kind != "number":
         return np.zeros(len(column), dtype=bool)
     low, high = summary.quantiles[0], summary.quantiles[-1]
@@ -84,8 +106,8 @@ def _changed_scale(summary: ColumnSummary, column: Floats) -> Finding | None:
         return None
     text = (
         f"{summary.name!r} seems to be on a changed scale: it ran from {_range(summary)}, and now "
-        f"runs from {number(np.nanmin(column))} to {number(np.nanmax(column))}. Convert it, or the "
-        "predictions are wrong."
+        f"runs from {summary.text(np.nanmin(column))} to {summary.text(np.nanmax(column))}. "
+        "Convert it, or the predictions are wrong."
     )
     return Finding("scale", text, (summary.name,), warning=True)
 
@@ -112,9 +134,7 @@ def _is_rescaled(quantiles: Floats, column: Floats) -> bool:
     return bool(shrunk and varied and factor >= _WITHIN_RANGE)
 
 
-def _out_of_range(
-    summary: ColumnSummary, column: Floats, far_out: NDArray[np.bool_]
-) -> Finding | None:
+def _out_of_range(summary: ColumnSummary, column: Floats, far_out: Mask) -> Finding | None:
     if summary.column.kind != "number":
         return None
     outside = int(np.sum((column < summary.quantiles[0]) | (column > summary.quantiles[-1])))
@@ -136,57 +156,20 @@ def _out_of_range(
 
 
 def _range(summary: ColumnSummary) -> str:
-    return f"{number(summary.quantiles[0])} to {number(summary.quantiles[-1])}"
+    return f"{summary.text(summary.quantiles[0])} to {summary.text(summary.quantiles[-1])}"
 
 
-def _shifted(summary: ColumnSummary, column: Floats) -> Finding | None:
-    known = np.sort(column[~np.isnan(column)])
-    # Dates move on every year.
-    if summary.column.kind == "date" or len(known) < SMALLEST_GROUP:
-        return None
-    if summary.quantiles:
-        below = np.searchsorted(known, summary.quantiles, "left") / len(known)
-        up_to = np.searchsorted(known, summary.quantiles, "right") / len(known)
-        moved = np.maximum(below - QUANTILES, QUANTILES - up_to).max()
-        change = (
-            f"its mean is now {number(known.mean(), 3)}, and was about "
-            f"{number(np.trapezoid(summary.quantiles[1:-1]) / (len(QUANTILES) - 3), 3)}"
-        )
-    elif summary.column.counts and len(seen := known[known >= 0].astype(np.intp)):
-        before = np.array(summary.column.counts) / sum(summary.column.counts)
-        now = np.bincount(seen, minlength=len(before)) / len(seen)
-        most = int(np.abs(now - before).argmax())
-        moved = abs(now - before)[most]
-        change = f"{summary.text(most)!r} is now {now[most]:.0%}, and was {before[most]:.0%}"
-    else:
-        return None
-    if not moved > _SHIFT + 1.5 / np.sqrt(len(known)):
-        return None
+def _unseen(name: str, cells: pd.Series, unseen: Mask) -> list[Finding]:
+    if not unseen.any():
+        return []
     text = (
-        f"{summary.name!r} has shifted: {change}. See that the column still means the same; if "
-        "the students have changed, fit again when their outcomes are known."
+        f"{name!r} has categories unseen in training, in {counted(int(unseen.sum()), 'row')}: "
+        f"{_commonest(cells[unseen])}. The model knows nothing of them; if they are new "
+        "spellings, change them back."
     )
-    return Finding("shift", text, (summary.name,), warning=True)
+    return [Finding("unseen", text, (name,), warning=bool(unseen.mean() >= _MANY_UNSEEN))]
 
 
-def _unseen(summary: ColumnSummary, cells: pd.Series, unseen: NDArray[np.bool_]) -> Finding | None:
-    if summary.column.kind != "category" or not unseen.any():
-        return None
-    new = map(category_text, cells[unseen].astype(object).value_counts().index)
-    text = (
-        f"{summary.name!r} has categories unseen in training, in "
-        f"{counted(int(unseen.sum()), 'row')}: {listed(new, 5)}. The model knows nothing of them; "
-        "if they are new spellings, change them back."
-    )
-    return Finding("unseen", text, (summary.name,), warning=bool(unseen.mean() >= 0.05))
-
-
-def _more_gaps(summary: ColumnSummary, column: Floats) -> Finding | None:
-    now = np.isnan(column).mean()
-    if now - summary.gaps <= _SHIFT + 1.5 / np.sqrt(len(column)):
-        return None
-    text = (
-        f"{summary.name!r} is empty in {now:.0%} of rows, and was in {summary.gaps:.0%}. "
-        "Fill it in, or fit a model without it."
-    )
-    return Finding("gaps", text, (summary.name,), warning=True)
+def _commonest(cells: pd.Series) -> str:
+    counts = cells.astype(object).value_counts().rename(category_text)
+    return listed(counts.sort_index().sort_values(ascending=False, kind="stable").index, 5)

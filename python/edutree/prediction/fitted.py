@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from edutree.evaluation.target import Target
+from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import ColumnSummary
 from edutree.prediction.uncertainty import Uncertainty
 
@@ -16,7 +17,7 @@ class Assessed(Protocol):
     def beats_guessing(self) -> bool: ...
 
 
-class Fitted(Protocol):
+class FittedStudy(Protocol):
     """See `Study`."""
 
     @property
@@ -27,6 +28,8 @@ class Fitted(Protocol):
     def id_column(self) -> str | None: ...
     @property
     def columns(self) -> tuple[ColumnSummary, ...]: ...
+    @property
+    def past(self) -> PastStudents: ...
     @property
     def uncertainty(self) -> Uncertainty: ...
     @property

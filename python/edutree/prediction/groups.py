@@ -37,6 +37,11 @@ def named_as_groups(names: Iterable[str]) -> list[str]:
     return sorted(levels, key=lambda name: (levels[name], name))
 
 
+def courses_among(names: Iterable[str]) -> list[str]:
+    """Those that name a course."""
+    return [name for name in names if _level(name) == 0]
+
+
 def words_of(name: str) -> list[str]:
     """The words of a column's name, in small letters."""
     return re.findall(r"[^\W\d_]+", folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))

@@ -1,6 +1,6 @@
 """Finding the same students in two tables, however each was saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,27 @@ def shared_keys(
     return keys[: len(first)], keys[len(first) :]
 
 
+def telling_apart(
+    tables: Sequence[pd.DataFrame], keys: Sequence[str], candidates: Iterable[str]
+) -> list[str]:
+    """`keys`, and each of the `candidates` that tells apart rows which those before it do not."""
+    chosen = list(dict.fromkeys(keys))
+    repeats = count_repeats(tables, chosen)
+    for name in candidates:
+        if (
+            repeats
+            and name not in chosen
+            and (fewer := count_repeats(tables, [*chosen, name])) < repeats
+        ):
+            chosen, repeats = [*chosen, name], fewer
+    return chosen
+
+
+def count_repeats(tables: Sequence[pd.DataFrame], keys: list[str]) -> int:
+    """The rows with an ID whose `keys` an earlier row of their table has too."""
+    return sum(int(table[keys].dropna(subset=keys[0]).duplicated().sum()) for table in tables)
+
+
 def _shared_codes(*sides: pd.Series) -> NDArray[np.intp]:
     """Capitals and the zeros that a spreadsheet drops count only where they tell two apart."""
     factors = [pd.factorize(cells) for cells in sides]
@@ -37,7 +58,7 @@ def _shared_codes(*sides: pd.Series) -> NDArray[np.intp]:
         np.array([*(text or None for text in side), None], dtype=object)[codes]
         for side, (codes, _) in zip(texts, factors, strict=True)
     ]
-    return pd.factorize(np.concatenate(cells))[0]
+    return np.asarray(pd.factorize(np.concatenate(cells))[0])
 
 
 def _loosened(sides: list[list[str]], loosen: Callable[[str], str]) -> list[list[str]]:

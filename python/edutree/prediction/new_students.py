@@ -15,11 +15,16 @@ from edutree.checks.preparation import as_categories, named_frame
 from edutree.checks.spellings import known_categories
 from edutree.encoding import UNSEEN, Column
 from edutree.evaluation.predictions import Predictions
-from edutree.prediction.fitted import Fitted
+from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.groups import group_columns
+from edutree.prediction.keys import count_repeats, telling_apart
 from edutree.prediction.summaries import Floats, read_values, values_frame
 from edutree.runtime import thread_count
 from edutree.wording import as_list, find_column, listed, matched_note, matching_columns
+
+# A small table proves little, so a column with this share of the importance counts regardless.
+_MAJOR = 0.1
+_LOGISTIC_DEVIATION = np.pi / np.sqrt(3)
 
 
 @dataclass(frozen=True)
@@ -36,12 +41,16 @@ class Classmates:
 
 @dataclass(frozen=True)
 class NewStudents:
-    """The whole `table`, its predictors `X`, and their `values` as `read_values` gives them."""
+    """The whole `table`, its predictors `X`, and their `values` as `read_values` gives them.
 
-    study: Fitted
+    `renamed` has the study's name for each column that came under another.
+    """
+
+    study: FittedStudy
     table: pd.DataFrame
     X: pd.DataFrame
     values: Floats
+    renamed: dict[str, str]
     findings: list[Finding]
     classmates: Classmates
     n_jobs: int | None
@@ -50,7 +59,7 @@ class NewStudents:
     def of(
         cls,
         data: Any,
-        study: Fitted,
+        study: FittedStudy,
         classmates: Classmates | None = None,
         n_jobs: int | None = None,
     ) -> Self:
@@ -60,35 +69,74 @@ class NewStudents:
         )
         table, findings = named_frame(data), []
         columns = [summary.column for summary in study.columns]
-        wanted = [*(column.name for column in columns), *as_list(study.id_column)]
-        if matches := matching_columns(wanted, table.columns):
+        wanted = [
+            *(column.name for column in columns),
+            *as_list(study.id_column),
+            *study.past.groups,
+            *study.past.keys,
+        ]
+        if matches := matching_columns(list(dict.fromkeys(wanted)), table.columns):
             table = table.rename(columns=matches)
             findings.append(Finding("column_name", matched_note(matches), tuple(matches.values())))
         values = read_values(columns, table)
         X = table[[column.name for column in columns]].copy(deep=False)
         findings += _respell(columns, X, values)
-        return cls(study, table, X, values, findings, classmates or Classmates(), n_jobs)
+        return cls(study, table, X, values, matches, findings, classmates or Classmates(), n_jobs)
 
     @property
     def id_column(self) -> str | None:
         return self.study.id_column
 
     @cached_property
+    def class_columns(self) -> list[str]:
+        """Those of `classmates`."""
+        return [self.column(name, "classmates") for name in self.classmates.columns]
+
+    @cached_property
+    def own_figures(self) -> dict[str, str]:
+        """Those of `classmates`."""
+        pairs = self.classmates.own_figures.items()
+        return {predictor: self.column(name, "classmates") for predictor, name in pairs}
+
+    @cached_property
     def groups(self) -> list[str]:
         """The columns that say which course, class or school a student is in."""
-        given = [find_column(c, self.table.columns, "classmates") for c in self.classmates.columns]
-        return list(dict.fromkeys([*given, *group_columns(self.table)]))
+        return list(dict.fromkeys([*self.class_columns, *group_columns(self.table)]))
+
+    @cached_property
+    def past_groups(self) -> dict[str, NDArray[np.intp]]:
+        """For each group column that the study knows, each row's place among its groups."""
+        known = self.study.past.groups
+        return {c: groups.places(self.table[c]) for c, groups in known.items() if c in self.table}
+
+    @cached_property
+    def relied_on(self) -> set[str]:
+        """The predictors that helped on held-out students, with their twins; or else all."""
+        summaries = self.study.columns
+        names = {s.name for s in summaries if s.proven or s.importance > _MAJOR}
+        # Twins stand in for each other, so that each seems to help less than the fact does.
+        for twins in self.study.past.twins:
+            if (
+                names & set(twins)
+                or sum(s.importance for s in summaries if s.name in twins) > _MAJOR
+            ):
+                names |= set(twins)
+        return names or {summary.name for summary in summaries}
+
+    @cached_property
+    def log_odds_unit(self) -> float:
+        """The change in a predicted score that adds one to the log-odds of passing any mark."""
+        error = max(self.study.scores.at["rmse", "value"], np.finfo(np.float32).eps)
+        return float(error / _LOGISTIC_DEVIATION)
 
     @cached_property
     def keys(self) -> list[str]:
         """The columns that tell rows apart: the ID and, where that is not enough, the course."""
         if self.id_column not in self.table.columns:
             return []
-        keys = [str(self.id_column), *self.groups[: len(self.classmates.columns)]]
-        for name in self.groups:
-            if (repeats := self._repeats(keys)) and self._repeats([*keys, name]) < repeats:
-                keys.append(name)
-        return keys
+        known = [name for name in self.study.past.keys if name in self.table.columns]
+        keys = [str(self.id_column), *self.class_columns, *known]
+        return telling_apart([self.table], keys, self.groups)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -98,6 +146,10 @@ class NewStudents:
         """What the model would say of students with other `values`."""
         X = values_frame([summary.column for summary in self.study.columns], values)
         return Predictions.of(self._estimator, X, self.study.target)
+
+    def column(self, name: str, parameter: str) -> str:
+        """The column that the user gave as `parameter`, by either of its names."""
+        return find_column(self.renamed.get(name, name), self.table.columns, parameter)
 
     def labels(self) -> pd.Series:
         """The IDs or, where the table has none, its row numbers from 1."""
@@ -114,7 +166,7 @@ class NewStudents:
     ) -> pd.DataFrame:
         """The `results` for `rows`, after their IDs and the columns to `include`."""
         labels = self.labels()
-        included = [find_column(name, self.table.columns, "include") for name in include]
+        included = [self.column(name, "include") for name in include]
         names = [*self.keys, *included]
         copied = {str(labels.name): labels} | {name: self.table[name] for name in names}
         front = {
@@ -133,11 +185,6 @@ class NewStudents:
             estimator.n_jobs = self.n_jobs
         return estimator
 
-    def _repeats(self, columns: list[str]) -> int:
-        return int(
-            self.table[list(dict.fromkeys(columns))].dropna(subset=columns[0]).duplicated().sum()
-        )
-
     def _label_findings(self, included: list[str]) -> list[Finding]:
         if self.id_column is None:
             return []
@@ -146,7 +193,7 @@ class NewStudents:
                 f"The table has no ID column {self.id_column!r}, so its rows are numbered from 1."
             )
             return [Finding("no_id", text, (self.id_column,))]
-        if not included and self._repeats(self.keys):
+        if not included and count_repeats([self.table], self.keys):
             text = (
                 f"{self.id_column!r} repeats, and each row is judged on its own. To tell a "
                 "student's rows apart, name a column such as the term in `include=`."

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.errors import InputError
@@ -44,10 +43,6 @@ class ClassOutcome:
     def chance(self, predictions: Predictions, uncertainty: Uncertainty) -> Floats:
         return self.urgency(predictions)
 
-    def evidence(self, urgency: Floats) -> Floats:
-        """Urgency on a scale where causes add up, and differences near certainty still show."""
-        return np.asarray(logit(0.01 + 0.98 * urgency))
-
 
 @dataclass(frozen=True)
 class ScoreOutcome:
@@ -67,11 +62,13 @@ class ScoreOutcome:
         below = uncertainty.chance_below(predictions, self.cut)
         return below if self.low else 1 - below
 
-    def evidence(self, urgency: Floats) -> Floats:
-        return urgency
-
 
 Outcome = ClassOutcome | ScoreOutcome
+
+
+def is_low(outcome: Outcome) -> bool:
+    """Whether an outcome of a numeric target is that of a low score."""
+    return isinstance(outcome, ScoreOutcome) and outcome.low
 
 
 def read_outcome(given: Any, target: Target) -> Outcome:

@@ -58,12 +58,12 @@ class Ranking:
         codes = np.zeros(len(urgency), dtype=np.intp)
         if groups is not None:
             codes = pd.factorize(groups, sort=True, use_na_sentinel=False)[0]
-        urgency = _comparable(urgency)
-        order = np.lexsort((lots, -urgency, codes))
+        rounded = _comparable(urgency)
+        order = np.lexsort((lots, -rounded, codes))
         sizes = np.bincount(codes)
         ranks = np.arange(1, len(order) + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         on_list = ranks <= np.repeat([list_length(top, int(size)) for size in sizes], sizes)
-        ties = np.cumsum((ranks == 1) | (np.diff(urgency[order], prepend=np.nan) != 0))
+        ties = np.cumsum((ranks == 1) | (np.diff(rounded[order], prepend=np.nan) != 0))
         at_cut = np.isin(ties, np.intersect1d(ties[on_list], ties[~on_list]))
         return cls(order, ranks, on_list, at_cut)
 
@@ -104,4 +104,4 @@ def _comparable(urgency: NDArray[np.float64]) -> NDArray[np.float32]:
 
 
 def _mixed(lots: NDArray[np.uint64], more: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    return pd.util.hash_array(pd.util.hash_array(lots) + more)
+    return np.asarray(pd.util.hash_array(pd.util.hash_array(lots) + more))

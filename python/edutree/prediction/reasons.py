@@ -1,93 +1,176 @@
 """Why the model ranks a student high, in the user's own columns and values.
 
-A column's effect is how much the model's answer falls when the student's value is replaced by
-those of other students. It is measured on the model itself, so it holds for every kind of model.
-Only columns that helped on held-out students are tried: every model also fits some noise.
+A column's effect is its Shapley value against the student's peers, in log-odds. It is measured on
+the model itself, so it holds for every kind of model. Columns that are one fact are one player.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logit
 
-from edutree.encoding import category_text
-from edutree.prediction.summaries import ColumnSummary, Floats, values_frame
+from edutree.checks.codebook import Codebook
+from edutree.explanation import shapley_values
+from edutree.prediction.new_students import NewStudents
+from edutree.prediction.outcomes import Outcome, is_low
+from edutree.prediction.peers import Peers, Rows, peers_of
+from edutree.prediction.reason_texts import ReasonWriter
+from edutree.prediction.summaries import ColumnSummary, Floats
 
 N_REASONS = 3
-# Each column that is tried costs several predictions of every student.
+# Each column that is tried costs about twenty predictions of every listed student.
 MOST_COLUMNS = 40
-# A small table proves little, so a column with this share of the importance is tried regardless.
-_MAJOR = 0.1
+# An effect under this share of the student's largest, or under these log-odds, is within the
+# model's own noise.
+_LEAST_SHARE, _LEAST_EFFECT = 0.1, 0.05
+# Every model also fits some noise. So a column that did not clearly help on held-out students is
+# named only for a value that few have, and only if that raises the odds by two thirds.
+_RARE, _LEAST_UNPROVEN_EFFECT = 0.1, 0.5
+# Two values are one fact if this share of the students with either have both, and enough do.
+_TOGETHER, _FEWEST_TOGETHER = 0.9, 5
 _CELLS_AT_ONCE = 2**22
-# An effect under this share of the student's largest is within the model's own noise.
-_LEAST_EFFECT = 0.1
+
+
+@dataclass(frozen=True)
+class _Fact:
+    """The places of one column or of several twins, the most important first.
+
+    `least` is the effect from which it is named, for each listed student.
+    """
+
+    places: list[int]
+    least: Floats
 
 
 def reasons(
-    summaries: Sequence[ColumnSummary],
-    values: Floats,
-    cells: pd.DataFrame,
-    evidence: Callable[[pd.DataFrame], Floats],
+    students: NewStudents,
+    outcome: Outcome,
+    rows: Rows,
+    order: Rows,
+    per: str | None,
+    codebook: Codebook,
 ) -> list[list[str]]:
-    """`N_REASONS` texts for each student, the strongest first, and empty where there are fewer.
+    """`N_REASONS` texts for each of `rows`, the strongest first, and empty where there are fewer.
 
-    `values` are the students' `cells` as `read_values` gives them.
+    `order` has all the students by urgency, and `per` names the column that the list is made by.
     """
-    by_importance = np.argsort([-summary.importance for summary in summaries], kind="stable")
-    helpful = [n for n in by_importance if summaries[n].proven or summaries[n].importance > _MAJOR]
-    tried = (helpful or by_importance.tolist())[:MOST_COLUMNS]
-    step = max(1, _CELLS_AT_ONCE // (len(summaries) * len(tried) * 5))
-    parts = [values[:, start : start + step] for start in range(0, len(cells), step)]
-    effects = np.vstack([_effects(summaries, part, tried, evidence) for part in parts])
-    strongest = np.argsort(-effects, axis=1, kind="stable")[:, :N_REASONS]
-    real = effects > np.maximum(_LEAST_EFFECT * effects.max(axis=1, keepdims=True), 1e-9)
-    raw = [cells[summary.name].array for summary in summaries]
-    found = []
-    for row, candidates in enumerate(strongest):
-        columns = [tried[place] for place in candidates if real[row, place]]
-        texts = [_reason(summaries[c], values[c, row], raw[c][row]) for c in columns]
+    facts = _facts(students, rows, {per, *students.groups})
+    if not facts:
+        return [[""] * N_REASONS for _ in rows]
+    peers = peers_of(students, rows, order, per)
+    effects = _effects(students, outcome, rows, peers, facts)
+    _merge_missing(students, rows, facts, effects)
+    least = np.column_stack([fact.least for fact in facts])
+    effects[effects < least] = 0
+    effects[effects < _LEAST_SHARE * effects.max(axis=1, keepdims=True)] = 0
+    strongest = np.argsort(-effects, axis=1, kind="stable")
+    writer, found = ReasonWriter(students, outcome, codebook), []
+    for row, own, effect, ranked in zip(rows.tolist(), peers, effects, strongest, strict=True):
+        worded = (writer.reason(row, facts[n].places, own) for n in ranked[effect[ranked] > 0])
+        texts = list(islice(filter(None, worded), N_REASONS))
         found.append(texts + [""] * (N_REASONS - len(texts)))
     return found
 
 
-def _effects(
-    summaries: Sequence[ColumnSummary],
-    values: Floats,
-    tried: list[int],
-    evidence: Callable[[pd.DataFrame], Floats],
-) -> Floats:
-    """Students by tried columns. All the changed rows go to the model in one call."""
-    changes = [
-        (place, column, value, weight)
-        for place, column in enumerate(tried)
-        for value, weight in zip(*summaries[column].references(), strict=True)
-    ]
-    changed = np.repeat(values[:, None, :], len(changes) + 1, axis=1)
-    weights = np.zeros((len(changes), len(tried)))
-    for number, (place, column, value, weight) in enumerate(changes):
-        changed[column, number] = value
-        weights[number, place] = weight
-    frame = values_frame([s.column for s in summaries], changed.reshape(len(values), -1))
-    answers = evidence(frame).reshape(len(changes) + 1, -1)
-    return np.asarray((answers[-1] - answers[:-1]).T @ weights)
+def _facts(students: NewStudents, rows: Rows, groups: set[str | None]) -> list[_Fact]:
+    """The facts worth trying. A student's group is not one: it says whom to compare with."""
+    summaries = students.study.columns
+    relied_on, rare = [], []
+    for places in _same_facts(students, groups):
+        if any(summaries[place].name in students.relied_on for place in places):
+            relied_on.append(_Fact(places, np.full(len(rows), _LEAST_EFFECT)))
+        elif (has := _is_rare(summaries[places[0]], students.values[places[0], rows])).any():
+            rare.append(_Fact(places, np.where(has, _LEAST_UNPROVEN_EFFECT, np.inf)))
+    return relied_on[:MOST_COLUMNS] + rare[:MOST_COLUMNS]
 
 
-def _reason(summary: ColumnSummary, value: float, cell: object) -> str:
-    column = summary.column
-    if np.isnan(value):
-        if summary.gaps > 0.5:
-            return f"{column.name} is empty, as for most students"
-        fact = f"{column.name} is empty"
+def _same_facts(students: NewStudents, groups: set[str | None]) -> list[list[int]]:
+    """Twins, and predictors that are made from one figure of the student's own."""
+    summaries, own = students.study.columns, students.own_figures
+    first = {name: next(iter(twins)) for twins in students.study.past.twins for name in twins}
+    facts: dict[str, list[int]] = {}
+    quoted: dict[str, list[int]] = {}
+    for place in sorted(
+        range(len(summaries)), key=lambda n: (-summaries[n].importance, summaries[n].name)
+    ):
+        name = summaries[place].name
+        if name not in groups:
+            twin, figure = first.get(name, name), own.get(name, name)
+            places = quoted.get(figure) or facts.get(twin) or []
+            places.append(place)
+            facts.setdefault(twin, places)
+            quoted[figure] = places
+    return list({id(places): places for places in quoted.values()}.values())
+
+
+def _is_rare(summary: ColumnSummary, values: Floats) -> NDArray[np.bool_]:
+    """Which values are ones that few had, among categories or where most had the same."""
+    if summary.column.kind == "category":
+        shares = np.array([*summary.column.counts, 0]) / (sum(summary.column.counts) or 1)
+        shares = shares[np.nan_to_num(values, nan=-1).clip(-1).astype(np.intp)]
     else:
-        shown = category_text(cell) if column.kind == "category" else summary.text(value)
-        fact = f"{column.name} = {shown}"
-    usual = summary.text(summary.usual)
-    if value == summary.usual and (summary.usual_share > 0.5 or column.kind == "category"):
-        return f"{fact}, as for {summary.usual_share * (1 - summary.gaps):.0%} of students"
-    if summary.usual_share > 0.5:
-        return f"{fact}, where most have {usual}"
-    if column.kind == "category":
-        return f"{fact}, where the commonest is {usual}"
-    if value == summary.typical:
-        return f"{fact}, which is typical"
-    return f"{fact}, where {summary.text(summary.typical)} is typical"
+        shares = np.where(values == summary.usual, summary.usual_share, 1 - summary.usual_share)
+    return np.where(np.isnan(values), summary.missing, shares * (1 - summary.missing)) < _RARE
+
+
+def _merge_missing(students: NewStudents, rows: Rows, facts: list[_Fact], effects: Floats) -> None:
+    """Add a missing value's effect to that of the value that it comes with.
+
+    Whoever submitted nothing has no mean mark and no last day either, and that is one fact.
+    """
+    values = students.values[[fact.places[0] for fact in facts]]
+    missing = np.isnan(values)
+    # The least important first, so that an effect which has moved may move on.
+    for fact in np.flatnonzero(missing[:, rows].any(axis=1))[::-1]:
+        empty = missing[fact]
+        for other in sorted(range(len(facts)), key=lambda n: missing[n, empty].mean()):
+            there = values[other, empty]
+            same = (
+                missing[other]
+                if np.isnan(there).mean() > 0.5
+                else values[other] == np.nanmedian(there)
+            )
+            both = same & empty
+            goes_first = other < fact or not missing[other, both].any()
+            if (
+                other != fact
+                and goes_first
+                and both.sum() >= max(_TOGETHER * (same | empty).sum(), _FEWEST_TOGETHER)
+            ):
+                effects[both[rows], other] += effects[both[rows], fact]
+                effects[both[rows], fact] = 0
+                break
+
+
+def _effects(
+    students: NewStudents,
+    outcome: Outcome,
+    rows: Rows,
+    peers: Sequence[Peers],
+    facts: list[_Fact],
+) -> Floats:
+    """Listed students by facts."""
+
+    def log_odds(matrix: Floats) -> Floats:
+        predictions = students.predictions_for(np.ascontiguousarray(matrix.T))
+        if students.study.target.scale:
+            sign = -1 if is_low(outcome) else 1
+            return np.asarray(sign * predictions.predicted / students.log_odds_unit)
+        # A forest may say 0 or 1, whose log-odds are infinite.
+        return np.asarray(logit(0.005 + 0.99 * outcome.urgency(predictions)))
+
+    backgrounds = {own: own.background() for own in dict.fromkeys(peers)}
+    step = max(1, _CELLS_AT_ONCE // backgrounds[peers[0]].size)
+    parts = [
+        shapley_values(
+            log_odds,
+            students.values[:, rows[start : start + step]].T,
+            np.stack([backgrounds[own] for own in peers[start : start + step]]),
+            players=[fact.places for fact in facts],
+        ).values
+        for start in range(0, len(rows), step)
+    ]
+    return np.vstack(parts)

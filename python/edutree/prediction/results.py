@@ -8,13 +8,13 @@ import pandas as pd
 from edutree.checks.findings import warn
 from edutree.checks.preparation import Names
 from edutree.prediction.cautions import cautions_for
-from edutree.prediction.fitted import Fitted
+from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents
 from edutree.wording import as_list
 
 
 def predict(
-    study: Fitted,
+    study: FittedStudy,
     data: Any,
     *,
     include: Names = None,

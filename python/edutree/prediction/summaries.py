@@ -1,7 +1,7 @@
 """What each predictor was like in training, for reasons and for checks on new data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,31 +9,34 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.encoding import MISSING, UNSEEN, Column, Encoder, Schema
+from edutree.encoding.decimals import decimal_places
 from edutree.runtime import map_long
 from edutree.wording import number
 
 Floats = NDArray[np.float64]
 
 QUANTILES = np.linspace(0, 1, 21)
-_MOST_REFERENCES = 5
+_SECONDS = {"d": 86_400, "h": 3_600, "min": 60, "s": 1}
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
     """One predictor. Values are floats throughout: a category's code, a date's day.
 
-    `gaps` is the share of empty cells. `quantiles` are at `QUANTILES`, and empty for categories.
+    `missing` is the share without a value. `quantiles` are at `QUANTILES`; categories have none.
     `usual` is the commonest value, held by `usual_share` of the rows that have one.
     `importance` is a share of all columns' help on held-out students; `proven` if beyond chance.
+    A `duration` is a number of days that was given as a length of time.
     """
 
     column: Column
-    gaps: float
+    missing: float
     quantiles: tuple[float, ...]
     usual: float
     usual_share: float
     importance: float = 0.0
     proven: bool = False
+    duration: bool = False
 
     @property
     def name(self) -> str:
@@ -44,16 +47,6 @@ class ColumnSummary:
         """The median, or the commonest category."""
         return self.quantiles[len(QUANTILES) // 2] if self.quantiles else self.usual
 
-    def references(self) -> tuple[Floats, Floats]:
-        """A few values that stand for all students, and their weights."""
-        if self.quantiles:
-            values, counts = np.unique(self.quantiles[2::4], return_counts=True)
-        else:
-            tally = np.array(self.column.counts or [1])
-            values = np.argsort(-tally, kind="stable")[:_MOST_REFERENCES]
-            counts = tally[values]
-        return values.astype(float), counts / counts.sum()
-
     def text(self, value: float) -> str:
         """A value as the user would write it."""
         if self.column.kind == "category":
@@ -61,18 +54,25 @@ class ColumnSummary:
             return self.column.categories[int(value)] if known else "other values"
         if self.column.kind == "date":
             return str(np.datetime64(int(value), "D"))
-        return str(bool(value)) if self.column.kind == "boolean" else number(value, 6)
+        if self.column.kind == "boolean":
+            return str(bool(value))
+        if self.duration:
+            return _length_of_time(value)
+        decimals = decimal_places([value])
+        return number(value, 3) if decimals is None else f"{value:z.{decimals}f}"
 
 
 def summarise(X: pd.DataFrame, n_jobs: int | None = None) -> tuple[ColumnSummary, ...]:
     """A summary of each column, with no importance yet."""
     # The encoder's columns forget values seen only once, which may be names.
     columns = Encoder.of(X).schema.columns
-    return tuple(map_long(_summarise, len(X), columns, read_values(columns, X), n_jobs=n_jobs))
+    summaries = map_long(summarise_values, len(X), columns, read_values(columns, X), n_jobs=n_jobs)
+    kinds = zip(summaries, X.dtypes, strict=True)
+    return tuple(replace(summary, duration=kind.kind == "m") for summary, kind in kinds)
 
 
 def read_values(columns: Sequence[Column], frame: pd.DataFrame) -> Floats:
-    """Columns by rows, with NaN in gaps and `UNSEEN` for a new category."""
+    """Columns by rows, with NaN for a missing value and `UNSEEN` for a new category."""
     return np.ascontiguousarray(Schema(tuple(columns), named=True).read(frame))
 
 
@@ -92,9 +92,20 @@ def _cells(column: Column, values: Floats) -> Any:
     return pd.Categorical.from_codes(codes.astype(np.intp), [*column.categories, unseen])
 
 
-def _summarise(column: Column, values: Floats) -> ColumnSummary:
+def _length_of_time(days: float) -> str:
+    """In its two largest units, as "3 h 20 min"."""
+    parts: list[str] = []
+    left = round(abs(days) * _SECONDS["d"])
+    for unit, seconds in _SECONDS.items():
+        count, left = divmod(left, seconds)
+        parts += [f"{count} {unit}"] if count else [""] * bool(parts)
+    return "-" * int(days < 0) + " ".join(parts[:2]).strip() if parts else "0"
+
+
+def summarise_values(column: Column, values: Floats) -> ColumnSummary:
+    """The summary of one row of what `read_values` gives."""
     known = values[~np.isnan(values)]
-    gaps = 1 - len(known) / len(values)
+    missing = 1 - len(known) / len(values)
     if not len(known):
         known = np.array([np.nan])
     known.sort()
@@ -105,4 +116,4 @@ def _summarise(column: Column, values: Floats) -> ColumnSummary:
         [] if is_category else known[np.rint(QUANTILES * (len(known) - 1)).astype(int)].tolist()
     )
     usual, share = float(distinct[counts.argmax()]), float(counts.max() / len(known))
-    return ColumnSummary(column, gaps, tuple(quantiles), usual, share)
+    return ColumnSummary(column, missing, tuple(quantiles), usual, share)

@@ -1,6 +1,6 @@
 """A fitted model with all that is needed to use it on new students."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from edutree.checks.findings import Finding
 from edutree.evaluation.target import Target
 from edutree.prediction import cautions, contacts, results
+from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import ColumnSummary
 from edutree.prediction.uncertainty import Uncertainty
 from edutree.study.assessment import Assessment
@@ -32,6 +33,7 @@ class Study:
     findings: tuple[Finding, ...]
     uses: dict[str, str]
     """What became of each column of the training table."""
+    past: PastStudents = field(default_factory=PastStudents)
 
     @property
     def predictors(self) -> list[str]:

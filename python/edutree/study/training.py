@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edutree.evaluation.step import Evaluation, Fitted, HeldOut, evaluate
+from edutree.prediction.past import summarise_past
 from edutree.prediction.summaries import summarise
 from edutree.prediction.uncertainty import Uncertainty
 from edutree.runtime import progress_bar
@@ -56,13 +57,15 @@ def make_study(trained: Trained) -> Study:
         scores={name: part.scores(plan.hit_rule) for name, part in trained.held_out.items()},
         tables=assessment_tables(plan, held_out, uncertainty),
     )
+    summaries = with_importances(summarise(data.X[columns], settings.n_jobs), trained.added_errors)
     model = settings.model
     return Study(
         estimator=trained.model.estimator,
         model_name=model if isinstance(model, str) else type(model).__name__,
         target=data.target,
         id_column=data.id,
-        columns=with_importances(summarise(data.X[columns], settings.n_jobs), trained.added_errors),
+        columns=summaries,
+        past=summarise_past(data, summaries),
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),

@@ -10,6 +10,7 @@ from edutree.errors import InputError
 from edutree.storage.kinds import Estimator, Kind
 from edutree.storage.migration import Record, from_version_1
 from edutree.storage.schemas.encoding import Column
+from edutree.storage.schemas.prediction import PastStudents
 from edutree.storage.trial import missing_rows
 
 
@@ -24,12 +25,18 @@ class Target(Kind, at="edutree.evaluation.target:Target"):
 
 class ColumnSummary(Kind, at="edutree.prediction.summaries:ColumnSummary"):
     column: Column
-    gaps: float
+    missing: float
     quantiles: tuple[float, ...]
     usual: float
     usual_share: float
     importance: float
     proven: bool
+    duration: bool = False
+
+
+@from_version_1("ColumnSummary")
+def _rename_gaps(summary: Record) -> None:
+    summary.rename(gaps="missing")
 
 
 class Uncertainty(Kind, at="edutree.prediction.uncertainty:Uncertainty"):
@@ -61,6 +68,7 @@ class Study(Kind, at="edutree:Study"):
     target: Target
     id_column: str | None
     columns: tuple[ColumnSummary, ...]
+    past: PastStudents
     uncertainty: Uncertainty
     assessment: Assessment
     findings: tuple[Finding, ...]
@@ -78,6 +86,11 @@ class Study(Kind, at="edutree:Study"):
 @from_version_1("Target")
 def _task_follows_from_classes(target: Record) -> None:
     target.drop("task")
+
+
+@from_version_1("Study")
+def _remember_nothing_more(study: Record) -> None:
+    study["past"] = Record("PastStudents")
 
 
 @from_version_1("Study")

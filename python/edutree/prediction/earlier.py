@@ -1,0 +1,175 @@
+"""An earlier list or table of predictions, with each student found again among the outcomes."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.checks.findings import Finding
+from edutree.checks.preparation import named_frame
+from edutree.encoding import category_text
+from edutree.errors import InputError
+from edutree.prediction.groups import courses_among, named_as_groups
+from edutree.prediction.keys import NO_KEY, shared_keys, telling_apart
+from edutree.prediction.summaries import Floats
+from edutree.wording import counted, find_column, listed, matching_columns
+
+Kind: TypeAlias = Literal["list", "classes", "scores"]
+
+# The columns that each kind of result has. Those before the first are copied from the user's table.
+_RESULT_COLUMNS: dict[Kind, tuple[str, ...]] = {
+    "list": ("rank", "probability"),
+    "scores": ("prediction", "low", "high"),
+    "classes": ("prediction", "plausible"),
+}
+# With more than this share of a result unmatched, its scores may mislead.
+_MANY_UNMATCHED = 0.05
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What `flag` or `predict` gave. `labels` are the ID and the other copied columns."""
+
+    name: str
+    kind: Kind
+    table: pd.DataFrame
+    labels: list[str]
+
+    @classmethod
+    def of(cls, name: str, data: Any) -> Self:
+        table = named_frame(data).reset_index(drop=True)
+        kinds = [kind for kind, needed in _RESULT_COLUMNS.items() if set(needed) <= set(table)]
+        if not kinds:
+            raise InputError(
+                f"{name} is neither a list nor predictions: it has {listed(table.columns)}, but "
+                "not 'rank' and 'probability', or 'prediction' and its companions. Give what "
+                "`flag` or `predict` made."
+            )
+        labels = list(table.columns[: table.columns.get_loc(_RESULT_COLUMNS[kinds[0]][0])])
+        if labels[:1] in ([], ["row"]):
+            raise InputError(
+                f"{name} has no ID column, so its students cannot be found among the outcomes. "
+                "Make it from a table with IDs, by a model that was fitted with `id=`."
+            )
+        return cls(name, kinds[0], table, labels)
+
+    @property
+    def classes(self) -> list[str]:
+        """Those that it has probabilities of."""
+        results = self.table.columns[len(self.labels) :]
+        return [name.removeprefix("p_") for name in results if name.startswith("p_")]
+
+    def numbers(self, column: str) -> Floats:
+        """A column of results, which must be whole."""
+        values = pd.to_numeric(self.table[column], errors="coerce").astype(float).to_numpy()
+        if len(bad := np.flatnonzero(~np.isfinite(values))):
+            raise InputError(
+                f"In {self.name}, {column!r} is not a number in data row {bad[0] + 1}; mend or "
+                "remove that row."
+            )
+        return np.asarray(values)
+
+
+@dataclass(frozen=True)
+class Match:
+    """`rows` of an earlier result, and for each its row in the outcomes.
+
+    `others` are the outcomes' rows of the same courses and cohorts who are not in the result.
+    """
+
+    keys: list[str]
+    rows: NDArray[np.intp]
+    outcome_rows: NDArray[np.intp]
+    others: NDArray[np.intp]
+    findings: list[Finding]
+
+
+def match_outcomes(
+    earlier: Earlier, outcomes: pd.DataFrame, y: pd.Series, id_column: str | None
+) -> Match:
+    """`y` has the target for each row of `outcomes`, which may be missing."""
+    outcomes, keys = _with_keys(earlier, outcomes.drop(columns=y.name), id_column)
+    ours, theirs = shared_keys(earlier.table, outcomes, keys)
+    known = y.notna().to_numpy() & (theirs != NO_KEY)
+    wanted = np.isin(theirs, ours) & (theirs != NO_KEY)
+    # A course that is not over yet is as much a second candidate as one with another result.
+    differing = y[wanted].groupby(theirs[wanted]).nunique(dropna=False) > 1
+    if differing.any():
+        raise _ambiguous(earlier, outcomes[np.isin(theirs, differing.index[differing])], keys)
+    first = np.flatnonzero(known & ~(pd.Series(theirs).duplicated().to_numpy() & wanted))
+    found = pd.Series(first[wanted[first]], theirs[first[wanted[first]]]).reindex(ours).to_numpy()
+    rows = np.flatnonzero(~np.isnan(found))
+    if not len(rows):
+        raise InputError(
+            f"No student of {earlier.name} has an outcome, going by {listed(keys)}: it has "
+            f"{_example(earlier.table, keys)}, and the outcomes have {_example(outcomes, keys)}. "
+            "Give the outcomes of the same students, and name their ID column in `id=`."
+        )
+    others = first[~wanted[first] & _same_intake(earlier, outcomes, keys)[first]]
+    return Match(keys, rows, found[rows].astype(np.intp), others, _unmatched(earlier, len(rows)))
+
+
+def _with_keys(
+    earlier: Earlier, outcomes: pd.DataFrame, id_column: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The outcomes under the result's names, and the columns that identify a row in both."""
+    own_id = earlier.labels[0]
+    outcomes = outcomes.rename(columns=matching_columns(earlier.labels, outcomes.columns))
+    if id_column is not None:
+        renamed = matching_columns(earlier.labels, [id_column]).get(id_column, id_column)
+        outcomes = outcomes.assign(
+            **{own_id: outcomes[find_column(renamed, outcomes.columns, "id")]}
+        )
+    elif own_id not in outcomes.columns:
+        raise InputError(
+            f"The outcomes have no column {own_id!r}, the ID of {earlier.name}. Name theirs in "
+            f"`id=`, from {listed(outcomes.columns, 40)}."
+        )
+    shared = [name for name in earlier.labels[1:] if name in outcomes.columns]
+    # A result is about one course. A tutor or a name may have changed since, and only breaks ties.
+    keys = [own_id, *courses_among(shared)]
+    candidates = [*named_as_groups(shared), *shared]
+    return outcomes, telling_apart([earlier.table, outcomes], keys, candidates)
+
+
+def _same_intake(earlier: Earlier, outcomes: pd.DataFrame, keys: list[str]) -> NDArray[np.bool_]:
+    """The outcomes' rows that the result was drawn from, as far as its own columns show."""
+    same = np.ones(len(outcomes), dtype=bool)
+    for name in earlier.labels[1:]:
+        # A short list may lack a course by chance, but one with a single cohort was made for it.
+        single = earlier.table[name].nunique() == 1 < len(earlier.table)
+        if name in outcomes.columns and (single or (name in keys and not named_as_groups([name]))):
+            same &= np.isin(*shared_keys(outcomes, earlier.table, [name]))
+    return same
+
+
+def _ambiguous(earlier: Earlier, rows: pd.DataFrame, keys: list[str]) -> InputError:
+    varies = rows.groupby(keys, dropna=False, observed=True).nunique().gt(1).mean()
+    telling = list(varies[varies > 0].sort_values(ascending=False, kind="stable").index[:3])
+    remedy = "Leave one row for each."
+    if telling:
+        remedy = (
+            f"Their rows differ in {listed(telling)}: keep only the rows that {earlier.name} was "
+            "made for, or make it with the course and cohort in `include=`."
+        )
+    return InputError(
+        f"Going by {listed(keys)}, the outcomes have more than one result for "
+        f"{counted(len(rows.drop_duplicates(keys)), 'student')} of {earlier.name}, such as "
+        f"{_example(rows, keys)}. {remedy}"
+    )
+
+
+def _unmatched(earlier: Earlier, n_matched: int) -> list[Finding]:
+    if not (count := len(earlier.table) - n_matched):
+        return []
+    text = (
+        f"{earlier.name}: left out {counted(count, 'row')} of {len(earlier.table):,} for lack of "
+        "an outcome. If those are students who left, give them one."
+    )
+    return [Finding("no_outcome", text, warning=count > _MANY_UNMATCHED * len(earlier.table))]
+
+
+def _example(table: pd.DataFrame, keys: list[str]) -> str:
+    return repr(" ".join(map(category_text, table[keys].iloc[0]))) if len(table) else "no row"

@@ -1,0 +1,137 @@
+"""A reason in words: the student's value, beside what is usual among the peers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+
+from edutree.checks.codebook import Codebook
+from edutree.prediction.intuition import Patterns
+from edutree.prediction.new_students import NewStudents
+from edutree.prediction.outcomes import Outcome, is_low
+from edutree.prediction.peers import Peers, Rows, group_codes
+from edutree.prediction.summaries import (
+    ColumnSummary,
+    Floats,
+    read_values,
+    summarise,
+    summarise_values,
+)
+
+# The middle of fewer students is just another student's figure.
+_FEWEST_FOR_TYPICAL = 3
+_NEARLY_ALL = 0.8
+
+
+@dataclass(frozen=True)
+class ReasonWriter:
+    """Words the reasons of one list."""
+
+    students: NewStudents
+    outcome: Outcome
+    codebook: Codebook
+    _figures: dict[str, tuple[ColumnSummary, Floats]] = field(default_factory=dict)
+    _in_class: dict[tuple[str, int], ColumnSummary | None] = field(default_factory=dict)
+
+    def reason(self, row: int, places: list[int], peers: Peers) -> str:
+        """One for the fact in the columns at `places`. It quotes the first that has a value.
+
+        It is empty if nearly all of the student's group have the same, as where nothing was due.
+        """
+        students = self.students
+        place = next((p for p in places if not np.isnan(students.values[p, row])), places[0])
+        predictor, value = students.study.columns[place], students.values[place, row]
+        among: ColumnSummary | None
+        if (name := students.own_figures.get(predictor.name)) is None:
+            quoted, figure, among, in_group = (
+                predictor,
+                value,
+                peers.summary(place),
+                peers.are_a_group,
+            )
+        else:
+            quoted, figures = self._own_figures(name)
+            figure, among, in_group = figures[row], self._among_classmates(name, row), True
+        if in_group and among is not None and _share_with(figure, among) >= _NEARLY_ALL:
+            return ""
+        text = self._fact(quoted, figure, row)
+        side = 0
+        if among is not None:
+            where = " in their group" if in_group else ""
+            text += _comparison(figure, among, partial(self._value, quoted), where)
+            side = int(np.nan_to_num(np.sign(figure - among.typical))) if among.quantiles else 0
+        label = self.codebook.name(quoted.name)
+        return text + self._patterns.remark(predictor.name, value, quoted.name, side, label)
+
+    @cached_property
+    def _patterns(self) -> Patterns:
+        study = self.students.study
+        # Nothing tells whether a class is good or bad, and most lists are made to prevent one.
+        prevent = not study.target.scale or is_low(self.outcome)
+        return Patterns(study.past, self.outcome, prevent)
+
+    def _fact(self, quoted: ColumnSummary, figure: float, row: int) -> str:
+        name = self.codebook.name(quoted.name)
+        if np.isnan(figure):
+            return f"{name} is missing"
+        if quoted.column.kind == "category":
+            cell = self.students.table[quoted.name].iloc[row]
+            known = quoted.text(figure) if figure >= 0 else cell
+            return f"{name} = {self.codebook.value(quoted.name, known)}"
+        return f"{name} = {self._value(quoted, figure)}"
+
+    def _value(self, quoted: ColumnSummary, figure: float) -> str:
+        return self.codebook.value(quoted.name, quoted.text(figure))
+
+    def _own_figures(self, name: str) -> tuple[ColumnSummary, Floats]:
+        if name not in self._figures:
+            cells = self.students.table[[name]]
+            (summary,) = summarise(cells)
+            self._figures[name] = summary, read_values([summary.column], cells)[0]
+        return self._figures[name]
+
+    @cached_property
+    def _classes(self) -> Rows:
+        table, columns = self.students.table, self.students.class_columns
+        return group_codes(table, columns) if columns else np.zeros(len(table), dtype=np.intp)
+
+    def _among_classmates(self, name: str, row: int) -> ColumnSummary | None:
+        key = name, int(self._classes[row])
+        if key not in self._in_class:
+            summary, figures = self._own_figures(name)
+            figures = figures[self._classes == key[1]]
+            enough = len(figures) >= _FEWEST_FOR_TYPICAL
+            self._in_class[key] = summarise_values(summary.column, figures) if enough else None
+        return self._in_class[key]
+
+
+def _share_with(figure: float, among: ColumnSummary) -> float:
+    """The share of students who have this value too, if it is the usual one or missing."""
+    if np.isnan(figure):
+        return among.missing
+    return among.usual_share * (1 - among.missing) * (figure == among.usual)
+
+
+def _comparison(
+    figure: float, among: ColumnSummary, shown: Callable[[float], str], where: str
+) -> str:
+    """The words after the student's value."""
+    if np.isnan(figure) and among.missing > 0.5:
+        return f", as for most students{where}"
+    if np.isnan(among.usual):
+        return ""
+    is_category = among.column.kind == "category"
+    usual, typical = shown(among.usual), shown(among.typical)
+    usual_share = _share_with(among.usual, among)
+    if among.missing > 0.5:
+        return f", where most have no value{where}"
+    if figure == among.usual and (usual_share > 0.5 or is_category):
+        return f", as for {usual_share:.0%} of students{where}"
+    if usual_share > 0.5:
+        return f", where most have {usual}{where}"
+    if is_category:
+        return f", where the commonest is {usual}{where}"
+    if not np.isnan(figure) and shown(figure) == typical:
+        return f", which is typical{where}"
+    return f", where {typical} is typical{where}"

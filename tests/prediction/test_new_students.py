@@ -1,0 +1,77 @@
+import pandas as pd
+import polars as pl
+import pytest
+
+from edutree import DataWarning, InputError
+from edutree.prediction.groups import group_columns
+from edutree.wording import matching_columns
+from tests.prediction.school import fit
+
+pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
+
+
+def test_the_form_of_a_new_table_changes_nothing(study, new):
+    expected = study.predict(new)["p_yes"].tolist()
+    shouting = new.assign(housing=new["housing"].str.upper())
+    headed = new.rename(columns=lambda name: f"{name.title().replace('_', ' ')} ")
+    assert study.predict(headed)["student_id"].equals(new["student_id"])
+    for table in (new[new.columns[::-1]], pl.from_pandas(new), shouting, headed):
+        assert study.predict(table)["p_yes"].tolist() == expected
+    assert study.predict(new.drop(columns="student_id"))["row"].tolist() == list(range(1, 1001))
+    with pytest.raises(InputError, match="'missed'"):
+        study.predict(new.drop(columns="missed"))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "present", "matches"),
+    [
+        (["Quiz A (501)"], ["Quiz A (771)", "Quiz B (772)"], {"Quiz A (771)": "Quiz A (501)"}),
+        (
+            ["Lab [Pts: 9] |1234"],
+            ["lab [Pts: 9] |98765"],
+            {"lab [Pts: 9] |98765": "Lab [Pts: 9] |1234"},
+        ),
+        (["Quiz (1)"], ["Quiz (2)"], {}),
+        (["Quiz (501)"], ["Quiz (771)", "Quiz (772)"], {}),
+        (["Quiz (501)", "Quiz (502)"], ["Quiz (771)"], {}),
+        (["Quiz (501)"], ["Quiz (501)", "quiz (501)"], {}),
+    ],
+)
+def test_columns_are_matched_only_where_one_can_be_meant(wanted, present, matches):
+    assert matching_columns(wanted, present) == matches
+
+
+def test_next_terms_gradebook_is_matched_with_a_note(new):
+    past = new[["missed", "attendance", "left"]].rename(columns={"missed": "Quiz A (501)"})
+    study = fit(past)
+    predictions = study.predict(
+        past.rename(columns={"Quiz A (501)": "Quiz A (771)"}), include="Quiz A (771)"
+    )
+    assert predictions["p_yes"].equals(study.predict(past)["p_yes"])
+    assert "'Quiz A (771)' to be 'Quiz A (501)'" in predictions.attrs["findings"][0].text
+
+
+def test_predictions_with_findings_can_be_saved_as_parquet(study, new, tmp_path):
+    with pytest.warns(DataWarning, match="'attendance' has shifted"):
+        predictions = study.predict(new.assign(attendance=new["attendance"] - 8))
+    predictions.to_parquet(tmp_path / "predictions.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "predictions.parquet"), predictions)
+
+
+def test_threads_are_set_for_one_call_only(study, new):
+    assert study.predict(new, n_jobs=2).equals(study.predict(new))
+    assert study.estimator.n_jobs == 1
+    with pytest.raises(InputError, match="n_jobs=0"):
+        study.predict(new, n_jobs=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_group"),
+    [
+        *((name, True) for name in ("code_module", "SchoolID", "Class name", "班级")),
+        *((name, False) for name in ("course_grade", "Unit 3", "courses", "age_group")),
+    ],
+)
+def test_groups_are_told_by_name(name, is_group):
+    assert bool(group_columns(pd.DataFrame({name: ["a", "b"]}))) == is_group
+    assert not group_columns(pd.DataFrame({name: ["Yes", "No"]}))
