@@ -1,4 +1,3 @@
-from .base import TableEstimator as TableEstimator
 from .columns import MISSING as MISSING
 from .columns import UNSEEN as UNSEEN
 from .columns import Column as Column

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectFromModel
 
-from edutree.encoding import Schema, TableEstimator
+from edutree.encoding import Schema
+from edutree.estimator import TableEstimator
 from edutree.evaluation.dataset import Dataset
 from edutree.evaluation.models import make_model
 from edutree.evaluation.target import Target
