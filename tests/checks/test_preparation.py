@@ -48,7 +48,7 @@ def test_identifiers_are_left_out(table, name, values):
 def test_a_name_that_repeats_with_the_id_is_left_out(table):
     student = np.arange(ROWS) // 6
     table["known as"] = [f"{chr(65 + n % 26)}{'a' * (n // 26 + 1)}" for n in student]
-    table["course"] = [f"CS{100 + n % 40}" for n in range(ROWS)]
+    table["course"] = [f"CS{100 + n % 20}" for n in range(ROWS)]
     table["resit"] = np.resize([None, "June", "May"], ROWS)
     table["key"], table["student_id"] = student, student
     for prepared in (prepare(table, "result", drop="key"), prepare(table, "result", id="key")):
@@ -91,15 +91,15 @@ def test_amounts_that_never_repeat_are_not_identifiers(table):
     assert settled.X["school_id"].dtype == "category"
 
 
-def test_copies_are_left_out_and_a_near_copy_is_named(table):
+def test_copies_and_near_copies_are_left_out(table):
     passed = table["result"] == "pass"
     table["same"], table["coded"] = table["result"], passed.astype(int)
     table["nearly"] = passed ^ (np.arange(ROWS) % 60 == 0)
     table["left_on"] = np.where(table["nearly"], np.nan, table["hours"] + 1)
     prepared = prepare(table, "result")
     assert found(prepared, "copy") == ["same", "coded"]
-    assert found(prepared, "nearly") == ["nearly", "left_on"]
-    assert list(prepared.X) == ["mark", "hours", "nearly", "left_on"]
+    assert found(prepared, "settles") == ["nearly", "left_on"]
+    assert list(prepared.X) == ["mark", "hours"]
 
 
 @pytest.mark.parametrize("target", ["final_score", "grade_band", "at_risk"])
@@ -142,7 +142,7 @@ def test_rows_without_a_target_spellings_and_tiny_classes(table):
     prepared = prepare(table, "result", order=["fail", "pass", "merit"])
     assert len(prepared.X) == ROWS - 2
     assert prepared.target.classes == ("fail", "pass", "merit")
-    assert [f.kind for f in prepared.findings] == ["no_target", "spelling", "tiny_class"]
+    assert [f.kind for f in prepared.findings] == ["spelling", "no_target", "tiny_class"]
 
 
 def test_repeated_students_and_copied_rows_stay_on_one_side(table):

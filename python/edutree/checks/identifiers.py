@@ -1,101 +1,235 @@
-"""Columns whose values are labels, not amounts: IDs, row numbers and category codes."""
+"""Columns that tell students apart instead of describing them: IDs, names and row numbers."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from edutree.encoding import Column
+from edutree.checks.names import LABEL_WORDS, STUDENT_WORDS, named_as_rank, words_of
+from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.table import CheckedTable, Floats, holds_text, read_column
+from edutree.encoding import category_text
+from edutree.errors import InputError
 
-_PEOPLE = {"student", "stu", "pupil", "learner", "candidate", "applicant", "matric", "roll"}
-_LABELS = {"id", "no", "nr", "num", "number", "code", "key", "name", "ref"}
-_STUDENT_NAMES = {"id", "sid", "uid", "studentid", "学号", "学籍号", "考号", "考生号", "准考证号"}
-_ROW_NAMES = {"sample", "index", "row", "serial", "sn", "no", "unnamed", "序号"}
-_RANKS = re.compile("rank|position|place|排名|名次", re.IGNORECASE)
-_CODE_WORDS = {
-    *("id", "code", "type", "kind", "mode", "status", "category", "group", "class", "track"),
-    *("course", "major", "programme", "program", "department", "school", "campus", "region"),
-    *("occupation", "qualification", "nationality", "ethnicity", "race", "religion"),
-}
-_CHINESE_CODE = re.compile("(代码|编码|类别|类型|班级|专业|民族|学校)$")
-_MOST_CODES = 60
-_PERSONAL = re.compile(
-    "((first|last|full|given|family|middle|user|sur|fore)?name|e?mail(address)?|姓名|名字)"
+_NAME_USE = "name"
+_TEXT = (
+    "Left out {}: like an ID, a name or a row number, from which a model learns nothing that holds "
+    "for new students. `keep=` overrides this."
 )
+_STUDENT_IDS = {"id", "idnumber", "idno", "sid", "uid", "studentid", "userid", "sisuserid"}
+_STUDENT_IDS |= {"学号", "学籍号", "考号", "考生号", "准考证号"}
+_ROW_NAMES = {"sample", "index", "row", "serial", "sn", "no", "unnamed", "序号"}
+_WHOSE = f"(?:{'|'.join(sorted(STUDENT_WORDS))}|学生)?s?"
+_FULL_NAME = re.compile(f"{_WHOSE}(?:(?:full|display)?name|姓名|名字)")
+_NAME_PART = re.compile(
+    f"{_WHOSE}(?:(?:first|last|given|family|middle|sur|fore|preferred)names?|姓|名)"
+)
+_ACCOUNT = re.compile(f"{_WHOSE}(?:username|e?mail(?:address)?)")
+_TIMES = {"time", "timestamp", "date", "datetime", "时间", "日期", "时间戳", "提交时间"}
 # Labels with these words in their name belong to something other than a student.
-_THINGS = _CODE_WORDS - _LABELS | {
-    *("teacher", "tutor", "module", "unit", "subject", "room", "date", "born", "birth"),
-    *("post", "postcode", "zip", "town", "city", "village", "district", "area"),
+_THINGS = {
+    *("type", "kind", "mode", "status", "category", "group", "class", "track", "course", "major"),
+    *("programme", "program", "department", "school", "campus", "region", "occupation"),
+    *("qualification", "nationality", "ethnicity", "race", "religion", "teacher", "tutor"),
+    *("module", "unit", "subject", "room", "date", "born", "birth", "post", "postcode", "zip"),
+    *("town", "city", "village", "district", "area", "cohort", "term", "semester", "year"),
 }
 _SERIAL = re.compile(r"[^\d\s]*[ -]?\d[\d/-]*|\S+@\S+")
+_MOMENT = re.compile(r".*(\d:\d\d|\b\d{1,4}([/.-])\d{1,2}\2\d{1,4}\b).*")
+_SCIENTIFIC = r"\d(?:[.,]\d+)?[Ee]\+\d+"
+# A label that repeats more often than this is a course or a class, and not a student with a row
+# for each course or week.
 _MOST_ROWS_A_STUDENT = 20
+# No more than this many values may well be categories, however seldom each repeats.
+_MOST_PLAIN_CATEGORIES = 30
+_CELLS_TO_JUDGE = 200
 
 
 class IdKind(IntEnum):
-    """How a column identifies rows; a higher kind is a likelier student ID."""
+    """How a column tells rows apart; a higher kind is a likelier student ID."""
 
-    ROW_NUMBER = 1
-    LABEL = 2
-    STUDENT = 3
-
-
-def names_a_student(name: str) -> bool:
-    """Whether the name is one like student_id, StudentNo or 学号."""
-    words = set(_words(name))
-    only_id_words = bool(words & _PEOPLE) and words <= _PEOPLE | _LABELS
-    return only_id_words or "".join(_words(name)) in _STUDENT_NAMES
+    NO_ID = 1
+    """A time or a few remarks: different in each row, but nobody is looked up by it."""
+    ROW_NUMBER = 2
+    NAME_PART = 3
+    NAME = 4
+    LABEL = 5
+    STUDENT = 6
 
 
-def id_kind(column: Column, values: NDArray[np.float64], cells: pd.Series) -> IdKind | None:
-    """Whether a column names rows instead of describing them. `values` has NaN in its gaps."""
+def set_identifiers_aside(checked: CheckedTable) -> CheckedTable:
+    """Leave out whatever is like an ID. Unless the user named the ID, it is the likeliest one."""
+    table, roles = checked.table, checked.roles
+    # A column that `columns=` passes over can still be the ID, or a name to copy to lists.
+    taken = {*roles.uses(), *roles.required}
+    names = [name for name in table.columns if name not in taken]
+    kinds = checked.examine(_id_kind, names)
+    id_column = roles.id or _likeliest_id(table, kinds)
+    if id_column is not None:
+        refuse_cut_ids(table[id_column])
+        checked = checked.changed(roles=replace(roles, id=id_column))
+        kinds |= _seen_in_first_rows(checked, [name for name in names if name not in kinds])
+    personal = (name for name, kind in kinds.items() if kind in (IdKind.NAME, IdKind.NAME_PART))
+    return (
+        checked.noting("identifier", _TEXT, (name for name in checked.predictors if name in kinds))
+        .set_aside(kinds, "left out: identifier")
+        .set_aside(personal, _NAME_USE)
+        .set_aside(filter(None, [id_column]), "ID")
+    )
+
+
+def name_columns(uses: Mapping[str, str]) -> list[str]:
+    """The columns that hold students' names, to copy beside the ID in a list."""
+    return [name for name, use in uses.items() if use == _NAME_USE]
+
+
+def refuse_cut_ids(ids: pd.Series) -> None:
+    """Raise if a spreadsheet has rounded the IDs, so that they point to the wrong students."""
+    if (example := _cut_id(ids.dropna())) is not None:
+        raise InputError(
+            f"A spreadsheet has cut short the IDs in {ids.name!r}, as in {example}, so they no "
+            "longer tell students apart. The lost digits are not in the file: export it again and "
+            "use it unopened, or import that column into the spreadsheet as text."
+        )
+
+
+def _cut_id(ids: pd.Series) -> str | None:
+    if ids.dtype.kind in "iuf":
+        # From twelve digits a spreadsheet shows six and an exponent, and saves that to CSV.
+        long = ids[ids >= 1e11].unique()
+        is_cut = len(long) and all(float(f"{value:.5E}") == value for value in long)
+        if is_cut and (len(long) > 1 or (ids == long[0]).sum() > 1):
+            return f"{long[0]:.5E}"
+    elif len(cut := ids[ids.astype(str).str.fullmatch(_SCIENTIFIC)]):
+        return str(cut.iloc[0])
+    # Of a longer number it keeps fifteen digits, and zeros follow.
+    texts = {category_text(value) for value in ids.iloc[:_CELLS_TO_JUDGE]}
+    long = sorted(text for text in texts if text.isdecimal() and len(text.lstrip("0")) > 16)
+    return long[0] if len(long) > 2 and not any(int(t.lstrip("0")[15:]) for t in long) else None
+
+
+def _id_kind(cells: pd.Series) -> IdKind | None:
+    column, values = read_column(cells)
     known = values[~np.isnan(values)]
-    if column.kind not in ("number", "category") or (known != known.round()).any():
+    if column.kind not in ("number", "category") or cells.dtype.kind == "m" or (known % 1).any():
         return None
-    size, distinct = len(known), np.count_nonzero(np.diff(np.sort(known))) + bool(len(known))
-    words = _words(column.name) or [""]
-    if names_a_student(column.name) and distinct > min(10, size / 2):
+    distinct = int(np.count_nonzero(np.diff(np.sort(known)))) + bool(len(known))
+    words = words_of(column.name) or [""]
+    is_text = column.kind == "category"
+    if is_text and distinct > 1 and (kind := _name_kind(words, cells, distinct)):
+        return kind
+    # Cutting IDs short leaves only a few different ones.
+    if _names_a_student(words) and (distinct > min(10, len(known) / 2) or _cut_id(cells.dropna())):
         return IdKind.STUDENT
-    named_as_label = "id" in words or words[-1] in _LABELS or column.name.endswith(("号", "姓名"))
-    may_repeat = distinct > max(30, size / _MOST_ROWS_A_STUDENT) and _THINGS.isdisjoint(words)
-    if column.kind == "category":
-        many = distinct >= 10 and distinct > size * (0.3 if named_as_label else 0.9)
-        personal = distinct >= 10 and _PERSONAL.fullmatch("".join(words))
-        serial = may_repeat and all(_SERIAL.fullmatch(str(c)) for c in cells.dropna().iloc[:200])
-        # Such as a few remarks on single students, which must not reach a model file.
-        never_repeats = distinct == size
-        is_label = many or personal or serial or never_repeats or distinct > max(30, size / 2)
-        return IdKind.LABEL if is_label else None
-    if distinct < 10 or _RANKS.search(column.name):
+    is_label = "id" in words or words[-1] in LABEL_WORDS or column.name.endswith(("号", "姓名"))
+    if is_text:
+        return _text_kind(cells, words, distinct, named_as_label=is_label)
+    if distinct < SMALLEST_GROUP or named_as_rank(column.name):
         return None
-    steps = np.diff(known)
+    kind = _number_kind(known, words, distinct, named_as_label=is_label)
+    return IdKind.NO_ID if kind and not _TIMES.isdisjoint(words) else kind
+
+
+def _names_a_student(words: list[str]) -> bool:
+    """Whether the name is one like student_id, StudentNo, "ID number" or 学号."""
+    only_id_words = bool(STUDENT_WORDS & set(words)) and set(words) <= STUDENT_WORDS | LABEL_WORDS
+    return only_id_words or "".join(words) in _STUDENT_IDS
+
+
+def _name_kind(words: list[str], cells: pd.Series, distinct: int) -> IdKind | None:
+    joined = "".join(words)
+    if _NAME_PART.fullmatch(joined):
+        return IdKind.NAME_PART
+    # A column "name" with a few values names a course or a test.
+    if distinct <= min(SMALLEST_GROUP - 1, cells.count() / 2):
+        return None
+    if _FULL_NAME.fullmatch(joined):
+        return IdKind.NAME
+    # Under "Student" stands either an ID or a name, which has a space or else no digit.
+    is_name = joined in STUDENT_WORDS and _mostly(cells, re.compile(r"\D+|.*[^\W\d].*, .*"))
+    return IdKind.NAME if is_name else None
+
+
+def _text_kind(
+    cells: pd.Series, words: list[str], distinct: int, *, named_as_label: bool
+) -> IdKind | None:
+    size = cells.count()
+    # A column named as a label needs fewer different values to be one.
+    many = distinct >= SMALLEST_GROUP and distinct > size * (0.3 if named_as_label else 0.9)
+    account = distinct >= SMALLEST_GROUP and _ACCOUNT.fullmatch("".join(words))
+    serial = _may_repeat(words, distinct, size) and _mostly(cells, _SERIAL, 1.0)
+    if not (many or account or serial or distinct > max(_MOST_PLAIN_CATEGORIES, size / 2)):
+        return None
+    if reads_as_prose(cells.dropna().iloc[:_CELLS_TO_JUDGE]):
+        return None
+    is_time = not _TIMES.isdisjoint(words) or _mostly(cells, _MOMENT)
+    return IdKind.NO_ID if is_time and not named_as_label else IdKind.LABEL
+
+
+def _number_kind(
+    known: Floats, words: list[str], distinct: int, *, named_as_label: bool
+) -> IdKind | None:
+    size, steps = len(known), np.diff(known)
     named_as_row = words[0] in _ROW_NAMES and len(words) == 1
     # Stacked sheets each count from 1 again, and rows may have been filtered or sorted.
-    if np.mean(steps == 1) > 0.9 or (named_as_row and distinct > size / 20):
+    if np.mean(steps == 1) > 0.9 or (named_as_row and distinct > size / _MOST_ROWS_A_STUDENT):
         return IdKind.ROW_NUMBER
+    # Long numbers that share their first digit, as those that begin with the year of entry do.
     long_serial = known.min() >= 1e5 and np.ptp(known) < known.min() / 10
-    in_sequence = size >= 30 and ((steps > 0).all() or np.ptp(known) < 1.5 * size)
-    if (distinct == size and (long_serial or in_sequence)) or (long_serial and may_repeat):
+    # Amounts that never repeat are spread widely; IDs are given out in turn.
+    in_turn = size >= _MOST_PLAIN_CATEGORIES and ((steps > 0).all() or np.ptp(known) < 1.5 * size)
+    if distinct == size and (long_serial or in_turn):
+        return IdKind.LABEL
+    if long_serial and _may_repeat(words, distinct, size):
         return IdKind.LABEL
     return IdKind.LABEL if named_as_label and distinct > size * 0.3 else None
 
 
-def looks_like_codes(column: Column, values: NDArray[np.float64]) -> bool:
-    """Whether whole numbers seem to stand for categories, by the name or by how they are spread."""
-    if column.kind != "number":
-        return False
-    codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if not 3 <= len(codes) <= min(_MOST_CODES, counts.sum() / 5) or (codes % 1).any():
-        return False
-    if _CODE_WORDS.intersection(_words(column.name)[-1:]) or _CHINESE_CODE.search(column.name):
-        return True
-    # Amounts rise to a peak and fall; the counts of codes jump up and down beyond chance.
-    jumps = np.diff(2 * np.sqrt(counts))
-    turns = np.count_nonzero(np.diff(np.sign(jumps[np.abs(jumps) > 5])))
-    round_amounts = codes[0] <= 0 or not (codes % 5).any()
-    return bool(turns >= 4) and not round_amounts
+def reads_as_prose(texts: pd.Series) -> bool:
+    """Whether texts are sentences rather than labels: five words, or ten Chinese characters."""
+    texts = texts.astype(str)
+    words = texts.str.count(" +") + 1 + texts.str.count("[一-鿿]") / 2.5
+    return bool(words.mean() >= 5 and not _mostly(texts, _MOMENT))
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _may_repeat(words: list[str], distinct: int, size: int) -> bool:
+    """Whether so many different labels could be students who have several rows each."""
+    enough = distinct > max(_MOST_PLAIN_CATEGORIES, size / _MOST_ROWS_A_STUDENT)
+    return enough and _THINGS.isdisjoint(words)
+
+
+def _mostly(cells: pd.Series, pattern: re.Pattern[str], share: float = 0.8) -> bool:
+    sample = cells.dropna().iloc[:_CELLS_TO_JUDGE]
+    return sum(bool(pattern.fullmatch(str(cell))) for cell in sample) >= share * len(sample)
+
+
+def _likeliest_id(table: pd.DataFrame, kinds: dict[str, IdKind]) -> str | None:
+    def tells_students_apart(name: str) -> bool:
+        kind, cells = kinds[name], table[name]
+        if kind == IdKind.STUDENT:
+            return True
+        # Row numbers start again on each sheet, and two students may share a surname.
+        must_differ = kind in (IdKind.ROW_NUMBER, IdKind.NAME_PART)
+        filled = cells.count() > len(cells) / 2
+        return kind != IdKind.NO_ID and filled and (not must_differ or cells.is_unique)
+
+    usable = list(filter(tells_students_apart, kinds))
+    best = [name for name in usable if kinds[name] == max(map(kinds.__getitem__, usable))]
+    return best[0] if len(best) == 1 else max(best, key=lambda n: table[n].nunique(), default=None)
+
+
+def _seen_in_first_rows(checked: CheckedTable, names: list[str]) -> dict[str, IdKind]:
+    """Text columns that are seen to be like an ID once each student has only one row."""
+    first = ~pd.Series(checked.students).duplicated().to_numpy()
+    if first.all() or first.sum() < SMALLEST_GROUP:
+        return {}
+
+    def kind(cells: pd.Series) -> IdKind | None:
+        return (
+            _id_kind(cells[first]) if holds_text(cells) and cells.nunique() <= first.sum() else None
+        )
+
+    return checked.examine(kind, names)

@@ -1,73 +1,240 @@
-"""Columns that give the target away.
+"""Columns that give the target away, and would make a model look far better than it is.
 
 Sort the rows by a column: the better it tells the target, the more neighbours agree. That needs
 no model and no held-out rows, and finds a link of any shape.
 """
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.derived import ranks_of, totals_of
+from edutree.checks.names import named_as_groups
 from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.spellings import is_letter_grade
+from edutree.checks.table import CheckedTable, Floats, read_column
+from edutree.wording import as_list
 
-Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+Leak = Literal["copy", "settles", "rank", "total", "nearly"]
 
-# The share of the disagreement between random rows that sorting must remove.
-_GIVES_AWAY_CLASSES, _GIVES_AWAY_ONE_CLASS, _GIVES_AWAY_NUMBERS = 0.85, 0.9, 0.95
+# For each leak: its word in a list of columns, and why such a column is left out.
+LEFT_OUT: dict[Leak, tuple[str, str]] = {
+    "copy": ("copy of the target", "a copy of the target, or tied to it by an exact rule"),
+    "settles": (
+        "settles the target",
+        "it settles the target for many students, by its value or by being filled in, as what is "
+        "recorded after the outcome does",
+    ),
+    "rank": ("rank of the target", "a rank made from the target"),
+    "total": (
+        "contains the target",
+        "a total, an average or an overall grade that contains the target",
+    ),
+}
+_NEARLY = (
+    "The target is nearly given away (a likely leak) by {}. What is not known at the time of "
+    "predicting makes the scores far too good: leave it out with `drop=`."
+)
+# Enough rows for every threshold below to be steady, and few enough to take no time.
+_SAMPLE = 5_000
+# The share of the disagreement between random rows that sorting must remove for a warning, and
+# for the column to be left out. A good earlier exam removes about 0.7 for a pass and 0.85 for a
+# mark; a mark that a grade was cut from, but for a few appeals, removes 0.98.
+_NEARLY_CLASSES, _NEARLY_ONE_CLASS, _SETTLES_CLASSES = 0.85, 0.9, 0.95
+_NEARLY_NUMBERS, _SETTLES_NUMBERS = 0.95, 0.99
 # In fewer rows, a column can agree with the target without exception by chance.
 _ROWS_FOR_A_COPY, _ROWS_FOR_A_FORMULA = 12, 100
+# A value settles an outcome if this share of all students hold it, and so few of them have another
+# outcome. Good students do all but always pass, so the commonest outcome allows fewer exceptions.
+_MANY, _EXCEPTIONS, _EXCEPTIONS_TO_THE_USUAL = 0.02, 0.01, 0.002
+# An honest predictor gets there by steps, so one of its other values has a rate above this.
+_NEXT_STEP = 0.8
+# Thousands of values and classes are tried, so luck must be far rarer than that.
+_BY_CHANCE = 1e-8
 
 
-def leak(
-    values: Floats, is_category: bool, target: Floats, are_classes: bool
-) -> Literal["copy", "nearly"] | None:
-    """Whether a column is the target in another form, or nearly settles it.
+@dataclass(frozen=True)
+class _Values:
+    """A column as floats, with NaN where missing. Categories and classes are codes."""
 
-    Categories and classes are given as codes, and gaps as NaN. The rows must be in random order.
-    """
-    known = ~np.isnan(values)
-    if known.mean() >= 0.5 and _is_copy(values[known], is_category, target[known], are_classes):
+    values: Floats
+    is_category: bool
+
+
+def leave_out_leaks(checked: CheckedTable) -> CheckedTable:
+    """Leave out what gives the target away. Of a column that the user requires, only warn."""
+    if checked.y is None or checked.target is None:
+        return checked
+    rows = np.random.default_rng(0).permutation(len(checked.table))
+    # One row for each student, since a student's further rows are no further evidence.
+    first = ~pd.Series(checked.students[rows]).duplicated().to_numpy()
+    rows = (rows[first] if first.sum() >= _ROWS_FOR_A_FORMULA else rows)[:_SAMPLE]
+    sample = checked.table.iloc[rows]
+    # A target that was cut into bands can be given away as a band or as a mark.
+    forms = [checked.y.iloc[rows]]
+    forms += [sample[checked.target.name].astype(float)] if checked.target.bands else []
+    targets = [_target_values(form, is_category=form.dtype.kind != "f") for form in forms]
+    found = {name: _leak(sample[name], targets) for name in checked.predictors}
+    leaks: dict[str, Leak] = {name: leak for name, leak in found.items() if leak}
+    if not targets[-1].is_category:
+        rest = [name for name in checked.predictors if leaks.get(name, "nearly") == "nearly"]
+        leaks |= _derived(sample, rest, forms[-1], as_list(checked.roles.cohort))
+    leaks |= dict.fromkeys(checked.roles.required.intersection(leaks), "nearly")
+    for kind, (use, why) in LEFT_OUT.items():
+        names = [name for name in checked.predictors if leaks.get(name) == kind]
+        text = f"Left out {{}}: {why}. `keep=` overrides this."
+        checked = checked.set_aside(names, f"left out: {use}").noting(kind, text, names)
+    nearly = [name for name in checked.predictors if name in leaks]
+    return checked.noting("nearly", _NEARLY, nearly, warning=True)
+
+
+def _derived(
+    sample: pd.DataFrame, names: list[str], target: pd.Series, cohort: list[str]
+) -> dict[str, Leak]:
+    """Totals that contain a numeric target, grades cut from those, and ranks of either."""
+    numbers = sample[[name for name in names if sample[name].dtype.kind in "iuf"]].astype(float)
+    groups = sample.drop(columns=target.name)
+    totals = totals_of(target, numbers)
+    leaks: dict[str, Leak] = {name: "total" if sure else "nearly" for name, sure in totals.items()}
+    sources = [numbers[name] for name, sure in totals.items() if sure]
+    for total in sources:
+        leaks |= {name: "total" for name in names if _is_cut_from(sample[name], total)}
+    for source in [target, *sources]:
+        others = numbers.loc[:, [leaks.get(name, "nearly") == "nearly" for name in numbers]]
+        leaks |= dict.fromkeys(ranks_of(source, others, groups, cohort), "rank")
+    return leaks
+
+
+def _is_cut_from(cells: pd.Series, marks: pd.Series) -> bool:
+    """Whether a column holds grades that follow from the marks."""
+    if cells.dtype.kind == "f" or not (known := cells.notna()).any():
+        return False
+    grades = _target_values(cells[known], is_category=True)
+    return _gives_away(marks[known].to_numpy(), grades) == "settles"
+
+
+def _target_values(y: pd.Series, *, is_category: bool) -> _Values:
+    return _Values(np.asarray(pd.factorize(y)[0] if is_category else y, float), is_category)
+
+
+def _leak(cells: pd.Series, targets: list[_Values]) -> Leak | None:
+    """How a column gives the target away, if it does. The rows must be in random order."""
+    column, values = read_column(cells)
+    source = _Values(values, column.kind == "category")
+    if any(_is_copy(source, target) for target in targets):
         return "copy"
-    if len(target) < 3 * SMALLEST_GROUP:
+    if len(values) < 3 * SMALLEST_GROUP:
         return None
-    in_order = target[np.argsort(values, kind="stable")]
-    if not are_classes:
-        explained = 1 - np.mean(np.diff(in_order) ** 2) / (2 * target.var())
-        return "nearly" if explained >= _GIVES_AWAY_NUMBERS else None
+    cases = _cases(cells, source)
+    if any(_settles_for_many(case, target) for case in cases for target in targets):
+        return "settles"
+    found = {_gives_away(values, target) for target in targets}
+    return "settles" if "settles" in found else "nearly" if "nearly" in found else None
+
+
+def _cases(cells: pd.Series, source: _Values) -> list[Codes]:
+    """Ways to sort students into cases that have no order: filled in or not, and by value.
+
+    The ends of a scale are not among them. Those with the best marks do all pass, and so may all
+    of one school, and that is known in good time.
+    """
+    values, missing = source.values, np.isnan(source.values)
+    cases = [missing.astype(np.intp)] if missing.any() else []
+    distinct, codes = np.unique(values, return_inverse=True)
+    if named_as_groups([str(cells.name)]) or missing.all():
+        return cases
+    if source.is_category:
+        is_ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered
+        labels = cells.dropna().unique()
+        is_scale = is_ordered or (len(labels) > 2 and all(is_letter_grade(str(v)) for v in labels))
+        return cases if is_scale else [*cases, codes]
+    if np.count_nonzero(~np.isnan(distinct)) == 2:
+        return [*cases, codes]
+    # A zero often stands for "not filled in", as in a refund or the days since leaving.
+    return [*cases, (values > 0).astype(np.intp)] if np.mean(values == 0) > 0.5 else cases
+
+
+def _settles_for_many(cases: Codes, target: _Values) -> bool:
+    """Whether nearly all students of one case have one outcome, and no other case comes near."""
+    if target.is_category:
+        outcomes = target.values.astype(np.intp)
+        if _gives_away(cases.astype(float), target):
+            return True
+    else:
+        # The one number that many can share is the lowest, such as 0 for those who left.
+        outcomes = (target.values == target.values.min()).astype(np.intp)
+    n_outcomes = outcomes.max() + 1
+    counts = np.bincount(cases * n_outcomes + outcomes, minlength=(cases.max() + 1) * n_outcomes)
+    counts = counts.reshape(-1, n_outcomes)
+    counts = counts[counts.sum(axis=1) >= max(SMALLEST_GROUP, _MANY * len(cases))]
+    sizes, overall = counts.sum(axis=1), np.bincount(outcomes) / len(outcomes)
+    for outcome in range(0 if target.is_category else 1, n_outcomes):
+        rates = counts[:, outcome] / sizes
+        settled = rates >= 1 - (_EXCEPTIONS_TO_THE_USUAL if overall[outcome] > 0.5 else _EXCEPTIONS)
+        if settled.all() or not settled.any():
+            continue
+        next_rate = rates[~settled].max()
+        by_chance = max(next_rate, overall[outcome]) ** sizes[settled].sum()
+        if next_rate <= _NEXT_STEP and by_chance < _BY_CHANCE:
+            return True
+    return False
+
+
+def _gives_away(values: Floats, target: _Values) -> Literal["settles", "nearly"] | None:
+    in_order = target.values[np.argsort(values, kind="stable")]
+    if not target.is_category:
+        explained = 1 - np.mean(np.diff(in_order) ** 2) / (2 * in_order.var() or np.inf)
+        if not in_order.var() or explained < _NEARLY_NUMBERS:
+            return None
+        return "settles" if explained >= _SETTLES_NUMBERS else "nearly"
     codes = in_order.astype(np.intp)
     counts = np.bincount(codes)
     changed = np.flatnonzero(np.diff(codes))
     changes = np.bincount(np.r_[codes[changed], codes[changed + 1]], minlength=len(counts))
     by_chance = 2 * counts * (1 - counts / len(codes))
+    # A handful of students with a rare outcome may be the weakest by any good measure.
+    if len(codes) - counts.max() < SMALLEST_GROUP:
+        return None
+    explained = 1 - changes.sum() / by_chance.sum()
+    if explained >= _SETTLES_CLASSES and len(codes) >= _ROWS_FOR_A_FORMULA:
+        return "settles"
     large = counts >= max(2 * SMALLEST_GROUP, len(codes) / 10)
-    one_class = (changes <= (1 - _GIVES_AWAY_ONE_CLASS) * by_chance)[large].any()
-    all_classes = changes.sum() <= (1 - _GIVES_AWAY_CLASSES) * by_chance.sum()
-    return "nearly" if one_class or all_classes else None
+    one_class = (changes <= (1 - _NEARLY_ONE_CLASS) * by_chance)[large].any()
+    return "nearly" if one_class or explained >= _NEARLY_CLASSES else None
 
 
-def _is_copy(values: Floats, is_category: bool, target: Floats, are_classes: bool) -> bool:
-    if len(values) < _ROWS_FOR_A_COPY or not np.ptp(values) or not np.ptp(target):
+def _is_copy(source: _Values, target: _Values) -> bool:
+    known = ~np.isnan(source.values)
+    values, outcomes = source.values[known], target.values[known]
+    if known.mean() < 0.5 or len(values) < _ROWS_FOR_A_COPY:
         return False
-    if not is_category and not are_classes and abs(np.corrcoef(values, target)[0, 1]) > 0.9999:
+    if not np.ptp(values) or not np.ptp(outcomes):
+        return False
+    # The same mark on another scale, rounded.
+    are_numbers = not source.is_category and not target.is_category
+    if are_numbers and abs(np.corrcoef(values, outcomes)[0, 1]) > 0.9999:
         return True
-    forwards = _settles(values, is_category, target)
-    backwards = _settles(target, are_classes, values)
+    forwards = _determines(_Values(values, source.is_category), outcomes)
+    backwards = _determines(_Values(outcomes, target.is_category), values)
     if len(values) < _ROWS_FOR_A_FORMULA:
         return forwards and backwards
     # A grade cut from the target, or the mark that the target was cut from.
-    return (forwards and _is_varied(target)) or (backwards and _is_varied(values))
+    return (forwards and _is_varied(outcomes)) or (backwards and _is_varied(values))
 
 
-def _settles(source: Floats, is_category: bool, result: Floats) -> bool:
+def _determines(source: _Values, result: Floats) -> bool:
     """Whether `result` follows from `source`: by a table of its categories, or by cut-offs."""
-    order = np.argsort(source)
+    order = np.argsort(source.values)
     changes = np.diff(result[order]) != 0
-    same_source = np.diff(source[order]) == 0
+    same_source = np.diff(source.values[order]) == 0
     if (changes & same_source).any():
         return False
-    if is_category:
+    if source.is_category:
+        # Categories that seldom repeat determine anything.
         return bool(same_source.mean() >= 0.5)
     n_results = len(pd.unique(result))
     one_way = len(np.unique(np.sign(np.diff(result[order])[changes]))) == 1

@@ -1,159 +1,135 @@
-"""From a user's table to predictors, a target and groups. Every job that learns starts here."""
+"""From a user's table to predictors, a target and groups. Every job starts here.
 
-from collections.abc import Sequence
+The table passes through `STAGES` in a row. Each takes a `CheckedTable` and gives another, with
+columns set aside or cleaned and a finding that says so. Without a target, the stages about the
+target do nothing.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from edutree.checks.columns import check_columns
+from edutree.checks.cleaning import Cleaning
+from edutree.checks.codebook import Codebook
+from edutree.checks.codes import as_categories, read_codes_as_categories
+from edutree.checks.cohorts import find_cohort
+from edutree.checks.constants import leave_out_constants
+from edutree.checks.dates import align_years
 from edutree.checks.findings import Finding
+from edutree.checks.identifiers import set_identifiers_aside
+from edutree.checks.leaks import leave_out_leaks
+from edutree.checks.missing import clear_missing_codes, clear_wild_targets
+from edutree.checks.protected import audit_protected
+from edutree.checks.rare_text import leave_out_free_text, pool_rare_categories, trim_codebook
 from edutree.checks.repeats import repeated_rows
-from edutree.checks.spellings import with_usual_spellings
-from edutree.checks.target import Bands, read_target
-from edutree.encoding import as_frame, category_text
+from edutree.checks.roles import ColumnRoles, Roles
+from edutree.checks.spellings import merge_spellings
+from edutree.checks.table import CheckedTable, named_frame
+from edutree.checks.target import drop_rows_without_target, read_target
 from edutree.errors import InputError
 from edutree.evaluation.dataset import Dataset
-from edutree.wording import as_list, counted, find_column, listed, refuse_repeated_columns
+from edutree.wording import listed
 
-Names: TypeAlias = str | Sequence[str] | None
-
-
-class Roles(TypedDict, total=False):
-    """What the columns are for. Each key is also an option of the commands."""
-
-    id: str | None
-    """Identifies a student, whose rows then stay together. By default an ID-like column."""
-    task: str | None
-    """ "classification" or "regression". By default it is told from the target."""
-    bands: Bands | None
-    """Cuts a numeric target into classes: {"fail": 0, "pass": 60} gives each one's lowest mark."""
-    order: Sequence[Any] | None
-    """The classes, from lowest to highest."""
-    drop: Names
-    """Left out."""
-    keep: Names
-    """Used, whatever the checks find."""
-    categorical: Names
-    """Their numbers are codes, not amounts."""
-    cohort: str | None
-    """The year or term, to test on the latest. Not a predictor."""
-    audit: Names
-    """Groups to compare the model's errors between. Not predictors."""
-    baseline: str | None
-    """The result of the school's present formula. Not a predictor."""
+STAGES: tuple[Callable[[CheckedTable], CheckedTable], ...] = (
+    # Who the students are, and what the cells say.
+    merge_spellings,
+    set_identifiers_aside,
+    clear_missing_codes,
+    # What is to be predicted.
+    clear_wild_targets,
+    drop_rows_without_target,
+    read_target,
+    # Which columns may be predictors.
+    leave_out_constants,
+    audit_protected,
+    find_cohort,
+    leave_out_free_text,
+    read_codes_as_categories,
+    leave_out_leaks,
+    # The form in which a model gets them.
+    pool_rare_categories,
+    align_years,
+    trim_codebook,
+)
 
 
 @dataclass(frozen=True)
 class Prepared(Dataset):
     """A table made ready to learn from, without the rows that have no target.
 
-    `table` has every column, and `X` the predictors. `uses` says what became of each column.
+    `table` has every column, and `X` the predictors. `students` numbers each row's student, `rows`
+    gives its position in the user's table, and `uses` says what became of each column. `cleaning`
+    must be applied to new students too.
     """
 
-    table: pd.DataFrame
     X: pd.DataFrame
+    students: NDArray[np.intp]
+    rows: NDArray[np.intp]
     id: str | None
     cohort: str | None
     audit: list[str]
     baseline: str | None
     uses: dict[str, str]
     findings: list[Finding]
+    cleaning: Cleaning
+    codebook: Codebook
 
 
 def prepare(
     data: Any, target: str, *, n_jobs: int | None = None, **roles: Unpack[Roles]
 ) -> Prepared:
     """Check a table, and sort its columns by what they are for."""
-    if unknown := roles.keys() - Roles.__annotations__.keys():
-        raise TypeError(f"Unknown argument {listed(sorted(unknown))}.")
     table = named_frame(data)
-    target = find_column(target, table.columns, "target")
-    named = {
-        role: [find_column(name, table.columns, role) for name in as_list(roles.get(role))]
-        for role in ("drop", "baseline", "audit", "cohort", "id", "keep", "categorical")
-    }
-    uses = _given_uses(target, named)
-    table, findings = _rows_with_target(table, target)
-    task = roles.get("task") or ("classification" if target in named["categorical"] else None)
-    goal, y, remarks = read_target(
-        table[target], task, roles.get("bands"), as_list(roles.get("order"))
-    )
-    for name in named["categorical"]:
-        table[name] = as_categories(table[name])
+    return to_learn_from(check_table(table, ColumnRoles.of(table.columns, target, roles), n_jobs))
 
-    forms = [y, table[target].astype(float)] if goal.bands else [y]
-    table, spellings = with_usual_spellings(table, table.columns.drop([target, *named["drop"]]))
-    ids = table[named["id"][0]] if named["id"] else None
-    checks = check_columns(table.drop(columns=list(uses)), forms, named["keep"], ids, n_jobs=n_jobs)
-    uses |= {name: f"left out: {why}" for name, why in checks.left_out.items()}
-    X = table.drop(columns=list(uses))
-    if X.columns.empty:
-        others = [f"{name!r} ({use})" for name, use in uses.items()]
+
+def check_table(
+    table: pd.DataFrame,
+    roles: ColumnRoles,
+    n_jobs: int | None,
+    stages: Sequence[Callable[[CheckedTable], CheckedTable]] = STAGES,
+) -> CheckedTable:
+    """Pass a table from `named_frame` through the stages."""
+    unchosen = [name for name in table.columns if roles.columns and name not in roles.required]
+    uses = dict.fromkeys(unchosen, "not chosen") | roles.uses()
+    checked = CheckedTable(table.reset_index(drop=True), roles, uses, n_jobs)
+    codes = {name: as_categories(checked.table[name]) for name in roles.categorical}
+    checked = checked.with_columns({n: cells for n, cells in codes.items() if n != roles.target})
+    for stage in stages:
+        checked = stage(checked)
+    return checked
+
+
+def to_learn_from(checked: CheckedTable) -> Prepared:
+    """A checked table with a target, and which of its rows belong on one side of a split."""
+    if checked.target is None or checked.y is None:
+        raise InputError("Name the column to predict with `target=`.")
+    if not checked.predictors:
+        others = [f"{name!r} ({use})" for name, use in checked.uses.items()]
         raise InputError(
-            f"No column is left to predict from; the table has {listed(others, quoted=False)}. "
+            f"No column is left to predict from; the table has {listed(others, 20, quoted=False)}. "
             "Add columns that describe the students, or name one in `keep=`."
         )
-    id_column = checks.id_column
-    groups, repeats = repeated_rows(X, y, None if id_column is None else table[id_column])
-    if id_column is not None:
-        uses[id_column] = "ID"
+    table, roles = checked.table.reset_index(drop=True), checked.roles
+    groups, repeats = repeated_rows(checked, checked.y)
     return Prepared(
         table=table,
-        X=X,
-        y=y,
-        target=goal,
+        y=checked.y.reset_index(drop=True),
+        target=checked.target,
         groups=groups,
-        id=id_column,
-        cohort=next(iter(named["cohort"]), None),
-        audit=list(dict.fromkeys(named["audit"])),
-        baseline=next(iter(named["baseline"]), None),
-        uses={name: uses.get(name, "predictor") for name in table.columns},
-        findings=[*findings, *remarks, *spellings, *checks.findings, *repeats],
+        X=table[checked.predictors],
+        students=checked.students,
+        rows=checked.table.index.to_numpy(),
+        id=roles.id,
+        cohort=roles.cohort,
+        audit=roles.audit,
+        baseline=roles.baseline,
+        uses={name: checked.uses.get(name, "predictor") for name in table.columns},
+        findings=[*checked.findings, *repeats],
+        cleaning=checked.cleaning,
+        codebook=roles.codebook,
     )
-
-
-def named_frame(data: Any) -> pd.DataFrame:
-    """A pandas frame whose columns have different names, all text."""
-    frame = as_frame(data).rename(columns=str)
-    frame.attrs = {}
-    refuse_repeated_columns(frame.columns)
-    return frame
-
-
-def as_categories(values: pd.Series) -> pd.Series:
-    """The values as a categorical of text, in which 3, 3.0 and "3" are one category."""
-    codes, uniques = pd.factorize(values)
-    merged, texts = pd.factorize(pd.Index([category_text(value) for value in uniques], dtype=str))
-    categories = pd.Categorical.from_codes(np.append(merged, -1)[codes], texts)
-    return pd.Series(categories, values.index, name=values.name)
-
-
-def _given_uses(target: str, named: dict[str, list[str]]) -> dict[str, str]:
-    words = {"drop": "dropped", "baseline": "baseline", "audit": "audit", "cohort": "cohort"}
-    uses = {}
-    for role, use in (words | {"id": "ID"}).items():
-        for name in named[role]:
-            if name == target or name in named["keep"]:
-                other = "target" if name == target else "keep"
-                raise InputError(
-                    f"{name!r} is given for both `{other}=` and `{role}=`; choose one."
-                )
-            uses[name] = use
-    return uses | {target: "target"}
-
-
-def _rows_with_target(table: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[Finding]]:
-    known = table[target].notna()
-    if table[target].dtype.kind == "O":
-        known &= table[target].astype(str).str.strip() != ""
-    if not known.any():
-        raise InputError(
-            f"The target {target!r} is empty. Learn from a file of past students, whose outcome is "
-            "known, and then give this one to `edutree predict`."
-        )
-    if known.all():
-        return table.reset_index(drop=True), []
-    text = f"Left out {counted(int((~known).sum()), 'row')} without a target value in {target!r}."
-    return table[known].reset_index(drop=True), [Finding("no_target", text, (target,))]

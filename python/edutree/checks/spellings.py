@@ -1,18 +1,29 @@
 """One category, spelt in several ways."""
 
+import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
-from edutree.checks.findings import Finding
-from edutree.wording import folded, listed
+from edutree.checks.table import CheckedTable
+from edutree.wording import folded
 
 # "A" and "a" may be two grades, unless one is this many times as common as the other.
 _SLIP_OF_CASE = 4
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "是"), "yes") | dict.fromkeys(
     ("no", "n", "false", "0", "否"), "no"
 )
+
+
+def merge_spellings(checked: CheckedTable) -> CheckedTable:
+    """Give each column its `usual_spellings`. The finding quotes no cell."""
+    given = {name: cells for name, cells in checked.table.items() if name not in checked.roles.drop}
+    changed = {
+        n: spelt for n, cells in given.items() if (spelt := usual_spellings(cells)) is not cells
+    }
+    text = "In {}, values that differ only in capitals or spaces count as one."
+    return checked.with_columns(changed).noting("spelling", text, changed)
 
 
 def usual_spellings(cells: pd.Series) -> pd.Series:
@@ -50,17 +61,14 @@ def _has_one_spelling(text: str) -> bool:
     return min(used, default=0) > ord(" ") and len(set(used.lower())) == len(used)
 
 
-def with_usual_spellings(
-    table: pd.DataFrame, names: Iterable[str]
-) -> tuple[pd.DataFrame, list[Finding]]:
-    """The table with `usual_spellings` in these columns. The finding quotes no cell."""
-    table, changed = table.copy(deep=False), []
-    for name in names:
-        if (spelt := usual_spellings(cells := table[name])) is not cells:
-            table[name] = spelt
-            changed.append(name)
-    text = f"In {listed(changed, 12)}, values that differ only in capitals or spaces count as one."
-    return table, [Finding("spelling", text, tuple(changed))] if changed else []
+def is_letter_grade(text: str) -> bool:
+    """Whether it is a grade such as B, A+ or A*."""
+    return bool(re.fullmatch("[A-FU][+*-]?", text))
+
+
+def is_plain_answer(text: str) -> bool:
+    """Whether it is a letter grade, yes or no: a step of a scale, and nobody's own words."""
+    return is_letter_grade(text) or (folded(text) in _ANSWERS and not text.isdecimal())
 
 
 def known_categories(texts: Iterable[str], known: Collection[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from edutree.cli import options
 from edutree.cli.groups import FitOptions
 from edutree.cli.reading import Source, load_study, say_findings
 from edutree.cli.terminal import say, say_table
@@ -20,6 +21,7 @@ def check(
         Path | None,
         Option("--model", metavar="MODEL", help="Check new students against this fitted model."),
     ] = None,
+    threads: options.Threads = None,
 ) -> None:
     """Show what was read, and what would spoil a model."""
     from edutree import jobs
@@ -30,10 +32,14 @@ def check(
         frame,
         target,
         study=study,
+        n_jobs=threads,
         **roles.keywords(frame),
     )
-    say(f"The target {checked.target.name!r} has {checked.target.describe()}.\n")
+    if checked.target is not None:
+        say(f"The target {checked.target.name!r} has {checked.target.describe()}.\n")
     say_table(checked.columns)
     say_findings(checked.findings)
     if not any(finding.warning for finding in checked.findings):
         say("No warnings.")
+    if checked.target is None:
+        say("Add --target COLUMN to look for columns that give it away, too.")

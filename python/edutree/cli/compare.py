@@ -53,7 +53,9 @@ def compare(
     from edutree.report import comparison_verdict
 
     check_outputs(
-        [out / name for name in comparing.FILES], inputs=[source.file], overwrite=overwrite
+        [out / name for name in comparing.FILES],
+        inputs=[source.file, roles.labels],
+        overwrite=overwrite,
     )
     frame = source.read(roles)
     compared = comparing.compare(

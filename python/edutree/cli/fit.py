@@ -54,7 +54,11 @@ def fit(
     """Learn from past students; write the model and its report."""
     from edutree.jobs import fitting
 
-    check_outputs([out / name for name in fitting.FILES], inputs=[source.file], overwrite=overwrite)
+    check_outputs(
+        [out / name for name in fitting.FILES],
+        inputs=[source.file, roles.labels],
+        overwrite=overwrite,
+    )
     frame = source.read(roles)
     study = fitting.fit(
         frame,

@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
+from edutree.cli.groups import read_codebook
 from edutree.cli.new_students import read_new_students
 from edutree.cli.outputs import check_table_output
-from edutree.cli.reading import Source, read_codebook, say_findings
+from edutree.cli.reading import Source, say_findings
 from edutree.cli.results import read_result
 from edutree.cli.terminal import say, say_written
 

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edutree.cli import options
@@ -17,33 +18,47 @@ class ColumnOptions:
     """For every command that takes a table to learn from."""
 
     id: options.Id = None
+    columns: options.Columns = None
     drop: options.Drop = None
     keep: options.Keep = None
     categorical: options.Categorical = None
-
-    def keywords(self, frame: "pd.DataFrame") -> dict[str, Any]:
-        """The options as a job takes them, with each list split at its commas."""
-        return {
-            name: options.names(value, frame.columns) if isinstance(value, list) else value
-            for name, value in vars(self).items()
-        }
-
-
-@dataclass(frozen=True)
-class GradeOptions(ColumnOptions):
-    """For the commands with a target."""
-
+    missing: options.Missing = None
+    min_frequency: options.MinFrequency = None
+    labels: options.Labels = None
     bands: options.Bands = None
     order: options.Order = None
 
+    def keywords(self, frame: "pd.DataFrame") -> dict[str, Any]:
+        """The options as a job takes them: each list split at its commas, and the codebook read."""
+        given = {
+            name: options.names(value, frame.columns) if isinstance(value, list) else value
+            for name, value in vars(self).items()
+        }
+        return given | {"labels": read_codebook(self.labels)}
+
 
 @dataclass(frozen=True)
-class TrialOptions(GradeOptions):
-    """For the commands that test a model."""
+class ProfileOptions(ColumnOptions):
+    """For `profile`."""
 
-    task: options.Task = None
+    audit: options.Audit = None
+
+
+@dataclass(frozen=True)
+class RuleOptions(ProfileOptions):
+    """For `rules`."""
+
     cohort: options.Cohort = None
     latest: options.Latest = None
+
+
+@dataclass(frozen=True)
+class TrialOptions(ColumnOptions):
+    """For the commands that test a model."""
+
+    cohort: options.Cohort = None
+    latest: options.Latest = None
+    task: options.Task = None
     baseline: options.Baseline = None
 
 
@@ -52,6 +67,13 @@ class FitOptions(TrialOptions):
     """For `fit`, and for `check` before it."""
 
     audit: options.Audit = None
+
+
+def read_codebook(path: Path | None) -> "pd.DataFrame | None":
+    """The table given for --labels. Its codes stay as written."""
+    from edutree.tables import read_table
+
+    return None if path is None else read_table(path, header=True, other_columns="text")
 
 
 def spread_groups(command: Callable[..., None]) -> Callable[..., None]:

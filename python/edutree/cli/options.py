@@ -56,6 +56,30 @@ Task = Annotated[
         "--task", metavar="KIND", help="classification or regression; else told from the target."
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--columns", metavar="C,C", help="Use only these columns; by default all that are safe."
+    ),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(
+        "--missing",
+        metavar="CODES",
+        help="Codes for a missing value, for all columns or for one: -99,reading=999. "
+        "none stops the search for them.",
+    ),
+]
+MinFrequency = Annotated[
+    int | None,
+    Option(
+        "--min-frequency",
+        metavar="N",
+        min=1,
+        help="Pool the categories that fewer students hold, so no file names them; by default 10.",
+    ),
+]
 Labels = Annotated[
     Path | None,
     Option(
@@ -67,7 +91,7 @@ Labels = Annotated[
 Drop = Annotated[list[str] | None, Option("--drop", metavar="C,C", help="Columns to leave out.")]
 Keep = Annotated[
     list[str] | None,
-    Option("--keep", metavar="C,C", help="Columns to use whatever the checks say of them."),
+    Option("--keep", metavar="C,C", help="Columns to use as they stand, whatever the checks say."),
 ]
 Categorical = Annotated[
     list[str] | None,
@@ -87,7 +111,12 @@ Order = Annotated[
 ]
 Cohort = Annotated[
     str | None,
-    Option("--cohort", metavar="COLUMN", help="Train on earlier cohorts and test on the latest."),
+    Option(
+        "--cohort",
+        metavar="COLUMN",
+        help="Test on the latest of these cohorts; by default a plain column of years or terms. "
+        "none tests on random students.",
+    ),
 ]
 Latest = Annotated[
     str | None,
@@ -95,7 +124,9 @@ Latest = Annotated[
 ]
 Audit = Annotated[
     list[str] | None,
-    Option("--audit", metavar="C,C", help="Columns to check fairness by; never predictors."),
+    Option(
+        "--audit", metavar="C,C", help="Further columns to check fairness by; never predictors."
+    ),
 ]
 Baseline = Annotated[
     str | None,

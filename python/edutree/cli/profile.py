@@ -5,19 +5,24 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
-from edutree.cli.groups import ColumnOptions
+from edutree.cli.groups import ProfileOptions
 from edutree.cli.outputs import check_outputs
 from edutree.cli.reading import Source
-from edutree.cli.terminal import say_list, say_written
+from edutree.cli.terminal import say_list, say_table, say_written
 
 
 def profile(
     source: Source,
-    roles: ColumnOptions,
+    roles: ProfileOptions,
     out: options.OutFolder,
-    columns: Annotated[
-        list[str] | None,
-        Option("--columns", metavar="C,C", help="The columns to compare by; by default all."),
+    target: Annotated[
+        str | None,
+        Option(
+            "--target",
+            "--outcome",
+            metavar="COLUMN",
+            help="An outcome to show for each group. It has no part in making them.",
+        ),
     ] = None,
     groups: Annotated[
         int | None,
@@ -29,18 +34,20 @@ def profile(
 ) -> None:
     """Find groups of similar students, and those who fit no group."""
     from edutree.jobs import profiling
-    from edutree.report.profile_report import cautions, summary
+    from edutree.report.profile_report import cautions, outcomes_table, summary
 
     check_outputs(
-        [out / name for name in profiling.FILES], inputs=[source.file], overwrite=overwrite
+        [out / name for name in profiling.FILES],
+        inputs=[source.file, roles.labels],
+        overwrite=overwrite,
     )
     frame = source.read(roles)
     found = profiling.profile(
         frame,
+        target,
         groups=groups,
         random_state=seed,
         n_jobs=threads,
-        columns=options.names(columns, frame.columns),
         **roles.keywords(frame),
     )
     written = profiling.write_profile(found, out, source=source.file.name, overwrite=overwrite)
@@ -48,5 +55,7 @@ def profile(
     say_list("In short", summary(found))
     rows = found.groups.itertuples()
     say_list("Groups", [f"{r.group}: {r.students:,} students, {r.description}" for r in rows])
+    if len(found.outcomes):
+        say_table(outcomes_table(found))
     say_list("How far to trust it", cautions(found))
     say_written(*written)

@@ -67,13 +67,6 @@ class Source:
         return frame
 
 
-def read_codebook(path: Path | None) -> "pd.DataFrame | None":
-    """The table given for --labels. Its codes stay as written."""
-    from edutree.tables import read_table
-
-    return None if path is None else read_table(path, header=True, other_columns="text")
-
-
 def load_study(path: Path) -> "Study":
     """The study in a model file."""
     from edutree.jobs.predicting import as_study

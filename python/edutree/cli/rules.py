@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from edutree.cli import options
-from edutree.cli.groups import GradeOptions
+from edutree.cli.groups import RuleOptions
 from edutree.cli.outputs import check_outputs
 from edutree.cli.reading import Source
 from edutree.cli.terminal import say_list, say_written
@@ -13,7 +13,7 @@ from edutree.cli.terminal import say_list, say_written
 
 def rules(
     source: Source,
-    roles: GradeOptions,
+    roles: RuleOptions,
     target: options.Target,
     out: options.OutFolder,
     max_rules: Annotated[int, Option("--max-rules", metavar="N", help="The most rules.")] = 10,
@@ -29,7 +29,9 @@ def rules(
     from edutree.report.rules_report import cautions, summary
 
     check_outputs(
-        [out / name for name in rule_finding.FILES], inputs=[source.file], overwrite=overwrite
+        [out / name for name in rule_finding.FILES],
+        inputs=[source.file, roles.labels],
+        overwrite=overwrite,
     )
     frame = source.read(roles)
     found = rule_finding.rules(

@@ -6,20 +6,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.privacy import SMALLEST_GROUP, are_enough, count_students
 from edutree.mining.associations import column_rules
 from edutree.mining.coding import Coding
 from edutree.primitives import information_gain
 from edutree.runtime import thread_count
 
+# A short table, not all about one column, with numbers cut into low, middle and high.
 _MOST_LINKS, _LINKS_A_COLUMN, _RANGES = 8, 2, 3
+# The search grows with the square of the columns.
 _MOST_COLUMNS = 300
+# Worth reading: about many students, usually right, and clearly more often than for everybody.
 _MIN_SHARE, _MIN_CONFIDENCE, _MIN_LIFT = 0.03, 0.7, 1.3
 _COLUMNS = ["condition", "consequence", "students", "confidence", "base_rate"]
 
 
 def strongest_links(
-    X: pd.DataFrame, y: NDArray[Any], held_out: NDArray[np.bool_], n_jobs: int | None
+    X: pd.DataFrame,
+    y: NDArray[Any],
+    held_out: NDArray[np.bool_],
+    students: NDArray[np.intp],
+    n_jobs: int | None,
 ) -> pd.DataFrame:
     """Rules from one column to another, with `confidence` and `base_rate` on the held-out rows.
 
@@ -43,14 +50,19 @@ def strongest_links(
         if pair in pairs or uses[list(pair)].max() >= _LINKS_A_COLUMN:
             continue
         meets, follows = codes[rule.column_1] == rule.code_1, codes[rule.column] == rule.code
-        if np.count_nonzero(meets & held_out) < SMALLEST_GROUP:
+        if not are_enough(students[meets & held_out]):
             continue
         pairs.add(pair)
         uses[list(pair)] += 1
         sides = (rule.column_1, [rule.code_1]), (rule.column, [rule.code])
         texts = (str(coding.condition(*side)) for side in sides)
         rows.append(
-            (*texts, int(meets.sum()), follows[meets & held_out].mean(), follows[held_out].mean())
+            (
+                *texts,
+                count_students(students[meets]),
+                follows[meets & held_out].mean(),
+                follows[held_out].mean(),
+            )
         )
         if len(rows) == _MOST_LINKS:
             break

@@ -10,14 +10,19 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
 from edutree.checks.findings import Finding
-from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.privacy import SMALLEST_GROUP, count_students
+from edutree.checks.table import CheckedTable
+from edutree.description.labels import labelled_table
+from edutree.description.students import student_columns, with_students
 from edutree.description.traits import group_traits, in_words, strongest
+from edutree.encoding import category_text
 from edutree.mining.kmeans import ImprovedKMeans
 from edutree.prediction.reasons import N_REASONS
 from edutree.prediction.summaries import ColumnSummary, Floats, read_values, summarise
 
 # The usual readings of a silhouette: distinct groups, and the least that is any structure.
 DISTINCT, LOOSE = 0.5, 0.25
+# More dots would hide each other, and the silhouette takes time by the square of their number.
 _MOST_DOTS = 1_500
 # A column is a reason if it makes up this share of a student's squared distance from their group.
 _REASON_SHARE = 0.08
@@ -45,8 +50,10 @@ class Profile:
 
     `students` has each row's ID, `group`, `outlier` and `outlier_score`; `outliers` has the
     outliers alone, the most unusual first, with `reason_1` to `reason_3`, and `outlier_columns`
-    counts those reasons by column. `groups` has each group's `students`, `share` and
-    `description`, and `traits` the figures behind those. A group of fewer than ten is in neither.
+    counts the students with each column as a reason. `groups` has each group's `students`, `share`
+    and `description`, and `traits` the figures behind those. `outcomes` and `audit` have the same
+    figures for the target and the audited columns, which had no part in making the groups. A group
+    of fewer than ten is in none of these. Every count is of different students, not of rows.
     """
 
     students: pd.DataFrame
@@ -54,19 +61,21 @@ class Profile:
     outlier_columns: pd.Series
     groups: pd.DataFrame
     traits: pd.DataFrame
+    outcomes: pd.DataFrame
+    audit: pd.DataFrame
+    n_students: int
+    n_outliers: int
     map: Map
     model: ImprovedKMeans
     findings: list[Finding]
 
     @classmethod
-    def of(
-        cls, model: ImprovedKMeans, X: pd.DataFrame, ids: pd.Series, findings: list[Finding]
-    ) -> Self:
-        """Describe a model that was fitted on `X`."""
-        columns = summarise(X, model.n_jobs)
-        values = read_values([summary.column for summary in columns], X)
-        numbers = model.labels_ + 1
-        students = pd.DataFrame(
+    def of(cls, model: ImprovedKMeans, checked: CheckedTable, given: pd.DataFrame) -> Self:
+        """Describe a model fitted on the predictors of `checked`, which was made from `given`."""
+        roles, people, numbers = checked.roles, checked.students, model.labels_ + 1
+        X = checked.table[checked.predictors]
+        worded = labelled_table(X, roles.codebook)
+        results = pd.DataFrame(
             {
                 "group": numbers,
                 "outlier": model.outliers_,
@@ -74,35 +83,44 @@ class Profile:
             }
         )
         rows = np.argsort(-model.outlier_scores_, kind="stable")[: model.outliers_.sum()]
-        outliers = students.iloc[rows].drop(columns="outlier").reset_index(drop=True)
-        reasons, causes = _reasons(model, X, rows, columns, values)
-        outliers = outliers.join(reasons)
-        _insert_ids(students, ids)
-        _insert_ids(outliers, ids.iloc[rows])
+        own_cells = labelled_table(given[X.columns].iloc[rows], roles.codebook)
+        reasons, causes = _reasons(model, X, worded, rows, own_cells)
+        outliers = results.iloc[rows].drop(columns="outlier").join(reasons.set_axis(rows))
 
-        sizes = pd.Series(numbers).value_counts().sort_index()
-        # A student may have several rows, and a row without an ID is a student of its own.
-        people = ids.groupby(numbers).nunique() + ids.isna().groupby(numbers).sum()
-        sizes = sizes[people >= SMALLEST_GROUP]
-        traits = group_traits(columns, values, numbers)
-        traits = traits[traits["group"].isin(sizes.index)]
+        def traits_of(table: pd.DataFrame) -> pd.DataFrame:
+            return group_traits(labelled_table(table, roles.codebook), numbers, people)
+
+        traits = group_traits(worded, numbers, people)
+        sizes = pd.Series(people).groupby(numbers).nunique()
+        shown = sizes[sizes >= SMALLEST_GROUP]
         groups = pd.DataFrame(
             {
-                "group": sizes.index,
-                "students": sizes.to_numpy(),
-                "share": sizes.to_numpy() / len(X),
-                "description": [_describe(traits[traits["group"] == n]) for n in sizes.index],
+                "group": shown.index,
+                "students": shown.to_numpy(),
+                "share": shown.to_numpy() / count_students(people),
+                "description": [_describe(traits[traits["group"] == n]) for n in shown.index],
             }
         )
-        return cls(students, outliers, causes, groups, traits, _map(model, X), model, findings)
+        outcome = [] if checked.y is None else [checked.y.reindex(X.index)]
+        tally = {name: count_students(people[found]) for name, found in causes.items()}
+        who = student_columns(checked.table, checked.uses, X.index)
+        return cls(
+            students=with_students(who, results),
+            outliers=with_students(who.iloc[rows], outliers),
+            outlier_columns=pd.Series(tally, dtype=int).sort_values(ascending=False, kind="stable"),
+            groups=groups,
+            traits=traits,
+            outcomes=traits_of(pd.DataFrame({y.name: y for y in outcome})),
+            audit=traits_of(checked.table[roles.audit]),
+            n_students=count_students(people),
+            n_outliers=count_students(people[rows]),
+            map=_map(model, X),
+            model=model,
+            findings=list(checked.findings),
+        )
 
     def __repr__(self) -> str:
-        return f"<Profile: {self.model.n_clusters_} groups, {len(self.outliers)} outliers>"
-
-
-def _insert_ids(frame: pd.DataFrame, ids: pd.Series) -> None:
-    name = f"{ids.name} (ID)" if ids.name in frame else ids.name
-    frame.insert(0, name, ids.array)
+        return f"<Profile: {self.model.n_clusters_} groups, {self.n_outliers} outliers>"
 
 
 def _describe(traits: pd.DataFrame) -> str:
@@ -113,30 +131,41 @@ def _describe(traits: pd.DataFrame) -> str:
 def _reasons(
     model: ImprovedKMeans,
     X: pd.DataFrame,
+    worded: pd.DataFrame,
     rows: NDArray[np.intp],
-    columns: tuple[ColumnSummary, ...],
-    values: Floats,
-) -> tuple[pd.DataFrame, pd.Series]:
-    """The columns in which each of `rows` is farthest from its group, and each column's tally."""
+    own_cells: pd.DataFrame,
+) -> tuple[pd.DataFrame, dict[str, list[int]]]:
+    """The columns in which each of `rows` is farthest from its group, and each column's rows.
+
+    `worded` is `X` with its labels, and `own_cells` holds the rows as the user gave them.
+    """
     texts = np.full((len(rows), N_REASONS), "", dtype=object)
-    causes = []
+    causes: dict[str, list[int]] = {}
     if len(rows):
+        columns = summarise(worded, model.n_jobs)
+        values = read_values([summary.column for summary in columns], worded)
         squares = (model.embed(X.iloc[rows]) - model.cluster_centers_[model.labels_[rows]]) ** 2
         by_column = squares @ (model.space_.sources[:, None] == np.arange(len(columns)))
         usual = _usual_values(columns, values, model)
-        for line, row, parts in zip(texts, rows, by_column, strict=True):
-            ranked = np.argsort(-parts, kind="stable")[:N_REASONS]
-            for nth, column in enumerate(ranked):
+        for place, (row, parts) in enumerate(zip(rows, by_column, strict=True)):
+            for nth, column in enumerate(np.argsort(-parts, kind="stable")[:N_REASONS]):
                 if nth == 0 or parts[column] > _REASON_SHARE * parts.sum():
                     summary, value = columns[column], values[column, row]
-                    # The summary has forgotten values that only one student has.
-                    own = summary.text(value) if summary.quantiles else X.iat[row, column]
-                    own = "is missing" if np.isnan(value) else f"= {own}"
+                    own = _own_value(summary, value, own_cells.iat[place, column])
                     typical = usual[column][model.labels_[row]]
-                    line[nth] = f"{summary.name} {own}, where the group typically has {typical}"
-                    causes.append(summary.name)
-    names = [f"reason_{n + 1}" for n in range(N_REASONS)]
-    return pd.DataFrame(texts, columns=names), pd.Series(causes, dtype=object).value_counts()
+                    texts[place, nth] = (
+                        f"{summary.name} {own}, where the group typically has {typical}"
+                    )
+                    causes.setdefault(summary.name, []).append(row)
+    return pd.DataFrame(texts, columns=[f"reason_{n + 1}" for n in range(N_REASONS)]), causes
+
+
+def _own_value(summary: ColumnSummary, value: float, cell: Any) -> str:
+    if np.isnan(value):
+        return "is missing"
+    # The checks have pooled rare categories and moved dates, so those come from the user's cell.
+    as_given = summary.column.kind in ("category", "date")
+    return f"= {category_text(cell).removesuffix(' 00:00:00') if as_given else summary.text(value)}"
 
 
 def _usual_values(

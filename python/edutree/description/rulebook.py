@@ -1,18 +1,22 @@
 """A few rules for an outcome, learnt on some students and checked on the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.cohorts import cohort_split
 from edutree.checks.findings import Finding
 from edutree.checks.preparation import Prepared
-from edutree.checks.privacy import SMALLEST_GROUP, are_enough
+from edutree.checks.privacy import SMALLEST_GROUP, are_enough, count_students
+from edutree.description.labels import labelled_table
 from edutree.description.links import strongest_links
+from edutree.description.students import student_columns, with_students
+from edutree.description.traits import group_traits
 from edutree.errors import InputError
-from edutree.evaluation.metrics import classification_scores, share_interval
+from edutree.evaluation.metrics import share_interval
 from edutree.evaluation.target import Target
 from edutree.mining.conditions import premise
 from edutree.mining.id3 import ID3Classifier
@@ -30,9 +34,13 @@ _COLUMNS = [
     "high",
     "base_rate",
 ]
-# A third is held out, so a leaf of this many rows can be checked on about half as many.
+# A third is held out, so a leaf of this many students can be checked on about half as many: enough
+# that chance seldom leaves fewer than ten.
 _FEWEST_IN_A_LEAF = 26
+# A rule must raise the outcome's rate by at least this to be worth a reader's time.
 _LEAST_GAIN = 0.02
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,30 +49,46 @@ class Rulebook:
 
     `rules` has a row for each rule: its text, `outcome`, the `students` who meet it, how many of
     those were `held_out`, and among these its `confidence`, from `low` to `high`, and the outcome's
-    `base_rate`. `associations` has the strongest links between the other columns. `accuracy` is
-    the tree's on held-out students, and `baseline` that of always guessing the commonest outcome.
+    `base_rate`. `matches` has the ID of each row that meets a rule, with the rule's number from 1,
+    and `audit` the make-up of each rule's students, as `Profile.traits` has it. `associations` has
+    the strongest links between the other columns. `accuracy` is the tree's on held-out students,
+    and `baseline` that of always guessing the commonest outcome. Every count is of different
+    students, not of rows. `columns` gives the table's name for each label that the tree uses.
     """
 
     target: Target
     rules: pd.DataFrame
+    matches: pd.DataFrame
+    audit: pd.DataFrame
     associations: pd.DataFrame
     reducer: AssociationReducer
     tree: ID3Classifier
+    columns: dict[str, str]
     accuracy: float
     baseline: float
+    n_rows: int
     n_students: int
+    n_covered: int
     n_held_out: int
+    latest_cohort: str | None
     findings: list[Finding]
 
     @classmethod
     def learn(
-        cls, data: Prepared, max_rules: int, max_depth: int, seed: int, n_jobs: int | None
+        cls,
+        data: Prepared,
+        *,
+        max_rules: int,
+        max_depth: int,
+        latest: Any,
+        seed: int,
+        n_jobs: int | None,
     ) -> Self:
         """Reduce the columns, grow the tree and choose the rules, all without the held-out rows."""
-        X, y = data.X, np.asarray(data.y)
-        held_out = (
-            fold_numbers(len(X), 3, seed, classes=pd.factorize(y)[0], groups=data.groups) == 0
-        )
+        latest_cohort, held_out = _held_out(data, latest, seed)
+        columns = list(data.X.columns)
+        data = _in_labels(data)
+        X, y, students = data.X, np.asarray(data.y), data.students
         X_seen, y_seen = X[~held_out], y[~held_out]
         if len(pd.unique(y_seen)) < 2:
             raise InputError(
@@ -72,27 +96,30 @@ class Rulebook:
                 "learnt and checked; gather more students with the other outcomes."
             )
         reducer = AssociationReducer(SMALLEST_GROUP, n_jobs=n_jobs).fit(X_seen, y_seen)
-        students = np.arange(len(X)) if data.groups is None else data.groups
         tree = _grow(reducer.transform(X_seen), y_seen, students[~held_out], max_depth, n_jobs)
-        predicted = tree.predict(X[held_out])
-        guesses = np.full_like(predicted, pd.Series(y_seen).mode()[0])
-        accuracy, baseline = (
-            classification_scores(y[held_out], labels, data.target.classes, intervals=False)[
-                "value"
-            ]["accuracy"]
-            for labels in (predicted, guesses)
+        nodes = tree.apply(X).astype(np.intp)
+        rules = _choose(_checked_rules(tree, nodes, data, held_out), max_rules, data.target)
+        # Rules count from 1, and 0 stands for meeting none.
+        numbers = pd.Index(rules["node"]).get_indexer(nodes) + 1
+        audit = group_traits(
+            labelled_table(data.table[data.audit], data.codebook), numbers, students
         )
-        rules = _checked_rules(tree, data, held_out, students)
         return cls(
             target=data.target,
-            rules=_choose(rules, max_rules, data.target),
-            associations=strongest_links(X, y, held_out, n_jobs),
+            rules=rules[_COLUMNS],
+            matches=_matches(data, rules, numbers),
+            audit=audit[audit["group"] > 0],
+            associations=strongest_links(X, y, held_out, students, n_jobs),
             reducer=reducer,
             tree=tree,
-            accuracy=float(accuracy),
-            baseline=float(baseline),
-            n_students=len(X),
-            n_held_out=int(held_out.sum()),
+            columns=dict(zip(X.columns, columns, strict=True)),
+            accuracy=float(np.mean(tree.predict(X[held_out]) == y[held_out])),
+            baseline=float(np.mean(y[held_out] == pd.Series(y_seen).mode()[0])),
+            n_rows=len(X),
+            n_students=count_students(students),
+            n_covered=count_students(students[numbers > 0]),
+            n_held_out=count_students(students[held_out]),
+            latest_cohort=latest_cohort,
             findings=data.findings,
         )
 
@@ -100,12 +127,45 @@ class Rulebook:
         return f"<Rulebook: {len(self.rules)} rules for {self.target.name!r}>"
 
 
+def _held_out(data: Prepared, latest: Any, seed: int) -> tuple[str | None, Mask]:
+    """The latest cohort and its rows; without cohorts, a random third of the students."""
+    if data.cohort is None:
+        return None, fold_numbers(len(data.X), 3, seed, classes=data.truth, groups=data.groups) == 0
+    name, (_, rows) = cohort_split(data.table[data.cohort], latest)
+    return name, np.isin(np.arange(len(data.X)), rows)
+
+
+def _in_labels(data: Prepared) -> Prepared:
+    """The predictors and the target in the codebook's words."""
+    target, codebook = data.target, data.codebook
+    X, y = labelled_table(data.X, codebook), data.y
+    if target.name in codebook.values and not target.bands:
+        labels = {label: codebook.value(target.name, label) for label in target.classes}
+        y = y.astype(object).map(labels)
+        target = replace(target, classes=tuple(dict.fromkeys(labels.values())))
+    return replace(data, X=X, y=y, target=replace(target, name=codebook.name(target.name)))
+
+
 def _grow(
     X: pd.DataFrame, y: NDArray[Any], students: NDArray[np.intp], max_depth: int, n_jobs: int | None
 ) -> ID3Classifier:
-    """A small tree. Outcomes are weighted if a sizeable one would otherwise get no leaf."""
-    rows_a_student = len(X) / len(pd.unique(students))
+    """A small tree, with enough different students in each leaf to show its figures."""
+    rows_a_student = len(X) / count_students(students)
+    # In a large table, a rule about under 1% of the students is a detail.
     least = int(max(_FEWEST_IN_A_LEAF * rows_a_student, len(X) / 100))
+    while True:
+        tree = _fit_tree(X, y, least, max_depth, n_jobs)
+        # Some students have many more rows than the average.
+        fewest = pd.Series(students).groupby(tree.apply(X)).nunique().min()
+        if fewest >= SMALLEST_GROUP or tree.n_leaves_ == 1:
+            return tree
+        least *= 2
+
+
+def _fit_tree(
+    X: pd.DataFrame, y: NDArray[Any], least: int, max_depth: int, n_jobs: int | None
+) -> ID3Classifier:
+    """Outcomes are weighted if one that 2% of students have would otherwise get no leaf."""
     options: dict[str, Any] = {
         # The gain ratio is slower to fan out over many values, which would use up the students.
         "criterion": "gain_ratio",
@@ -126,32 +186,40 @@ def _grow(
 
 
 def _checked_rules(
-    tree: ID3Classifier, data: Prepared, held_out: NDArray[np.bool_], students: NDArray[np.intp]
+    tree: ID3Classifier, nodes: NDArray[np.intp], data: Prepared, held_out: Mask
 ) -> pd.DataFrame:
     """The leaves that enough held-out students reach, each with its `merit` on the other rows."""
-    nodes, y = tree.apply(data.X), np.asarray(data.y)
+    y, students = np.asarray(data.y), data.students
     rows = []
     for leaf in tree.rules_.itertuples():
         meets, has_outcome = nodes == leaf.node, y == leaf.prediction
-        # Among many leaves some look good by chance, so each is judged by its interval's low end.
-        at_least = share_interval(round(leaf.confidence * leaf.count), leaf.count)[0]
-        gain = at_least - has_outcome[~held_out].mean()
         checked = meets & held_out
         enough = are_enough(students[checked]) and are_enough(students[has_outcome & held_out])
-        if not leaf.conditions or gain < _LEAST_GAIN or not enough:
+        if not leaf.conditions or not enough:
             continue
-        n, right = int(checked.sum()), int((checked & has_outcome).sum())
+        # Among many leaves some look good by chance, so each is judged by its interval's low end.
+        n_seen, _, at_least, _ = _rate(has_outcome, students, meets & ~held_out)
+        if (gain := at_least - has_outcome[~held_out].mean()) < _LEAST_GAIN:
+            continue
         conditions = premise(leaf.conditions)
         text = f"IF {conditions} THEN {data.target.name} is {leaf.prediction}"
         figures = (
-            int(meets.sum()),
-            n,
-            right / n,
-            *share_interval(right, n),
+            count_students(students[meets]),
+            *_rate(has_outcome, students, checked),
             has_outcome[held_out].mean(),
         )
-        rows.append((text, conditions, leaf.prediction, *figures, gain * leaf.count))
-    return pd.DataFrame(rows, columns=[*_COLUMNS, "merit"])
+        rows.append((text, conditions, leaf.prediction, *figures, leaf.node, gain * n_seen))
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "node", "merit"])
+
+
+def _rate(cases: Mask, students: NDArray[np.intp], rows: Mask) -> tuple[int, float, float, float]:
+    """The students in `rows`, and the share of `cases` there with its interval.
+
+    A student's rows tend to agree, so together they count as one piece of evidence.
+    """
+    n, share = count_students(students[rows]), float(cases[rows].mean())
+    low, high = share_interval(round(share * n), n)
+    return n, share, min(low, share), max(high, share)
 
 
 def _choose(rules: pd.DataFrame, max_rules: int, target: Target) -> pd.DataFrame:
@@ -162,4 +230,18 @@ def _choose(rules: pd.DataFrame, max_rules: int, target: Target) -> pd.DataFrame
     by_outcome = np.argsort(
         [target.classes.index(label) for label in chosen["outcome"]], kind="stable"
     )
-    return chosen.iloc[by_outcome][_COLUMNS].reset_index(drop=True)
+    return chosen.iloc[by_outcome].reset_index(drop=True)
+
+
+def _matches(data: Prepared, rules: pd.DataFrame, numbers: NDArray[np.intp]) -> pd.DataFrame:
+    """The rows that meet a rule, rule by rule, with what the rule says and what happened."""
+    rows = np.argsort(numbers, kind="stable")[np.count_nonzero(numbers == 0) :]
+    met = rules.iloc[numbers[rows] - 1]
+    results = {
+        "rule": numbers[rows],
+        "conditions": met["conditions"].array,
+        "outcome": met["outcome"].array,
+        "real_outcome": np.asarray(data.y)[rows],
+    }
+    who = student_columns(data.table, data.uses, data.rows)
+    return with_students(who.iloc[rows], pd.DataFrame(results))

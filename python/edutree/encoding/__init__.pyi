@@ -1,3 +1,4 @@
+from .columns import INFREQUENT as INFREQUENT
 from .columns import MISSING as MISSING
 from .columns import UNSEEN as UNSEEN
 from .columns import Column as Column

@@ -20,6 +20,8 @@ _Factors: TypeAlias = tuple[NDArray[np.intp], list[Any]]
 
 MISSING = -1
 UNSEEN = -2
+# The category that stands for all those too rare to be stored by name.
+INFREQUENT = "(rare values)"
 # Up to this many rows, plain Python beats the fixed cost of a pandas call.
 FEW_ROWS = 16
 _LARGEST = float(np.finfo(np.float32).max)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding.columns import MISSING, Column, check_finite
+from edutree.encoding.columns import INFREQUENT, MISSING, UNSEEN, Column, check_finite
 from edutree.encoding.frames import Table, as_block, as_table, holds_plain_numbers, take_rows
 from edutree.encoding.schema import Categorical, Schema
 from edutree.encoding.shifts import Shift, may_have_merged
@@ -176,6 +176,9 @@ def _category_features(column: Column) -> dict[str, NDArray[Any]]:
     """
     size = len(column.categories)
     codes = np.array([*range(size), np.nan, np.nan])
+    if INFREQUENT in column.categories:
+        # A rare value cannot be told from a new one, since its name was not kept.
+        codes[UNSEEN] = column.categories.index(INFREQUENT)
     if size == 2:
         return {f"={column.categories[1]}": codes}
     commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]

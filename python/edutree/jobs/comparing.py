@@ -8,7 +8,8 @@ import pandas as pd
 
 from edutree.checks.cohorts import cohort_split
 from edutree.checks.findings import warn
-from edutree.checks.preparation import Prepared, Roles
+from edutree.checks.preparation import Prepared
+from edutree.checks.roles import NONE, Roles
 from edutree.errors import InputError
 from edutree.evaluation.compare import Models, labelled
 from edutree.evaluation.compare import compare as compare_models
@@ -35,7 +36,6 @@ def compare(
     test_size: float | None = None,
     score: str | None = None,
     history: Sequence[Sequence[str]] | None = None,
-    latest: Any = None,
     tolerance: float | None = None,
     cutoffs: Sequence[float] | None = None,
     scheduler: str | None = None,
@@ -51,7 +51,10 @@ def compare(
     is one split, which tests on the latest cohort.
     """
     given = labelled(models)
-    prepared, exams = prepare_to_learn(data, target, given.values(), history, latest, roles, n_jobs)
+    if n_splits is not None or test_size is not None:
+        # Random splits were asked for, so no cohort is sought.
+        roles["cohort"] = roles.get("cohort") or NONE
+    prepared, exams = prepare_to_learn(data, target, given.values(), history, roles, n_jobs)
     warn(prepared.findings)
     latest_cohort, splits, tested = None, None, prepared.y
     if prepared.cohort is not None:
@@ -59,7 +62,7 @@ def compare(
             raise InputError(
                 "`cohort=` sets the one split; leave out `n_splits=` and `test_size=`."
             )
-        latest_cohort, split = cohort_split(prepared.table[prepared.cohort], latest)
+        latest_cohort, split = cohort_split(prepared.table[prepared.cohort], roles.get("latest"))
         splits, tested = [split], prepared.y.iloc[split[1]]
     baseline = [] if prepared.baseline is None else [prepared.baseline]
     with on_cluster(scheduler):

@@ -11,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding, warn
-from edutree.checks.preparation import named_frame
+from edutree.checks.names import named_as_groups
 from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.roles import Bands
 from edutree.checks.spellings import usual_spellings
-from edutree.checks.target import Bands, read_target
+from edutree.checks.table import named_frame
+from edutree.checks.target import target_of
 from edutree.errors import InputError
 from edutree.evaluation.target import Target
 from edutree.prediction.earlier import Earlier, match_outcomes
 from edutree.prediction.follow_up import FollowUp, figures_of, judged_rows, yes_among
-from edutree.prediction.groups import named_as_groups
 from edutree.prediction.outcomes import Outcome, read_outcome, usual_outcomes
 from edutree.storage import atomic
 from edutree.study.audit import audit_groups
@@ -125,9 +126,7 @@ def _read_target(
     is_score = any(result.kind == "scores" for result in earlier) or (
         names_a_mark and cells.dtype.kind in "iuf"
     )
-    target, y, _ = read_target(
-        known, "regression" if is_score and bands is None else None, bands, []
-    )
+    target, y = target_of(known, "regression" if is_score and bands is None else None, bands)
     return target, (y.astype(object) if target.classes else y).reindex(cells.index)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from edutree.checks.findings import warn
-from edutree.checks.preparation import Roles
+from edutree.checks.roles import Roles
 from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
 from edutree.prediction.ranking import Top
@@ -28,7 +28,6 @@ def fit(
     model: Any = "cascade",
     history: Sequence[Sequence[str]] | None = None,
     max_columns: int | None = None,
-    latest: Any = None,
     outcome: Any = None,
     top: Top = "10%",
     confidence: float = 0.9,
@@ -52,8 +51,6 @@ def fit(
         Each exam's score columns, oldest first. MFNN needs it.
     max_columns
         Choose this many columns, and report what that costs.
-    latest
-        The latest value of `cohort`, where the names do not show it.
     outcome, top
         The list of students that the report judges and audits, as in `flag`.
     confidence
@@ -65,15 +62,18 @@ def fit(
     scheduler
         The address of a Dask scheduler to fit on.
     **roles
-        `id`, `task`, `bands`, `order`, `drop`, `keep`, `categorical`, `cohort`, `audit` and
-        `baseline`, as the command's options; see `edutree.checks.preparation.Roles`.
+        `id`, `task`, `bands`, `order`, `columns`, `drop`, `keep`, `categorical`, `missing`,
+        `min_frequency`, `cohort`, `latest`, `audit`, `baseline` and `labels`, as the command's
+        options; see `edutree.checks.roles.Roles`.
     """
-    prepared, exams = prepare_to_learn(data, target, [model], history, latest, roles, n_jobs)
+    prepared, exams = prepare_to_learn(
+        data, target, [model], history, roles, n_jobs, outcome=outcome
+    )
     settings = Settings(
         model=model,
         history=exams,
         max_columns=max_columns,
-        latest=latest,
+        latest=roles.get("latest"),
         outcome=outcome,
         top=top,
         confidence=confidence,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
-from edutree.checks.preparation import Names
+from edutree.checks.roles import Names
 from edutree.errors import InputError
 from edutree.prediction.drift import find_unknown
 from edutree.prediction.fitted import FittedStudy

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding, warn
-from edutree.checks.preparation import Names
+from edutree.checks.roles import Names
 from edutree.checks.spellings import usual_spellings
 from edutree.prediction.cautions import cautions_for
 from edutree.prediction.drift import TOO_LITTLE_DATA

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
-from edutree.checks.preparation import named_frame
+from edutree.checks.names import courses_among, named_as_groups
+from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
-from edutree.prediction.groups import courses_among, named_as_groups
 from edutree.prediction.keys import NO_KEY, shared_keys, telling_apart
 from edutree.prediction.summaries import Floats
 from edutree.wording import counted, find_column, listed, matching_columns

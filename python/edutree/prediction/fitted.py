@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from edutree.checks.cleaning import Cleaning
 from edutree.evaluation.target import Target
 from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import ColumnSummary
@@ -30,6 +31,8 @@ class FittedStudy(Protocol):
     def columns(self) -> tuple[ColumnSummary, ...]: ...
     @property
     def past(self) -> PastStudents: ...
+    @property
+    def cleaning(self) -> Cleaning: ...
     @property
     def uncertainty(self) -> Uncertainty: ...
     @property

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edutree.prediction.groups import words_of
+from edutree.checks.names import words_of
 from edutree.prediction.histograms import UNKNOWN
 from edutree.prediction.outcomes import Outcome
 from edutree.prediction.past import PastStudents

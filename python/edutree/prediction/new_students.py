@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.codes import as_categories
 from edutree.checks.findings import Finding
-from edutree.checks.preparation import as_categories, named_frame
 from edutree.checks.spellings import known_categories
+from edutree.checks.table import named_frame
 from edutree.encoding import UNSEEN, Column
 from edutree.evaluation.predictions import Predictions
 from edutree.prediction.fitted import FittedStudy
@@ -78,6 +79,8 @@ class NewStudents:
         if matches := matching_columns(list(dict.fromkeys(wanted)), table.columns):
             table = table.rename(columns=matches)
             findings.append(Finding("column_name", matched_note(matches), tuple(matches.values())))
+        table, cleaned = study.cleaning.apply(table)
+        findings += cleaned
         values = read_values(columns, table)
         X = table[[column.name for column in columns]].copy(deep=False)
         findings += _respell(columns, X, values)

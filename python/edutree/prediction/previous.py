@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
-from edutree.checks.preparation import named_frame
+from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from edutree.checks.findings import warn
-from edutree.checks.preparation import Names
+from edutree.checks.roles import Names
 from edutree.prediction.cautions import cautions_for
 from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents

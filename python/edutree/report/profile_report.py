@@ -7,6 +7,7 @@ from edutree.description.profile import DISTINCT, LOOSE, Profile
 from edutree.description.traits import in_words, strongest
 from edutree.plots.groups import contrast_grid, group_map
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
+from edutree.report.traits_table import traits_block, traits_table
 from edutree.wording import counted, listed
 
 _GROUPS_ACROSS, _TRAITS_IN_GRID, _TRAITS_IN_TABLE = 8, 16, 80
@@ -14,14 +15,15 @@ _GROUPS_ACROSS, _TRAITS_IN_GRID, _TRAITS_IN_TABLE = 8, 16, 80
 
 def profile_report(profile: Profile, source: str = "") -> str:
     """The HTML page. It names no student, and gives no figure for a group of fewer than ten."""
-    size = counted(len(profile.students), "row")
+    size = counted(profile.n_students, "student")
     doubts = Bullets(cautions(profile), "How far to trust it", warning=True)
     overview = Table(groups_table(profile), formats={"Share": "{:.0%}"})
     sections = [
-        Section("In short", [*summary(profile), overview, doubts]),
+        Section("In short", [*summary(profile), overview, *_outcomes(profile), doubts]),
         Section("The groups side by side", [*_grid(profile), *_map(profile)]),
         Section("Each group", _each_group(profile)),
         Section("Students who fit no group", _outliers(profile)),
+        Section("Who is in each group", _audit(profile)),
         Section("The data", _data(profile)),
     ]
     return render("Groups of students", " · ".join(filter(None, [source, size])), sections)
@@ -31,9 +33,11 @@ def summary(profile: Profile) -> list[str]:
     """The opening sentences."""
     groups = counted(profile.model.n_clusters_, "group")
     chosen = ", the number that sets them apart best" if profile.model.n_clusters == "auto" else ""
-    lines = [
-        f"The {len(profile.students):,} students are sorted into {groups} by likeness{chosen}."
-    ]
+    lines = [f"The {profile.n_students:,} students are sorted into {groups} by likeness{chosen}."]
+    if len(profile.students) > profile.n_students:
+        lines[0] += (
+            f" They have {len(profile.students):,} rows, and count in each group that holds one."
+        )
     if hidden := profile.model.n_clusters_ - len(profile.groups):
         lines[0] += (
             f" {counted(hidden, 'group')} of fewer than {SMALLEST_GROUP} cannot be described here."
@@ -71,11 +75,29 @@ def groups_table(profile: Profile) -> pd.DataFrame:
     return profile.groups.set_axis(headings, axis=1).astype({"Group": str})
 
 
+def outcomes_table(profile: Profile) -> pd.DataFrame:
+    """The target's average, or the share with each of its classes, in each group."""
+    return traits_table(profile.outcomes, "Outcome", "Group")
+
+
+def _outcomes(profile: Profile) -> list[Block]:
+    caption = "The outcome had no part in making the groups."
+    return traits_block(outcomes_table(profile), "How each group did", caption)
+
+
+def _audit(profile: Profile) -> list[Block]:
+    caption = (
+        "These columns had no part in making the groups. Where a group's make-up differs from that "
+        "of all students, whatever is done for that group falls unevenly on them."
+    )
+    return traits_block(traits_table(profile.audit, "Audited column", "Group"), "", caption)
+
+
 def _outlier_sentence(profile: Profile) -> str:
-    n = len(profile.outliers)
+    n = profile.n_outliers
     if not n:
         return "No student is far from every group."
-    how_many = f"{n:,} students ({n / len(profile.students):.1%})"
+    how_many = f"{n:,} students ({n / profile.n_students:.1%})"
     who = how_many if n >= SMALLEST_GROUP else f"Fewer than {SMALLEST_GROUP} students"
     return f"{who} are far from every group; outliers.csv says who they are and why."
 
@@ -119,12 +141,13 @@ def _map(profile: Profile) -> list[Block]:
     shown = pd.Series(plane.groups).isin(profile.groups["group"]).to_numpy()
     if not (shown & ~plane.is_outlier).any():
         return []
-    crosses = plane.is_outlier & (len(profile.outliers) >= SMALLEST_GROUP)
+    crosses = plane.is_outlier & (profile.n_outliers >= SMALLEST_GROUP)
     shown = shown & (crosses | ~plane.is_outlier)
     figure = group_map(plane.places[shown], plane.groups[shown], crosses[shown], plane.axes)
+    dot = "student" if len(profile.students) == profile.n_students else "row of the table"
     is_sample = len(plane.places) < len(profile.students)
     caption = (
-        f"A dot is a student{f', from a sample of {len(plane.places):,}' * is_sample}; similar "
+        f"A dot is a {dot}{f', from a sample of {len(plane.places):,}' * is_sample}; similar "
         f"students lie close together. A flat picture shows {plane.explained:.0%} of how the "
         "students differ, so groups that overlap here may still differ in other columns."
     )

@@ -4,10 +4,12 @@ import pandas as pd
 
 from edutree.description.rulebook import Rulebook
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
+from edutree.report.traits_table import traits_block, traits_table
 from edutree.wording import counted, listed
 
 _SHARE = "{:.0%}"
 _MOST_DROPPED_SHOWN = 20
+# With this share of the tree's information gain, one column leaves little for the others to show.
 _DOMINANT = 0.75
 
 
@@ -18,25 +20,27 @@ def rules_report(book: Rulebook, source: str = "") -> str:
     sections = [
         Section("In short", [*summary(book), doubts]),
         Section("The rules", _rules(book)),
+        Section("Who meets each rule", _audit(book)),
         Section("The tree", _tree(book)),
         Section("What goes together", _associations(book)),
         Section("Columns that repeat others", _reduction(book)),
         Section("The data", [Bullets(notes)] if notes else []),
     ]
-    subtitle = " · ".join(filter(None, [source, counted(book.n_students, "row")]))
+    subtitle = " · ".join(filter(None, [source, counted(book.n_students, "student")]))
     return render(f"Rules for {book.target.name}", subtitle, sections)
 
 
 def summary(book: Rulebook) -> list[str]:
     """The opening sentences."""
     name, rules = book.target.name, book.rules
-    checked = f"the {book.n_held_out:,} students who were held out"
+    cohort = "" if book.latest_cohort is None else f" of {book.latest_cohort}"
+    checked = f"the {book.n_held_out:,} students{cohort} who were held out"
     if rules.empty:
         return [
             f"No rule for {name} was found that could be checked on {checked}. Either the columns "
             "say little about it, or the students are too few."
         ]
-    covered = rules["students"].sum() / book.n_students
+    covered = book.n_covered / book.n_students
     share = "all" if covered == 1 else f"{min(covered, 0.99):.0%}"
     best = rules.loc[(rules["low"] - rules["base_rate"]).idxmax()]
     return [
@@ -59,7 +63,7 @@ def cautions(book: Rulebook) -> list[str]:
         )
     importances = book.tree.feature_importances_
     if importances.max() >= _DOMINANT and len(importances) > 1:
-        leader = book.tree.feature_names_in_[importances.argmax()]
+        leader = book.columns[book.tree.feature_names_in_[importances.argmax()]]
         lines.append(
             f"The rules rest mostly on {leader!r}, which hides other columns. To see what else "
             "matters, or if it is known too late to act on, leave it out with `drop=`."
@@ -94,7 +98,8 @@ def _rules(book: Rulebook) -> list[Block]:
         }
     )
     caption = (
-        "“Students” counts everybody who meets the rule; nobody meets two. “Right for” is the "
+        "“Students” counts everybody who meets the rule, and matches.csv says who they are; no "
+        "row meets two. “Right for” is the "
         "confidence: the share with that outcome among those of them who were held out, and so "
         "played no part in finding the rule. Its range is a 95% interval. The base rate is that "
         "share among all held-out students."
@@ -103,14 +108,24 @@ def _rules(book: Rulebook) -> list[Block]:
     return [Table(table, caption=caption, formats=formats)]
 
 
+def _audit(book: Rulebook) -> list[Block]:
+    caption = (
+        "No rule uses these columns. Where those who meet a rule differ from all students, acting "
+        "on it falls unevenly on them."
+    )
+    return traits_block(traits_table(book.audit, "Audited column", "Rule"), "", caption)
+
+
 def _tree(book: Rulebook) -> list[Block]:
     if book.tree.n_leaves_ == 1:
         return []
     caption = (
         "Start at the top and follow the lines that fit a student. Each rule is one path to a "
-        f"coloured dot. These figures are for the {book.n_students - book.n_held_out:,} students "
-        "that the tree learnt from, so they tend to flatter it."
+        "coloured dot. These figures are for the students that the tree learnt from, so they tend "
+        "to flatter it."
     )
+    if book.n_rows > book.n_students:
+        caption += " Its counts are of rows, of which a student may have several."
     figure = book.tree.plot(classes=book.target.classes)
     return [Picture(figure, "How the students divide", caption)]
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from edutree.checks.cleaning import Cleaning
+from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding
 from edutree.evaluation.target import Target
 from edutree.prediction import cautions, contacts, results
@@ -31,6 +33,8 @@ class Study:
     uncertainty: Uncertainty
     assessment: Assessment
     findings: tuple[Finding, ...]
+    cleaning: Cleaning
+    codebook: Codebook
     uses: dict[str, str]
     """What became of each column of the training table."""
     past: PastStudents = field(default_factory=PastStudents)

@@ -69,6 +69,8 @@ def make_study(trained: Trained) -> Study:
         uncertainty=uncertainty,
         assessment=assessment,
         findings=tuple(data.findings),
+        cleaning=data.cleaning,
+        codebook=data.codebook,
         uses=data.uses | dict.fromkeys(data.X.columns.difference(columns), "not chosen"),
     )
 

@@ -9,6 +9,7 @@ import pandas as pd
 from edutree.errors import InputError
 from edutree.storage.kinds import Estimator, Kind
 from edutree.storage.migration import Record, from_version_1
+from edutree.storage.schemas.checks import Cleaning, Codebook, Finding
 from edutree.storage.schemas.encoding import Column
 from edutree.storage.schemas.prediction import PastStudents
 from edutree.storage.trial import missing_rows
@@ -55,13 +56,6 @@ class Assessment(Kind, at="edutree.study.assessment:Assessment"):
     tables: dict[str, pd.DataFrame]
 
 
-class Finding(Kind, at="edutree.checks.findings:Finding"):
-    kind: str
-    text: str
-    columns: tuple[str, ...]
-    warning: bool
-
-
 class Study(Kind, at="edutree:Study"):
     estimator: Estimator
     model_name: str
@@ -73,6 +67,8 @@ class Study(Kind, at="edutree:Study"):
     assessment: Assessment
     findings: tuple[Finding, ...]
     uses: dict[str, str]
+    cleaning: Cleaning
+    codebook: Codebook
 
     @classmethod
     def verify(cls, instance: Any) -> None:
@@ -91,6 +87,8 @@ def _task_follows_from_classes(target: Record) -> None:
 @from_version_1("Study")
 def _remember_nothing_more(study: Record) -> None:
     study["past"] = Record("PastStudents")
+    study["cleaning"] = Record("Cleaning", missing_codes={}, seasons={})
+    study["codebook"] = Record("Codebook", names={}, values={})
 
 
 @from_version_1("Study")

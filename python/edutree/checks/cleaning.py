@@ -1,0 +1,100 @@
+"""What the checks did to the values of past students, and must do alike to those of new ones."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edutree.checks.findings import Finding
+from edutree.encoding import Column, category_text
+from edutree.wording import counted, listed
+
+_SECONDS_A_DAY = 86_400
+# Terms and deadlines move by a week or two between years. A month off is another term.
+_DAYS_OUT_OF_SEASON = 30
+
+
+@dataclass(frozen=True)
+class Season:
+    """The twelve months from `start`, such as "2023-09", into which a column's dates are moved.
+
+    `first` and `last` are the earliest and latest past dates once moved, as days since 1970.
+    """
+
+    start: str
+    first: float
+    last: float
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """By column: the codes that stand for a missing value, and the year that dates belong in."""
+
+    missing_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    seasons: dict[str, Season] = field(default_factory=dict)
+
+    def apply(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
+        """A table of new students, cleaned as the past ones were."""
+        table, findings = table.copy(deep=False), []
+        for name in table.columns.intersection(list(self.missing_codes), sort=False):
+            if (coded := holds_code(table[name], self.missing_codes[name])).any():
+                codes = listed(map(category_text, table[name][coded].unique()), quoted=False)
+                text = f"In {name!r}, {codes} counted as missing, in {counted(coded.sum(), 'row')}."
+                findings.append(Finding("missing_code", text, (name,)))
+                table[name] = without(table[name], coded)
+        for name in table.columns.intersection(list(self.seasons), sort=False):
+            table[name] = in_season(table[name], self.seasons[name].start)
+            findings += _out_of_season(table[name], self.seasons[name])
+        return table, findings
+
+
+def holds_code(cells: pd.Series, codes: Collection[str]) -> NDArray[np.bool_]:
+    """Whether each cell is one of the codes, as a number or as text."""
+    numbers = pd.to_numeric(pd.Series(list(codes), dtype=object), errors="coerce").dropna().tolist()
+    if cells.dtype.kind in "bmM":
+        return np.zeros(len(cells), dtype=bool)
+    return np.asarray(cells.isin(numbers if cells.dtype.kind in "iuf" else [*codes, *numbers]))
+
+
+def without(cells: pd.Series, coded: NDArray[np.bool_]) -> pd.Series:
+    """The cells with the coded ones missing; as numbers, if only a code had made them text."""
+    rest = cells.mask(coded)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return rest.cat.remove_categories(list(cells[coded].unique()))
+    if cells.dtype.kind in "iuf" or pd.to_numeric(cells[coded], errors="coerce").notna().all():
+        return rest
+    numbers = pd.to_numeric(rest, errors="coerce")
+    return numbers.astype(float) if numbers.count() == rest.count() else rest
+
+
+def days_of(dates: pd.Series) -> NDArray[np.float64]:
+    """Dates as days since 1970, with NaN where missing."""
+    return Column(str(dates.name), "date").read(dates)
+
+
+def moments_of(dates: pd.Series) -> NDArray[np.datetime64]:
+    """Dates in whole seconds, with NaT where missing."""
+    return np.round(days_of(dates) * _SECONDS_A_DAY).astype("datetime64[s]")
+
+
+def in_season(dates: pd.Series, start: str) -> pd.Series:
+    """Each date moved by whole years into the twelve months from `start`."""
+    moments, first = moments_of(dates), np.datetime64(start, "M")
+    months = moments.astype("datetime64[M]")
+    moved = first + (months - first) % np.timedelta64(12, "M") + (moments - months)
+    return pd.Series(moved, dates.index, name=dates.name)
+
+
+def _out_of_season(dates: pd.Series, season: Season) -> list[Finding]:
+    days = days_of(dates.dropna())
+    far = (days < season.first - _DAYS_OUT_OF_SEASON) | (days > season.last + _DAYS_OUT_OF_SEASON)
+    if 2 * far.sum() <= len(days):
+        return []
+    text = (
+        f"The dates in {dates.name!r} fall at another time of year than those that the model "
+        "learnt from, so it misreads them. Fit a model without that column, or give days from the "
+        "start of the term in its place."
+    )
+    return [Finding("season", text, (str(dates.name),), warning=True)]

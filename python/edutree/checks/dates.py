@@ -1,0 +1,48 @@
+"""Dates move on each year, so a model should see only where in the year they fall."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from edutree.checks.cleaning import Season, days_of, in_season, moments_of
+from edutree.checks.table import CheckedTable
+from edutree.encoding import Column
+
+_TEXT = (
+    "The dates in {} count by their day in the year, so that next year's students are judged "
+    "alike. `keep=` uses the years too."
+)
+
+
+def align_years(checked: CheckedTable) -> CheckedTable:
+    """Move each column's dates into one year: the middle one of the table."""
+    names = [name for name in checked.predictors if name not in checked.roles.keep]
+    starts = checked.examine(_season_start, names)
+    moved = {name: in_season(checked.table[name], start) for name, start in starts.items()}
+    seasons = {name: _season(moved[name], start) for name, start in starts.items()}
+    checked = checked.with_columns(moved).noting("dates", _TEXT, moved)
+    return checked.changed(cleaning=replace(checked.cleaning, seasons=seasons))
+
+
+def _season_start(cells: pd.Series) -> str | None:
+    """The month in which a column's year begins, or None if it holds no dates.
+
+    It is the one farthest from the dates, so that a December deadline and the work handed in late
+    in January stay neighbours.
+    """
+    if cells.dtype.kind not in "MO" or (known := cells.dropna()).empty:
+        return None
+    if Column.of("", known.iloc[:100]).kind != "date":
+        return None
+    months = moments_of(known).astype("datetime64[M]").astype(np.int64)
+    after = (np.arange(12) + 0.5 - np.arange(12)[:, None]) % 12
+    crowding = np.minimum(after, 12 - after) ** -2.0 @ np.bincount(months % 12, minlength=12)
+    middle = int(np.median(months))
+    return str(np.datetime64(middle - (middle - int(crowding.argmin())) % 12, "M"))
+
+
+def _season(dates: pd.Series, start: str) -> Season:
+    # Whole days, since a time to the second is one student's.
+    days = np.floor(days_of(dates))
+    return Season(start, float(np.nanmin(days)), float(np.nanmax(days)) + 1)
