@@ -121,6 +121,7 @@ def test_a_heap_among_those_listed_is_found_without_any_group():
     assert study.check(new) == []
     with pytest.warns(DataWarning, match="'mark' is .* rows, where about"):
         contacts = study.flag(new, "yes", top=150)
+    assert "cautions" in [finding.kind for finding in contacts.attrs["findings"] if finding.warning]
     heaped = contacts.index < 100
     assert heaped.mean() > 0.2
     assert (contacts["caution"][heaped] != "").all()

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from edutree import DataWarning, InputError
 from edutree.prediction.groups import group_columns
 from edutree.wording import matching_columns
-from tests.prediction.school import fit
+from tests.prediction.school import fit, with_outcome
 
 pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
 
@@ -56,6 +57,48 @@ def test_predictions_with_findings_can_be_saved_as_parquet(study, new, tmp_path)
         predictions = study.predict(new.assign(attendance=new["attendance"] - 8))
     predictions.to_parquet(tmp_path / "predictions.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "predictions.parquet"), predictions)
+
+
+@pytest.mark.parametrize("in_past", [True, False])
+def test_names_are_copied_beside_the_id(new, in_past):
+    new["Surname"] = [f"Name{chr(97 + n % 26)}{chr(97 + n // 26 % 26)}" for n in range(len(new))]
+    study = fit(new[["student_id", "missed", "left", *["Surname"] * in_past]])
+    for result in (study.predict(new), study.flag(new, "yes")):
+        assert list(result)[:2] == ["student_id", "Surname"]
+        assert result["Surname"].equals(new["Surname"][result.index])
+
+
+def test_ids_that_a_spreadsheet_cut_short_are_refused(study, new):
+    with pytest.raises(InputError, match=r"cut short the IDs .* 2\.02501E\+11"):
+        study.flag(new[:3].assign(student_id="2.02501E+11"), "yes")
+
+
+def test_rare_values_are_no_drift_and_are_quoted_by_name():
+    def table(size, seed):
+        rng = np.random.default_rng(seed)
+        far = rng.random(size) < 0.35
+        villages = [f"V{n}" for n in rng.integers(90, size=size)]
+        rows = pd.DataFrame({"town": np.where(far, villages, "City"), "bus": rng.random(size)})
+        return with_outcome(rows, 3 * far - 2, seed)
+
+    study, new = fit(table(600, 0), id="student_id"), table(600, 1)
+    assert not any(finding.warning for finding in study.check(new))
+    contacts = study.flag(new, "yes", top=20)
+    quoted = "town = " + new["town"][contacts.index] + ", where most have City"
+    assert contacts["reason_1"].tolist() == quoted.tolist()
+    (renamed,) = (f for f in study.check(new.replace("City", "Metro")) if f.kind == "unseen")
+    assert renamed.warning
+
+
+def test_next_years_dates_are_quoted_and_copied_as_given():
+    days = np.random.default_rng(0).integers(40, size=600)
+    dates = pd.Timestamp("2022-10-01") + pd.to_timedelta(days, "D")
+    past = with_outcome(pd.DataFrame({"handed_in": dates}), (days - 30) / 3)
+    new = past.assign(handed_in=dates + pd.DateOffset(years=1))
+    contacts = fit(past).flag(new, "yes", top=10, include="handed_in")
+    assert contacts["handed_in"].equals(new["handed_in"][contacts.index])
+    for row in contacts.itertuples():
+        assert row.reason_1.startswith(f"handed_in = {row.handed_in.date()}, where 2023-10-2")
 
 
 def test_threads_are_set_for_one_call_only(study, new):

@@ -1,5 +1,6 @@
 """Readable names for columns and codes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -41,6 +42,27 @@ class Codebook:
                 what = f"{column} = {value}" if value else column
                 raise InputError(f"The codebook gives {what!r} two labels; remove one of them.")
         return book
+
+    def for_columns(self, columns: Collection[str]) -> Self:
+        """The labels of a table's columns, under the table's spelling of their names."""
+        found = {
+            name: name if name in columns else column_like(name, columns)
+            for name in [*self.names, *self.values]
+        }
+        if found and not any(found.values()):
+            raise InputError(
+                f"The codebook given for `labels=` is about {listed(found)}, and the table has "
+                "none of these columns."
+            )
+        return type(self)(
+            {own: label for name, label in self.names.items() if (own := found[name])},
+            {own: labels for name, labels in self.values.items() if (own := found[name])},
+        )
+
+    def __or__(self, other: Self) -> Self:
+        """The labels of both, and the other's where they differ."""
+        more = {name: self.values.get(name, {}) | labels for name, labels in other.values.items()}
+        return type(self)(self.names | other.names, self.values | more)
 
     def name(self, column: str) -> str:
         """The column's label, or else its name."""

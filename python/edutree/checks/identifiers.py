@@ -86,6 +86,12 @@ def name_columns(uses: Mapping[str, str]) -> list[str]:
     return [name for name, use in uses.items() if use == _NAME_USE]
 
 
+def holds_names(cells: pd.Series) -> bool:
+    """Whether a column holds students' names, going by its own name and its first cells."""
+    first = cells.iloc[:_CELLS_TO_JUDGE]
+    return holds_text(first) and bool(_name_kind(words_of(str(cells.name)), first, first.nunique()))
+
+
 def refuse_cut_ids(ids: pd.Series) -> None:
     """Raise if a spreadsheet has rounded the IDs, so that they point to the wrong students."""
     if (example := _cut_id(ids.dropna())) is not None:

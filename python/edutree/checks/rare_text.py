@@ -14,8 +14,7 @@ from edutree.checks.privacy import students_by_value
 from edutree.checks.spellings import is_plain_answer
 from edutree.checks.table import CheckedTable, holds_text
 from edutree.encoding import INFREQUENT
-from edutree.errors import InputError
-from edutree.wording import column_like, listed
+from edutree.wording import column_like
 
 _REMARKS = re.compile("(remark|comment|note|feedback)s?|.*(备注|评语|说明|意见)")
 
@@ -75,23 +74,15 @@ def _pooled(cells: pd.Series, rare: list[str]) -> pd.Series:
 def trim_codebook(checked: CheckedTable) -> CheckedTable:
     """Match the codebook to the table, and forget the labels of values that few students hold."""
     roles, table = checked.roles, checked.table
-    given = roles.codebook
-    columns = {
-        name: name if name in table.columns else column_like(name, table.columns)
-        for name in [*given.names, *given.values]
-    }
-    if columns and not any(columns.values()):
-        raise InputError(
-            f"The codebook given for `labels=` is about {listed(columns)}, and the table has none "
-            "of these columns."
-        )
-    names = {found: label for name, label in given.names.items() if (found := columns[name])}
-    values = {}
-    for name, labels in given.values.items():
-        if (found := columns[name]) is not None:
-            counts = students_by_value(as_categories(table[found]), checked.students)
-            common = counts.index[counts >= roles.min_frequency]
-            values[found] = {value: label for value, label in labels.items() if value in common}
-    checked = checked.changed(roles=replace(roles, codebook=Codebook(names, values)))
-    unknown = [name for name, found in columns.items() if found is None]
+    book, values = roles.codebook.for_columns(table.columns), {}
+    for name, labels in book.values.items():
+        counts = students_by_value(as_categories(table[name]), checked.students)
+        common = counts.index[counts >= roles.min_frequency]
+        values[name] = {value: label for value, label in labels.items() if value in common}
+    checked = checked.changed(roles=replace(roles, codebook=Codebook(book.names, values)))
+    unknown = [
+        name
+        for name in roles.codebook.names | roles.codebook.values
+        if name not in table.columns and not column_like(name, table.columns)
+    ]
     return checked.noting("labels", "The codebook names {}, which the table lacks.", unknown)

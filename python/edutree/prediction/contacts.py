@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding, warn
 from edutree.checks.roles import Names
 from edutree.checks.spellings import usual_spellings
@@ -22,7 +21,7 @@ from edutree.prediction.reasons import N_REASONS, reasons
 from edutree.runtime import RandomState, draw_seed
 from edutree.wording import as_list, counted, listed
 
-# A draw for this share of a list's places needs a decision, and a smaller one only a mention.
+# A draw or a doubt over this share of a list's places needs a decision, and else only a mention.
 _MANY_PLACES = 0.2
 
 
@@ -57,13 +56,13 @@ def flag(
         An earlier list, as a frame. It adds the column `status`, which is "new" or "still
         listed", and `attrs["dropped_off"]`, which has a record for each who is listed no more.
     labels
-        A codebook, as a frame of `column`, `value` and `label`, for the wording of reasons.
+        A codebook, as a frame of `column`, `value` and `label`, for the wording of reasons. It
+        adds to the one that the study was fitted with.
     random_state
         Seeds the draw among students with equal probabilities.
     """
     wanted = read_outcome(outcome, study.target)
-    codebook = Codebook() if labels is None else Codebook.of(labels)
-    students = NewStudents.of(data, study, classmates, n_jobs)
+    students = NewStudents.of(data, study, classmates, n_jobs, labels)
     table = students.table
     per = None if per is None else students.column(per, "per")
     urgency = wanted.urgency(students.predictions)
@@ -84,10 +83,11 @@ def flag(
         attrs["dropped_off"] = json.loads(dropped.to_json(orient="records", date_format="iso"))
         findings += changes
 
-    texts = reasons(students, wanted, rows, np.lexsort((lots, -urgency)), per, codebook)
+    texts = reasons(students, wanted, rows, np.lexsort((lots, -urgency)), per)
     results |= {f"reason_{n + 1}": [text[n] for text in texts] for n in range(N_REASONS)}
     results["caution"] = cautions[rows]
     findings += [*_tie_at_the_cut(ranking), *_without_reason(results["reason_1"])]
+    findings += _doubted(cautions[rows])
     findings += _passed_over(
         students, np.setdiff1d(np.flatnonzero(cautions == TOO_LITTLE_DATA), rows)
     )
@@ -113,6 +113,16 @@ def _tie_at_the_cut(ranking: Ranking) -> list[Finding]:
         "larger `top=` takes them in."
     )
     return [Finding("tie", text, warning=bool(places >= _MANY_PLACES * ranking.on_list.sum()))]
+
+
+def _doubted(cautions: NDArray[np.object_]) -> list[Finding]:
+    if not (count := np.count_nonzero(cautions != "")):
+        return []
+    text = (
+        f"Of the {len(cautions):,} listed, {count:,} {'has' if count == 1 else 'have'} a caution: "
+        "their probability, and so their place on the list, may be far off."
+    )
+    return [Finding("cautions", text, warning=bool(count >= _MANY_PLACES * len(cautions)))]
 
 
 def _without_reason(first_reasons: list[str]) -> list[Finding]:

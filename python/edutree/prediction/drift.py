@@ -43,16 +43,17 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
         return list(filter(None, [_out_of_range(summary, column, far_out)])), far_out
 
     findings: list[Finding] = []
+    label = students.codebook.name
     cautions = np.full(size, "", dtype=object)
     given = (students.X[summary.name] for summary in summaries)
     examined = map_long(examine, size, summaries, students.values, given, n_jobs=students.n_jobs)
     for summary, (found, doubted) in zip(summaries, examined, strict=True):
         findings += found
-        cautions[doubted] = f"{summary.name} is outside what the model has seen"
+        cautions[doubted] = f"{label(summary.name)} is outside what the model has seen"
     for name, new in _new_groups(students).items():
         findings = [f for f in findings if (f.kind, f.columns) != ("unseen", (name,))]
         findings.append(_new_group_finding(students.table[name], new))
-        cautions[new] = f"{name} is new to the model"
+        cautions[new] = f"{label(name)} is new to the model"
     thin = _too_little_data(summaries, students.values)
     cautions[thin] = TOO_LITTLE_DATA
     if thin.any():

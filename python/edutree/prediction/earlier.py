@@ -8,13 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
+from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.names import courses_among, named_as_groups
 from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys, telling_apart
 from edutree.prediction.summaries import Floats
-from edutree.wording import counted, find_column, listed, matching_columns
+from edutree.wording import column_like, counted, find_column, listed, matching_columns
 
 Kind: TypeAlias = Literal["list", "classes", "scores"]
 
@@ -30,7 +31,7 @@ _MANY_UNMATCHED = 0.05
 
 @dataclass(frozen=True)
 class Earlier:
-    """What `flag` or `predict` gave. `labels` are the ID and the other copied columns."""
+    """What `flag` or `predict` gave. `labels` are the copied columns, the ID first."""
 
     name: str
     kind: Kind
@@ -47,18 +48,22 @@ class Earlier:
                 "not 'rank' and 'probability', or 'prediction' and its companions. Give what "
                 "`flag` or `predict` made."
             )
-        labels = list(table.columns[: table.columns.get_loc(_RESULT_COLUMNS[kinds[0]][0])])
-        if labels[:1] in ([], ["row"]):
+        before = table.iloc[:, : table.columns.get_loc(_RESULT_COLUMNS[kinds[0]][0])]
+        distinct = before.drop(columns="row", errors="ignore").nunique()
+        if not distinct.any():
             raise InputError(
                 f"{name} has no ID column, so its students cannot be found among the outcomes. "
                 "Make it from a table with IDs, by a model that was fitted with `id=`."
             )
-        return cls(name, kinds[0], table, labels)
+        # The ID was written first, but staff may have put a column of their own before it.
+        id_column = distinct.idxmax()
+        refuse_cut_ids(table[id_column])
+        return cls(name, kinds[0], table, [id_column, *distinct.index.drop(id_column)])
 
     @property
     def classes(self) -> list[str]:
         """Those that it has probabilities of."""
-        results = self.table.columns[len(self.labels) :]
+        results = self.table.columns.drop(self.labels)
         return [name.removeprefix("p_") for name in results if name.startswith("p_")]
 
     def numbers(self, column: str) -> Floats:
@@ -70,6 +75,11 @@ class Earlier:
                 "remove that row."
             )
         return np.asarray(values)
+
+    def probabilities(self, column: str) -> Floats:
+        """As shares, also if staff have shown them as percentages."""
+        values = self.numbers(column)
+        return values / 100 if values.max(initial=0) > 1 else values
 
 
 @dataclass(frozen=True)
@@ -118,16 +128,15 @@ def _with_keys(
     own_id = earlier.labels[0]
     outcomes = outcomes.rename(columns=matching_columns(earlier.labels, outcomes.columns))
     if id_column is not None:
-        renamed = matching_columns(earlier.labels, [id_column]).get(id_column, id_column)
-        outcomes = outcomes.assign(
-            **{own_id: outcomes[find_column(renamed, outcomes.columns, "id")]}
-        )
+        own_id = column_like(id_column, earlier.labels) or own_id
+        outcomes = outcomes.assign(**{own_id: outcomes[find_column(id_column, outcomes, "id")]})
     elif own_id not in outcomes.columns:
         raise InputError(
             f"The outcomes have no column {own_id!r}, the ID of {earlier.name}. Name theirs in "
             f"`id=`, from {listed(outcomes.columns, 40)}."
         )
-    shared = [name for name in earlier.labels[1:] if name in outcomes.columns]
+    refuse_cut_ids(outcomes[own_id])
+    shared = [name for name in earlier.labels if name in outcomes.columns and name != own_id]
     # A result is about one course. A tutor or a name may have changed since, and only breaks ties.
     keys = [own_id, *courses_among(shared)]
     candidates = [*named_as_groups(shared), *shared]

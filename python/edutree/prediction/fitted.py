@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from edutree.checks.cleaning import Cleaning
+from edutree.checks.codebook import Codebook
 from edutree.evaluation.target import Target
 from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import ColumnSummary
@@ -33,6 +34,10 @@ class FittedStudy(Protocol):
     def past(self) -> PastStudents: ...
     @property
     def cleaning(self) -> Cleaning: ...
+    @property
+    def codebook(self) -> Codebook: ...
+    @property
+    def uses(self) -> dict[str, str]: ...
     @property
     def uncertainty(self) -> Uncertainty: ...
     @property

@@ -58,7 +58,7 @@ def judged_rows(
     real = truth[match.outcome_rows]
     rows = pd.DataFrame({"source": match.rows, "truth": real}, match.outcome_rows)
     if earlier.kind == "list":
-        rows["probability"] = earlier.numbers("probability")[match.rows]
+        rows["probability"] = earlier.probabilities("probability")[match.rows]
         rows = pd.concat(
             [rows, pd.DataFrame({"source": -1, "truth": truth[match.others]}, match.others)]
         )
@@ -124,7 +124,7 @@ def _class_columns(
     }
 
     def chance(name: str) -> Floats:
-        return earlier.numbers(f"p_{name}")[match.rows]
+        return earlier.probabilities(f"p_{name}")[match.rows]
 
     if not place:
         # A model of "at risk", judged by the results that this stood for.

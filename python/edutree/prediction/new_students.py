@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.codes import as_categories
+from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding
-from edutree.checks.spellings import known_categories
+from edutree.checks.identifiers import holds_names, name_columns, refuse_cut_ids
 from edutree.checks.table import named_frame
-from edutree.encoding import UNSEEN, Column
 from edutree.evaluation.predictions import Predictions
+from edutree.prediction.categories import match_categories
 from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.groups import group_columns
 from edutree.prediction.keys import count_repeats, telling_apart
 from edutree.prediction.summaries import Floats, read_values, values_frame
 from edutree.runtime import thread_count
-from edutree.wording import as_list, find_column, listed, matched_note, matching_columns
+from edutree.wording import as_list, find_column, matched_note, matching_columns
 
 # A small table proves little, so a column with this share of the importance counts regardless.
 _MAJOR = 0.1
@@ -42,7 +42,7 @@ class Classmates:
 
 @dataclass(frozen=True)
 class NewStudents:
-    """The whole `table`, its predictors `X`, and their `values` as `read_values` gives them.
+    """The `table` as given, the cleaned predictors `X`, and their `values` from `read_values`.
 
     `renamed` has the study's name for each column that came under another.
     """
@@ -54,6 +54,7 @@ class NewStudents:
     renamed: dict[str, str]
     findings: list[Finding]
     classmates: Classmates
+    codebook: Codebook
     n_jobs: int | None
 
     @classmethod
@@ -63,8 +64,12 @@ class NewStudents:
         study: FittedStudy,
         classmates: Classmates | None = None,
         n_jobs: int | None = None,
+        labels: Any = None,
     ) -> Self:
-        """Find the study's columns in `data`. Without `n_jobs`, the model's own setting holds."""
+        """Find the study's columns in `data`. Without `n_jobs`, the model's own setting holds.
+
+        `labels` is a codebook to add to the study's.
+        """
         n_jobs = (
             getattr(study.estimator, "n_jobs", None) if n_jobs is None else thread_count(n_jobs)
         )
@@ -79,12 +84,17 @@ class NewStudents:
         if matches := matching_columns(list(dict.fromkeys(wanted)), table.columns):
             table = table.rename(columns=matches)
             findings.append(Finding("column_name", matched_note(matches), tuple(matches.values())))
-        table, cleaned = study.cleaning.apply(table)
-        findings += cleaned
-        values = read_values(columns, table)
-        X = table[[column.name for column in columns]].copy(deep=False)
-        findings += _respell(columns, X, values)
-        return cls(study, table, X, values, matches, findings, classmates or Classmates(), n_jobs)
+        if study.id_column in table.columns:
+            refuse_cut_ids(table[study.id_column])
+        cleaned, changes = study.cleaning.apply(table)
+        values = read_values(columns, cleaned)
+        X = cleaned[[column.name for column in columns]].copy(deep=False)
+        findings += [*changes, *match_categories(columns, X, values, study.past.groups)]
+        codebook = study.codebook
+        if labels is not None:
+            codebook |= Codebook.of(labels).for_columns(table.columns)
+        classmates = classmates or Classmates()
+        return cls(study, table, X, values, matches, findings, classmates, codebook, n_jobs)
 
     @property
     def id_column(self) -> str | None:
@@ -167,10 +177,10 @@ class NewStudents:
         include: Sequence[str],
         findings: list[Finding],
     ) -> pd.DataFrame:
-        """The `results` for `rows`, after their IDs and the columns to `include`."""
+        """The `results` for `rows`, after their IDs, their names and the columns to `include`."""
         labels = self.labels()
         included = [self.column(name, "include") for name in include]
-        names = [*self.keys, *included]
+        names = [*self._name_columns, *self.keys[1:], *included]
         copied = {str(labels.name): labels} | {name: self.table[name] for name in names}
         front = {
             f"{name} (given)" if name in results else name: cells.iloc[rows].array
@@ -179,6 +189,17 @@ class NewStudents:
         frame = pd.DataFrame(front | results, index=self.table.index[rows])
         frame.attrs["findings"] = [*self.findings, *findings, *self._label_findings(included)]
         return frame
+
+    @cached_property
+    def _name_columns(self) -> list[str]:
+        """Also those that the past table lacked, as it may well have been made anonymous."""
+        known = name_columns(self.study.uses)
+        others = [name for name in self.table.columns if name not in self.study.uses]
+        return [
+            name
+            for name in self.table.columns
+            if name in known or (name in others and holds_names(self.table[name]))
+        ]
 
     @cached_property
     def _estimator(self) -> Any:
@@ -203,18 +224,3 @@ class NewStudents:
             )
             return [Finding("repeated_id", text, (self.id_column,))]
         return []
-
-
-def _respell(columns: Sequence[Column], X: pd.DataFrame, values: Floats) -> list[Finding]:
-    """Turn new spellings of known categories into the known ones, in `X` and in `values`."""
-    findings = []
-    for column, codes in zip(columns, values, strict=True):
-        if column.kind != "category" or not (codes == UNSEEN).any():
-            continue
-        cells = as_categories(X[column.name])
-        if known := known_categories(cells.cat.categories, column.categories):
-            X[column.name] = cells.astype(object).replace(known)
-            codes[:] = read_values([column], X)[0]
-            text = f"In {column.name!r}, {listed(known)} counted as {listed(known.values())}."
-            findings.append(Finding("spelling", text, (column.name,)))
-    return findings

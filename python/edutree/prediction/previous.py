@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
+from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
@@ -70,6 +71,7 @@ def _earlier_list(previous: Any, students: NewStudents) -> tuple[pd.DataFrame, l
             f"The table in `previous=` has no column {listed(lacking)}; give a list that `flag` "
             "made for the same students."
         )
+    refuse_cut_ids(earlier[students.keys[0]])
     return earlier, [name for name in students.keys if name in earlier.columns]
 
 

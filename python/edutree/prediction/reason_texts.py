@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from edutree.checks.codebook import Codebook
+from edutree.encoding import INFREQUENT, category_text
 from edutree.prediction.intuition import Patterns
 from edutree.prediction.new_students import NewStudents
 from edutree.prediction.outcomes import Outcome, is_low
@@ -22,6 +22,8 @@ from edutree.prediction.summaries import (
 # The middle of fewer students is just another student's figure.
 _FEWEST_FOR_TYPICAL = 3
 _NEARLY_ALL = 0.8
+# A category that fewer have is the commonest by chance, and nothing to compare with.
+_COMMON = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,6 @@ class ReasonWriter:
 
     students: NewStudents
     outcome: Outcome
-    codebook: Codebook
     _figures: dict[str, tuple[ColumnSummary, Floats]] = field(default_factory=dict)
     _in_class: dict[tuple[str, int], ColumnSummary | None] = field(default_factory=dict)
 
@@ -44,24 +45,20 @@ class ReasonWriter:
         predictor, value = students.study.columns[place], students.values[place, row]
         among: ColumnSummary | None
         if (name := students.own_figures.get(predictor.name)) is None:
-            quoted, figure, among, in_group = (
-                predictor,
-                value,
-                peers.summary(place),
-                peers.are_a_group,
-            )
+            quoted, figure = predictor, value
+            among, in_group = peers.summary(place), peers.are_a_group
         else:
             quoted, figures = self._own_figures(name)
             figure, among, in_group = figures[row], self._among_classmates(name, row), True
         if in_group and among is not None and _share_with(figure, among) >= _NEARLY_ALL:
             return ""
-        text = self._fact(quoted, figure, row)
+        label, shown = students.codebook.name(quoted.name), self._wording(quoted, figure, row)
+        text = f"{label} is missing" if np.isnan(figure) else f"{label} = {shown(figure)}"
         side = 0
         if among is not None:
             where = " in their group" if in_group else ""
-            text += _comparison(figure, among, partial(self._value, quoted), where)
+            text += _comparison(figure, among, shown, where)
             side = int(np.nan_to_num(np.sign(figure - among.typical))) if among.quantiles else 0
-        label = self.codebook.name(quoted.name)
         return text + self._patterns.remark(predictor.name, value, quoted.name, side, label)
 
     @cached_property
@@ -71,18 +68,18 @@ class ReasonWriter:
         prevent = not study.target.scale or is_low(self.outcome)
         return Patterns(study.past, self.outcome, prevent)
 
-    def _fact(self, quoted: ColumnSummary, figure: float, row: int) -> str:
-        name = self.codebook.name(quoted.name)
-        if np.isnan(figure):
-            return f"{name} is missing"
-        if quoted.column.kind == "category":
-            cell = self.students.table[quoted.name].iloc[row]
-            known = quoted.text(figure) if figure >= 0 else cell
-            return f"{name} = {self.codebook.value(quoted.name, known)}"
-        return f"{name} = {self._value(quoted, figure)}"
+    def _wording(self, quoted: ColumnSummary, figure: float, row: int) -> Callable[[float], str]:
+        """Puts values as the table has them: a rare category by name, a date in its own year."""
+        cells, kind = self.students.table[quoted.name], quoted.column.kind
+        moved = quoted.column.read(cells.iloc[[row]])[0] - figure if kind == "date" else 0
 
-    def _value(self, quoted: ColumnSummary, figure: float) -> str:
-        return self.codebook.value(quoted.name, quoted.text(figure))
+        def shown(value: float) -> str:
+            text = quoted.text(value + np.nan_to_num(moved))
+            if kind == "category" and value == figure and (figure < 0 or text == INFREQUENT):
+                text = category_text(cells.iloc[row])
+            return self.students.codebook.value(quoted.name, text)
+
+        return shown
 
     def _own_figures(self, name: str) -> tuple[ColumnSummary, Floats]:
         if name not in self._figures:
@@ -122,6 +119,8 @@ def _comparison(
     if np.isnan(among.usual):
         return ""
     is_category = among.column.kind == "category"
+    if is_category and (among.usual_share < _COMMON or among.text(among.usual) == INFREQUENT):
+        return ""
     usual, typical = shown(among.usual), shown(among.typical)
     usual_share = _share_with(among.usual, among)
     if among.missing > 0.5:

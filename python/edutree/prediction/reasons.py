@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from edutree.checks.codebook import Codebook
 from edutree.explanation import shapley_values
 from edutree.prediction.new_students import NewStudents
 from edutree.prediction.outcomes import Outcome, is_low
@@ -46,12 +45,7 @@ class _Fact:
 
 
 def reasons(
-    students: NewStudents,
-    outcome: Outcome,
-    rows: Rows,
-    order: Rows,
-    per: str | None,
-    codebook: Codebook,
+    students: NewStudents, outcome: Outcome, rows: Rows, order: Rows, per: str | None
 ) -> list[list[str]]:
     """`N_REASONS` texts for each of `rows`, the strongest first, and empty where there are fewer.
 
@@ -67,7 +61,7 @@ def reasons(
     effects[effects < least] = 0
     effects[effects < _LEAST_SHARE * effects.max(axis=1, keepdims=True)] = 0
     strongest = np.argsort(-effects, axis=1, kind="stable")
-    writer, found = ReasonWriter(students, outcome, codebook), []
+    writer, found = ReasonWriter(students, outcome), []
     for row, own, effect, ranked in zip(rows.tolist(), peers, effects, strongest, strict=True):
         worded = (writer.reason(row, facts[n].places, own) for n in ranked[effect[ranked] > 0])
         texts = list(islice(filter(None, worded), N_REASONS))
@@ -127,22 +121,20 @@ def _merge_missing(students: NewStudents, rows: Rows, facts: list[_Fact], effect
     for fact in np.flatnonzero(missing[:, rows].any(axis=1))[::-1]:
         empty = missing[fact]
         for other in sorted(range(len(facts)), key=lambda n: missing[n, empty].mean()):
-            there = values[other, empty]
-            same = (
-                missing[other]
-                if np.isnan(there).mean() > 0.5
-                else values[other] == np.nanmedian(there)
-            )
-            both = same & empty
-            goes_first = other < fact or not missing[other, both].any()
-            if (
-                other != fact
-                and goes_first
-                and both.sum() >= max(_TOGETHER * (same | empty).sum(), _FEWEST_TOGETHER)
-            ):
+            both = _comes_with(empty, values[other])
+            # Of two missing values, the more important one is named.
+            if both.any() and (other < fact or not missing[other, both].any()):
                 effects[both[rows], other] += effects[both[rows], fact]
                 effects[both[rows], fact] = 0
                 break
+
+
+def _comes_with(empty: NDArray[np.bool_], values: Floats) -> NDArray[np.bool_]:
+    """Those of the `empty` rows that share one of `values`, if hardly any other row has it."""
+    there = values[empty]
+    same = np.isnan(values) if np.isnan(there).mean() > 0.5 else values == np.nanmedian(there)
+    both = same & empty
+    return both & bool(both.sum() >= max(_TOGETHER * (same | empty).sum(), _FEWEST_TOGETHER))
 
 
 def _effects(

@@ -75,7 +75,7 @@ def find_shifts(
         summary = summaries[place]
         for shift in shifts[place] if summary.name in students.relied_on else ():
             where = " in this group" if shift.group else ""
-            text = f"{summary.name} is unlike past students'{where}"
+            text = f"{students.codebook.name(summary.name)} is unlike past students'{where}"
             cautions[shift.rows[changed[shift.rows]]] = text
         findings[:0] = _findings(summary.name, shifts[place], changed)
     return findings, cautions
@@ -166,9 +166,8 @@ class _Column:
         if self.past.ordered and self.summary.column.kind != "boolean":
             cut = int(np.abs(excess.cumsum()).argmax()) + 1
             change = (
-                f"has shifted: {shares[:cut].sum():.0%} of its values are now under "
-                f"{self.summary.text(self.past.edges[cut - 1])}, where "
-                f"{past_shares[:cut].sum():.0%} were"
+                f"has shifted: values under {self.summary.text(self.past.edges[cut - 1])} were "
+                f"{past_shares[:cut].sum():.0%} of all, and are now {shares[:cut].sum():.0%}"
             )
             known = self.values[rows[~empty]]
             ranks = (pd.Series(known).rank().to_numpy() - 0.5) / len(known)
