@@ -53,7 +53,10 @@ def outputs(model, X):
 
 
 def excepted(model):
-    reasons = {"check_sample_weight_equivalence_on_dense_data": "bags draw rows, not weights"}
+    reasons = {
+        f"check_sample_weight_equivalence_on_{form}_data": "bags draw rows, not weights"
+        for form in ("dense", "sparse")
+    }
     if isinstance(model, edutree.MultiGrainedScanner):
         for check in ("check_transformer_general", "check_transformer_data_not_an_array"):
             reasons[check] = "fit_transform gives out-of-bag vectors"

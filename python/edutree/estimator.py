@@ -111,7 +111,7 @@ class SupervisedEstimator(TableEstimator):
         self, X: Any, predict: Callable[[NDArray[np.float32]], NDArray[Any]], extra_width: int = 0
     ) -> NDArray[Any]:
         self._check_fitted()
-        return _join(map(predict, self.encoder_.batches(X, extra_width)))
+        return join_batches(map(predict, self.encoder_.batches(X, extra_width)))
 
     def _in_units(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """Model outputs as the user's numbers; probabilities stay as they are."""
@@ -132,6 +132,11 @@ class TableClassifierMixin(ClassifierMixin):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._outputs(X)
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The natural logarithm of `predict_proba`, which is minus infinity where that is zero."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class."""
@@ -157,6 +162,7 @@ class TableRegressorMixin(RegressorMixin):
         return self._outputs(X)[:, 0]
 
 
-def _join(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
+def join_batches(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """The rows of all `parts`, with no copy if there is only one."""
     first, *rest = parts
     return np.concatenate([first, *rest]) if rest else first

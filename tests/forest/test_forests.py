@@ -124,7 +124,8 @@ def test_out_of_bag_votes_know_nothing_of_their_row_or_group(maker):
 def test_a_row_in_every_bag_gets_the_class_shares():
     # Each row is a class of its own, so any vote for it must come from a tree that saw it.
     X, y = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200)
-    model = RandomForestClassifier(2, oob_score=True, random_state=0).fit(X, y)
+    with pytest.warns(UserWarning, match="n_estimators"):
+        model = RandomForestClassifier(2, oob_score=True, random_state=0).fit(X, y)
     assert_allclose(model.oob_decision_function_.sum(axis=1), 1)
     assert set(np.diag(model.oob_decision_function_)) == {0, 1 / 200}
 

@@ -1,8 +1,10 @@
 """Whatever arrays reach the tree and network kernels, the answer is a result or an error."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -33,57 +35,94 @@ def test_bins_keep_the_order_of_values(matrix, by_column):
 
 
 @seeded
-@given(matrices(np.uint8), st.data())
-def test_any_training_gives_a_forest_or_an_error(bins, data):
-    draw, rows = data.draw, len(bins) + data.draw(st.sampled_from([0, 0, 0, 1]))
-    centres = np.resize(
-        draw(arrays(np.float32, 3)), (draw(st.sampled_from([1, bins.shape[1], 3])), 255)
-    )
-    weights = draw(st.none() | arrays(float, max(rows, 1), elements=st.floats(0, 1e30)))
-    groups = draw(st.none() | arrays(np.intp, rows, elements=small))
-    classes = draw(st.sampled_from([0, 4, 6, 70]))
-    outcome = EncodedTarget(draw(arrays(np.intp, rows, elements=small)), classes, weights, groups)
-    growth = Growth(
-        2,
-        draw(st.booleans()),
-        draw(st.integers(0, 12)),
-        seed=0,
-        bootstrap=draw(st.none() | st.floats(0, 2)),
-        out_of_bag=True,
-        max_depth=draw(st.none() | small),
-        min_split=draw(small),
-        min_leaf=draw(st.integers(0, 3)),
-    )
+@given(matrices(np.uint8, 1), st.data())
+def test_any_sound_training_gives_a_forest(bins, data):
+    draw, (rows, width) = data.draw, bins.shape
     sliding = draw(
         st.none()
         | st.builds(
-            Sliding, st.just((1, bins.shape[1])), st.tuples(st.just(1), small), small, small
+            Sliding,
+            st.just((1, width)),
+            st.tuples(st.just(1), st.integers(1, width)),
+            st.integers(1, 5),
+            st.integers(1, 5),
         )
     )
-    with suppress(InputError):
-        trees = grow_forest(bins, centres, outcome, growth, 2, sliding=sliding).trees
-        again = Trees.from_state(trees.__getstate__())
-        assert np.isfinite(trees.predict(bins, 2, sliding)).all()
-        assert_allclose(again.predict(bins[:1], 1, sliding), trees.predict(bins, 2, sliding)[:1])
+    centres = np.resize(draw(arrays(np.float32, 3)), (1 if sliding else width, 255))
+    weights = draw(st.none() | arrays(float, rows, elements=st.floats(0, 1e30)).filter(np.any))
+    groups = draw(st.none() | arrays(np.intp, rows, elements=st.integers(0, rows - 1)))
+    classes = draw(st.sampled_from([0, 6, 70]))
+    target = EncodedTarget(draw(arrays(np.intp, rows, elements=small)), classes, weights, groups)
+    growth = Growth(
+        2,
+        random_thresholds=draw(st.booleans()),
+        max_features=draw(st.integers(1, 12)),
+        seed=0,
+        bootstrap=draw(st.none() | st.floats(0.01, 2)),
+        out_of_bag=True,
+        max_depth=draw(st.none() | small),
+        min_split=draw(small),
+        min_leaf=draw(st.integers(1, 3)),
+        max_leaves=draw(st.none() | st.integers(2, 5)),
+        entropy=target.is_classification and draw(st.booleans()),
+        keep_covers=True,
+    )
+    trees = grow_forest(bins, centres, target, growth, 2, sliding=sliding).trees
+    again = Trees.from_state(trees.__getstate__())
+    assert np.isfinite(trees.predict(bins, 2, sliding)).all()
+    assert_allclose(again.predict(bins[:1], 1, sliding), trees.predict(bins, 2, sliding)[:1])
 
 
-@seeded
-@given(st.data())
-def test_damaged_trees_are_refused_or_predict_safely(data):
-    bins = np.random.default_rng(0).integers(4, size=(40, 3), dtype=np.uint8)
-    outcome, centres = EncodedTarget(np.arange(40) % 3, 3), np.arange(255, dtype=np.float32)[None]
-    state = grow_forest(bins, centres, outcome, Growth(2, False, 2, 0), 1).trees.__getstate__()
-    name = data.draw(st.sampled_from(sorted(state)))
-    if not isinstance(state[name], np.ndarray):
-        state[name] = data.draw(st.integers(0, 2**40) | small)
-    elif data.draw(st.booleans()):
-        state[name] = state[name][1:]
-    else:
-        place = data.draw(st.integers(0, len(state[name]) - 1))
-        state[name][place] = data.draw(arrays(state[name].dtype, ()))
-    with suppress(InputError):
-        trees = Trees.from_state(state)
-        assert len(trees.predict(bins, 2)) == len(trees.apply(bins, 2)) == 40
+BINS = np.random.default_rng(0).integers(4, size=(40, 3), dtype=np.uint8)
+SOUND = {
+    "bins": BINS,
+    "centres": np.arange(255, dtype=np.float32)[None],
+    "target": EncodedTarget(np.arange(40) % 3, 3),
+    "growth": Growth(2, random_thresholds=False, max_features=2, seed=0, keep_covers=True),
+    "threads": 1,
+}
+
+
+@pytest.mark.parametrize(
+    "unsound",
+    [
+        {"bins": BINS[:0]},
+        {"bins": BINS[1:]},
+        {"centres": np.zeros((2, 255), np.float32)},
+        {"target": EncodedTarget(np.arange(40), 3)},
+        {"target": EncodedTarget(np.full(40, np.nan))},
+        {"target": replace(SOUND["target"], weights=np.zeros(40))},
+        {"target": replace(SOUND["target"], groups=np.arange(40) + 1)},
+        {"growth": replace(SOUND["growth"], max_features=0)},
+        {"growth": replace(SOUND["growth"], min_leaf=0)},
+        {"growth": replace(SOUND["growth"], bootstrap=0)},
+        {"sliding": Sliding((1, 3), (1, 4))},
+        {"sliding": Sliding((1, 3), (1, 2), stride=0)},
+    ],
+)
+def test_unsound_training_is_refused(unsound):
+    with pytest.raises(InputError):
+        grow_forest(**SOUND | unsound)
+
+
+def test_damaged_trees_are_refused_or_predict_safely():
+    sound, random, accepted = grow_forest(**SOUND).trees, np.random.default_rng(0), []
+    for name in [*sound.__getstate__()] * 20:
+        state, number = sound.__getstate__(), random.integers(-2, 2 ** random.integers(41))
+        if not isinstance(state[name], np.ndarray):
+            state[name] = abs(int(number))
+        elif random.random() < 0.2 or not len(state[name]):
+            state[name] = state[name][1:]
+        else:
+            state[name][random.integers(len(state[name]))] = number.astype(state[name].dtype)
+        try:
+            trees = Trees.from_state(state)
+            values, _ = trees.shap_values(BINS, np.arange(3), 2)
+            accepted.append([len(trees.predict(BINS, 2)), len(trees.apply(BINS, 2)), len(values)])
+        except InputError:
+            continue
+    assert 50 < len(accepted) < 200
+    assert np.all(np.equal(accepted, 40))
 
 
 @seeded

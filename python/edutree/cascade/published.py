@@ -16,7 +16,7 @@ from edutree.cascade.members.linear import Linear
 from edutree.cascade.recipe import Recipe, Size, choose_members
 from edutree.cascade.resampling import ForeignSampler
 from edutree.errors import InputError
-from edutree.forest.base import MAX_TREES
+from edutree.forest.parameters import MAX_TREES
 from edutree.runtime import RandomState, check_choice, check_number, check_whole
 from edutree.scanning.windows import Windows
 

@@ -43,12 +43,15 @@ class Encoder:
     def learn(cls, X: Any, categorical: Categorical = None) -> tuple[Self, NDArray[np.float32]]:
         """`of` and `transform` at once. Numbers that single precision would merge are shifted."""
         table = as_table(X)
-        encoder = cls.of(table, categorical)
-        matrix = encoder._encode(table)
-        if shifts := encoder._learn_shifts(table, matrix):
-            encoder = replace(encoder, shifts=shifts)
-            matrix = encoder._encode(table)
-        return encoder, matrix
+        return cls.of(table, categorical).with_shifts(table)
+
+    def with_shifts(self, table: Table) -> tuple[Self, NDArray[np.float32]]:
+        """This encoder with the shifts that its training `table` needs, and that table's matrix."""
+        matrix = self._encode(table)
+        if not (shifts := self._learn_shifts(table, matrix)):
+            return self, matrix
+        shifted = replace(self, shifts=shifts)
+        return shifted, shifted._encode(table)
 
     def _learn_shifts(self, table: Table, matrix: NDArray[np.float32]) -> tuple[Shift, ...]:
         if isinstance(table, np.ndarray) and np.can_cast(table.dtype, np.float32):

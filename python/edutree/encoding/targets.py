@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from edutree.errors import InputError
-
-MAX_CLASSES = 1000
+from edutree.primitives.trees import MAX_CLASSES
 
 
 def encode_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -28,7 +28,7 @@ class Bins:
         """The bins, and the middle of each one's values, which growing a tree needs.
 
         Each value of a column has its own bin if there are at most 255; else bins are about
-        equally full.
+        equally full, but finer towards both ends.
         """
         edges, centres = _core.learn_bins(matrix.reshape(-1, 1) if shared else matrix, threads)
         return cls(edges), centres
@@ -38,11 +38,17 @@ class Bins:
         columns = matrix.reshape(-1, 1) if len(self.edges) == 1 else matrix
         return _core.apply_bins(columns, self.edges, threads).reshape(matrix.shape)
 
+    def middles(self) -> NDArray[np.float32]:
+        """Centres for bins whose values are no longer known. The outer bins get their one edge."""
+        lower = np.column_stack([self.edges[:, 0], self.edges[:, :-1]])
+        upper = np.where(np.isinf(self.edges), lower, self.edges)
+        return np.asarray(lower / 2 + upper / 2, dtype=np.float32)
+
     def __getstate__(self) -> dict[str, Any]:
         used = self.edges < np.inf
         return {"counts": used.sum(axis=1, dtype=np.uint8), "edges": self.edges[used]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        used = np.arange(MISSING_BIN) < state["counts"][:, None]
+        used = np.arange(MAX_BINS) < state["counts"][:, None]
         self.edges = np.full(used.shape, np.inf, dtype=np.float32)
         self.edges[used] = state["edges"]

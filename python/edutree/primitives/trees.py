@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 
 from edutree import _core
 
+MAX_CLASSES = 1000
+# Under a deadline, this many trees show the pace, and the rest may take this share of the time.
 _TRIAL_TREES = 8
+_SAFE_SHARE = 0.8
 
 
 class Sliding(NamedTuple):
@@ -38,12 +41,18 @@ class Trees:
     def joined(cls, parts: Sequence[Self]) -> Self:
         """All the trees of `parts`, which have the same features and outputs."""
         states = [part.__getstate__() for part in parts]
+        if not all(part.has_covers() for part in parts):
+            states[0].pop("covers", None)
         arrays = [name for name, value in states[0].items() if isinstance(value, np.ndarray)]
         joined = {name: np.concatenate([state[name] for state in states]) for name in arrays}
         return cls.from_state(states[0] | joined)
 
     def __len__(self) -> int:
         return len(self._engine)
+
+    def has_covers(self) -> bool:
+        """Whether the trees know how much of their training weight went each way at each split."""
+        return self._engine.has_covers()
 
     def predict(
         self, bins: NDArray[np.uint8], threads: int, sliding: Sliding | None = None
@@ -55,6 +64,22 @@ class Trees:
         """A number for the leaf that each row reaches in each tree."""
         return self._engine.apply(bins, threads)
 
+    def shap_values(
+        self,
+        bins: NDArray[np.uint8],
+        columns: NDArray[np.intp],
+        threads: int,
+        background: NDArray[np.uint8] | None = None,
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Path-dependent Shapley values as rows by columns by outputs, and each output's base.
+
+        Each feature adds to its place in `columns`. Covers are counted on `background`, if given.
+        """
+        values, base = self._engine.shap_values(
+            bins, background, columns.astype(np.uint32), threads
+        )
+        return values.reshape(len(bins), -1, len(base)), base
+
     def __getstate__(self) -> dict[str, Any]:
         return self._engine.state()
 
@@ -64,9 +89,10 @@ class Trees:
 
 @dataclass(frozen=True)
 class Growth:
-    """How to grow a forest. `bootstrap` is a bag's size as a share of the rows or groups."""
+    """How to grow a forest. `Settings` in rust/core/src/forest describes each field."""
 
     n_trees: int
+    _: KW_ONLY
     random_thresholds: bool
     max_features: int
     seed: int
@@ -75,14 +101,21 @@ class Growth:
     max_depth: int | None = None
     min_split: int = 2
     min_leaf: int = 1
-    draws: NDArray[np.float64] | None = None
+    min_leaf_weight: float = 0.0
+    max_leaves: int | None = None
+    min_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    entropy: bool = False
+    balance_bags: bool = False
+    keep_covers: bool = False
+    first_tree: int = 0
 
 
 @dataclass(frozen=True)
 class EncodedTarget:
-    """What is to be predicted: codes below `n_classes`, or numbers if that is 0.
+    """What is to be predicted: codes below `n_classes` or, with no classes, a regression target.
 
-    Trees work in single precision, so numbers come standardised. Rows of one group, numbered
+    Trees work in single precision, so the latter comes standardised. Rows of one group, numbered
     from 0, are in or out of a bag together; a row of weight zero is in none.
     """
 
@@ -115,7 +148,7 @@ class EncodedTarget:
 
     def prior(self) -> NDArray[np.float64]:
         """The best guess without any column: the classes' shares, or the mean."""
-        if not self.n_classes:
+        if not self.is_classification:
             return np.array([np.average(self.values, weights=self.weights)])
         totals = np.bincount(self.values, self.weights, minlength=self.n_classes)
         return np.asarray(totals / totals.sum(), dtype=np.float64)
@@ -128,18 +161,18 @@ class Grown(NamedTuple):
     importances: NDArray[np.float64]
     out_of_bag: NDArray[np.float64] | None
 
-    def out_of_bag_or_prior(self, outcome: EncodedTarget) -> NDArray[np.float64]:
+    def out_of_bag_or_prior(self, target: EncodedTarget) -> NDArray[np.float64]:
         """`out_of_bag`, with the prior for the rows that have none."""
         assert self.out_of_bag is not None
-        by_output = self.out_of_bag.reshape(-1, outcome.n_outputs)
-        by_output[np.isnan(by_output[:, 0])] = outcome.prior()
+        by_output = self.out_of_bag.reshape(-1, target.n_outputs)
+        by_output[np.isnan(by_output[:, 0])] = target.prior()
         return self.out_of_bag
 
 
 def grow_forest(
     bins: NDArray[np.uint8],
     centres: NDArray[np.float32],
-    outcome: EncodedTarget,
+    target: EncodedTarget,
     growth: Growth,
     threads: int,
     *,
@@ -150,19 +183,7 @@ def grow_forest(
 
     With a `deadline` on the monotonic clock, a few trees, which always finish, show how many fit.
     """
-    values, weights, groups = outcome.values, outcome.weights, outcome.groups
-    if weights is not None:
-        # Into the range of single precision. A power of two keeps whole numbers exact.
-        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
-    classes = outcome.n_classes
-    rows = {
-        "bins": bins,
-        "centres": centres,
-        "sliding": sliding,
-        "labels": (values.astype(np.uint32), classes) if classes else values.astype(np.float32),
-        "weights": None if weights is None else weights.astype(np.float32),
-        "groups": None if groups is None else groups.astype(np.uint32),
-    }
+    rows = _training_rows(bins, centres, target, sliding)
 
     def grow(n_trees: int, seconds: float | None = None) -> Grown:
         wanted = replace(growth, n_trees=n_trees)
@@ -173,8 +194,42 @@ def grow_forest(
         return grow(growth.n_trees)
     started, few = time.monotonic(), min(growth.n_trees, _TRIAL_TREES)
     grown, now = grow(few), time.monotonic()
-    affordable = min(growth.n_trees, int(few * 0.8 * (deadline - now) / (now - started + 1e-6)))
+    affordable = min(
+        growth.n_trees, int(few * _SAFE_SHARE * (deadline - now) / (now - started + 1e-6))
+    )
     if affordable > few:
         with suppress(TimeoutError):
             return grow(affordable, deadline - now)
     return grown
+
+
+def predict_out_of_bag(
+    trees: Trees,
+    bins: NDArray[np.uint8],
+    centres: NDArray[np.float32],
+    target: EncodedTarget,
+    growth: Growth,
+    threads: int,
+) -> NDArray[np.float64]:
+    """`Grown.out_of_bag` for trees that were all grown on these rows, with this seed and bag."""
+    rows = _training_rows(bins, centres, target, None)
+    return _core.predict_out_of_bag(trees._engine, rows, growth, threads)
+
+
+def _training_rows(
+    bins: NDArray[np.uint8],
+    centres: NDArray[np.float32],
+    target: EncodedTarget,
+    sliding: Sliding | None,
+) -> dict[str, Any]:
+    weights, groups = target.weights, target.groups
+    return {
+        "bins": bins,
+        "centres": centres,
+        "sliding": sliding,
+        "labels": (target.values.astype(np.uint32), target.n_classes)
+        if target.is_classification
+        else target.values.astype(np.float32),
+        "weights": None if weights is None else np.ascontiguousarray(weights, dtype=np.float64),
+        "groups": None if groups is None else groups.astype(np.uint32),
+    }

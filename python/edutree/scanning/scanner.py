@@ -10,7 +10,7 @@ from sklearn.utils import Tags, TransformerTags
 
 from edutree.errors import InputError
 from edutree.estimator import SupervisedEstimator
-from edutree.forest.base import MAX_TREES
+from edutree.forest.parameters import MAX_TREES
 from edutree.primitives.trees import Sliding
 from edutree.runtime import (
     RandomState,

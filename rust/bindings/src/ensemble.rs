@@ -1,7 +1,7 @@
 use edutree_core::ensemble::{self, Arrays, Leaves};
 use edutree_core::scan::Windows;
 use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -13,6 +13,8 @@ const FEW_WALKS: usize = 30_000;
 
 /// A row's shape, the window's, the stride and the pool.
 pub type Sliding = ([usize; 2], [usize; 2], usize, usize);
+
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Ensemble>()
@@ -49,13 +51,14 @@ impl Ensemble {
             outputs: field(state, "outputs")?,
             features: field(state, "features")?,
             thresholds: field(state, "thresholds")?,
-            gaps_left: field(state, "gaps_left")?,
+            missing_left: field(state, "gaps_left")?,
             children: field(state, "children")?,
+            covers: if state.contains("covers")? { field(state, "covers")? } else { Vec::new() },
             values: field(state, "values")?,
         };
         let outputs = state.get_item("n_outputs")?.extract()?;
         let shares = state.get_item("shares")?.is_truthy()?;
-        let leaves = if shares { Leaves::Shares(outputs) } else { Leaves::Numbers(outputs) };
+        let leaves = if shares { Leaves::Shares(outputs) } else { Leaves::Values(outputs) };
         let features = state.get_item("n_features")?.extract()?;
         let packed = py.detach(|| ensemble::Ensemble::from_arrays(&arrays, leaves, features));
         packed.map(Self).map_err(to_python)
@@ -71,14 +74,21 @@ impl Ensemble {
         state.set_item("outputs", arrays.outputs.into_pyarray(py))?;
         state.set_item("features", arrays.features.into_pyarray(py))?;
         state.set_item("thresholds", arrays.thresholds.into_pyarray(py))?;
-        state.set_item("gaps_left", arrays.gaps_left.into_pyarray(py))?;
+        state.set_item("gaps_left", arrays.missing_left.into_pyarray(py))?;
         state.set_item("children", arrays.children.into_pyarray(py))?;
         state.set_item("values", arrays.values.into_pyarray(py))?;
+        if self.0.has_covers() {
+            state.set_item("covers", arrays.covers.into_pyarray(py))?;
+        }
         Ok(state)
     }
 
     fn __len__(&self) -> usize {
         self.0.tree_count()
+    }
+
+    fn has_covers(&self) -> bool {
+        self.0.has_covers()
     }
 
     fn predict<'py>(
@@ -93,6 +103,21 @@ impl Ensemble {
         let predict = |stop: &_, parallel| self.0.predict(bins, &windows, None, parallel, stop);
         let means = run_unless_small(py, threads, small, predict)?;
         means.into_pyarray(py).reshape([rows, windows.pool_count() * self.0.leaves().outputs()])
+    }
+
+    /// The Shapley values, flat, and the base value of each output.
+    fn shap_values<'py>(
+        &self,
+        py: Python<'py>,
+        bins: PyReadonlyArray2<'py, u8>,
+        background: Option<PyReadonlyArray2<'py, u8>>,
+        columns: PyReadonlyArray1<'py, u32>,
+        threads: usize,
+    ) -> PyResult<(Floats<'py>, Floats<'py>)> {
+        let (bins, columns) = (slice(&bins)?, slice(&columns)?);
+        let background = background.as_ref().map(slice).transpose()?;
+        let found = run(py, threads, |stop| self.0.shap_values(bins, background, columns, stop))?;
+        Ok((found.values.into_pyarray(py), found.base.into_pyarray(py)))
     }
 
     fn apply<'py>(

@@ -10,6 +10,7 @@ mod delimited;
 mod dense;
 mod ensemble;
 mod entropy;
+mod exact_tree;
 mod forest;
 mod id3;
 mod kmeans;
@@ -25,6 +26,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     bins::register(module)?;
     dense::register(module)?;
     ensemble::register(module)?;
+    exact_tree::register(module)?;
     forest::register(module)?;
     entropy::register(module)?;
     id3::register(module)?;

@@ -12,10 +12,16 @@ use crate::matrix::Matrix;
 use crate::{Result, ensure, transposed};
 
 /// The bin of a missing value.
-pub const GAP: u8 = 255;
+pub const MISSING: u8 = 255;
 pub const MAX_BINS: usize = 255;
-/// Quantiles come from at most this many values: about 60 a bin.
+/// Quantiles come from at most this many values, about 60 a bin, and from both tails in full.
 const SAMPLE: usize = 16_000;
+/// This many values at each end of a sample give way to the rows that they stand for.
+const TAIL: usize = 32;
+/// A bin holds at most about one in `EVEN_BINS` of the rows, and one in `TAIL_STEPS` of those
+/// between it and the nearer end. Rare classes, such as the top thousandth, lie in the tails.
+const EVEN_BINS: f64 = 220.0;
+const TAIL_STEPS: f64 = 5.0;
 const ROWS_A_TASK: usize = 512;
 /// The cells of this many rows and columns, and those columns' edges, stay in the first cache.
 const TILE: [usize; 2] = [64, 16];
@@ -28,7 +34,8 @@ pub struct ColumnBins {
     pub centres: [f32; MAX_BINS],
 }
 
-/// Gives each value of a column its own bin where they fit, and about equal shares otherwise.
+/// Gives each value of a column its own bin where they fit. Otherwise the bins are about equally
+/// full, but finer towards both ends.
 pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
     if !matrix.by_column && matrix.width > 1 && (1..=SAMPLE).contains(&matrix.rows) {
         let values = &transposed(matrix.values, matrix.width);
@@ -36,9 +43,12 @@ pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
     }
     let learn_column = |column| {
         let (values, step) = matrix.column(column, 0);
-        let ranges = match distinct(values.iter().step_by(step).copied()) {
-            Some(distinct) => distinct.into_iter().map(|value| (value, value)).collect(),
-            None => equal_shares(&sorted_sample(matrix, column)),
+        let ranges = match few_distinct(values.iter().step_by(step).map(|&value| f64::from(value)))
+        {
+            Some(distinct) => {
+                distinct.into_iter().map(|value| (value as f32, value as f32)).collect()
+            }
+            None => quantile_ranges(&value_counts(matrix, column)),
         };
         let mut bins =
             ColumnBins { edges: [f32::INFINITY; MAX_BINS], centres: [f32::INFINITY; MAX_BINS] };
@@ -55,16 +65,16 @@ pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
 }
 
 /// The sorted distinct values, unless there are more than fit the bins.
-fn distinct(values: impl Iterator<Item = f32>) -> Option<Vec<f32>> {
+pub(crate) fn few_distinct(values: impl Iterator<Item = f64>) -> Option<Vec<f64>> {
     const SLOT_BITS: u32 = 11;
-    const EMPTY: u32 = f32::NAN.to_bits();
+    const EMPTY: u64 = f64::NAN.to_bits();
     let mut slots = [EMPTY; 1 << SLOT_BITS];
     let mut found = Vec::new();
     // Adding zero turns -0.0 into 0.0.
     for value in values.filter(|value| !value.is_nan()).map(|value| value + 0.0) {
         let bits = value.to_bits();
-        let mut slot =
-            ((bits ^ (bits >> 15)).wrapping_mul(0x9E37_79B1) >> (32 - SLOT_BITS)) as usize;
+        let hash = (bits ^ (bits >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mut slot = (hash >> (64 - SLOT_BITS)) as usize;
         while slots[slot] != bits {
             if slots[slot] != EMPTY {
                 slot = (slot + 1) % slots.len();
@@ -76,46 +86,72 @@ fn distinct(values: impl Iterator<Item = f32>) -> Option<Vec<f32>> {
             }
         }
     }
-    found.sort_unstable_by(f32::total_cmp);
+    found.sort_unstable_by(f64::total_cmp);
     Some(found)
 }
 
-fn sorted_sample(matrix: Matrix<f32>, column: usize) -> Vec<f32> {
-    let known = |most| {
-        let mut sample = matrix.sample(column, most);
-        sample.retain(|value| !value.is_nan());
-        sample
+/// A column's distinct values in order, each with about the number of its rows.
+fn value_counts(matrix: Matrix<f32>, column: usize) -> Vec<(f32, f64)> {
+    let sorted = |mut values: Vec<f32>| {
+        values.retain(|value| !value.is_nan());
+        radsort::sort(&mut values);
+        values
     };
-    let mut sample = known(SAMPLE);
-    if sample.len() < SAMPLE / 8 && matrix.rows > SAMPLE {
-        sample = known(matrix.rows);
+    let counted = |sorted: &[f32], rows_each: f64| -> Vec<_> {
+        sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as f64 * rows_each)).collect()
+    };
+    let sample = sorted(matrix.sample(column, SAMPLE));
+    if matrix.rows <= SAMPLE {
+        return counted(&sample, 1.0);
     }
-    radsort::sort(&mut sample);
-    sample
+    // A sample of a column that is mostly missing holds too few values.
+    if sample.len() < SAMPLE / 8 {
+        return counted(&sorted(matrix.sample(column, matrix.rows)), 1.0);
+    }
+    let middle = sample[TAIL]..=sample[sample.len() - 1 - TAIL];
+    let (values, step) = matrix.column(column, 0);
+    let beyond = |value: &f32| value < middle.start() || value > middle.end();
+    let tails = sorted(values.iter().step_by(step).copied().filter(beyond).collect());
+    let (low, high) = tails.split_at(tails.partition_point(|value| value < middle.start()));
+    let mut between = counted(&sample, matrix.rows.div_ceil(SAMPLE) as f64);
+    between.retain(|(value, _)| middle.contains(value));
+    [counted(low, 1.0), between, counted(high, 1.0)].concat()
 }
 
 /// The lowest and highest value of each bin. A very common value gets a bin to itself.
-fn equal_shares(sorted: &[f32]) -> Vec<(f32, f32)> {
-    let runs = || sorted.chunk_by(|a, b| a == b);
-    let is_common = |run: &[f32]| run.len() * MAX_BINS > 2 * sorted.len();
-    let common: Vec<_> = runs().filter(|run| is_common(run)).map(<[f32]>::len).collect();
-    let mut common_left = common.len();
-    let mut others_left = sorted.len() - common.iter().sum::<usize>();
+fn quantile_ranges(counts: &[(f32, f64)]) -> Vec<(f32, f32)> {
+    if counts.len() <= MAX_BINS {
+        return counts.iter().map(|&(value, _)| (value, value)).collect();
+    }
+    // A value's mass is the number of bins that it would fill, were there no limit on them.
+    let rows: f64 = counts.iter().map(|(_, count)| count).sum();
+    let mut below = 0.0;
+    let mass = |&(_, count): &(f32, f64)| {
+        let middle = below + count / 2.0;
+        below += count;
+        count * (EVEN_BINS / rows + TAIL_STEPS / (middle.min(rows - middle) + TAIL_STEPS))
+    };
+    let masses: Vec<f64> = counts.iter().map(mass).collect();
+    let total: f64 = masses.iter().sum();
+    let is_common = |mass: f64| mass * MAX_BINS as f64 > 2.0 * total;
+    let mut common_left = masses.iter().filter(|&&mass| is_common(mass)).count();
+    let mut others_left: f64 = masses.iter().filter(|&&mass| !is_common(mass)).sum();
     let mut ranges: Vec<(f32, f32)> = Vec::with_capacity(MAX_BINS);
-    let mut room = 0;
-    for run in runs() {
+    let mut room = 0.0;
+    for (&(value, _), mass) in counts.iter().zip(masses) {
         let bins_left = MAX_BINS - ranges.len();
+        let fits = room >= mass / 2.0 && !is_common(mass);
         match ranges.last_mut() {
-            Some(last) if bins_left == 0 || (room > 0 && !is_common(run)) => last.1 = run[0],
+            Some(last) if bins_left == 0 || fits => last.1 = value,
             _ => {
-                ranges.push((run[0], run[0]));
-                room = others_left.div_ceil(bins_left.saturating_sub(common_left).max(1));
+                ranges.push((value, value));
+                room = others_left / bins_left.saturating_sub(common_left).max(1) as f64;
             }
         }
-        if is_common(run) {
-            (common_left, room) = (common_left - 1, 0);
+        if is_common(mass) {
+            (common_left, room) = (common_left - 1, 0.0);
         } else {
-            (others_left, room) = (others_left - run.len(), room.saturating_sub(run.len()));
+            (others_left, room) = (others_left - mass, room - mass);
         }
     }
     ranges
@@ -162,7 +198,7 @@ fn fill_rows<S: Simd>(
                     let below = |edges: f32x16<S>| edges.simd_lt(value).to_bitmask().count_ones();
                     let start = if few { 0 } else { (16 * below(coarse)).min(239) as usize };
                     let bin = start as u32 + below(f32x16::from_slice(simd, &edges[start..][..16]));
-                    out[column] = select_unpredictable(value.is_nan(), GAP, bin as u8);
+                    out[column] = select_unpredictable(value.is_nan(), MISSING, bin as u8);
                 }
             }
         }
@@ -181,7 +217,7 @@ mod tests {
     #[test]
     fn few_values_get_a_bin_each() {
         let values = [2.0, f32::NAN, -0.0, 0.0, 2f32.next_up(), -5.0];
-        assert_eq!(binned(&values), [2, GAP, 1, 1, 3, 0]);
+        assert_eq!(binned(&values), [2, MISSING, 1, 1, 3, 0]);
     }
 
     #[test]
@@ -202,5 +238,15 @@ mod tests {
         let bins = binned(&values);
         assert_eq!((bins[9000], bins[9001], bins[9999]), (0, 1, 254));
         assert!(bins.is_sorted());
+    }
+
+    #[test]
+    fn both_tails_are_finely_binned_also_beyond_the_sample() {
+        for rows in [3000, 400_000] {
+            let bins = binned(&(0..rows).map(|n| n as f32).collect::<Vec<_>>());
+            let sizes: Vec<_> = bins.chunk_by(|a, b| a == b).map(<[u8]>::len).collect();
+            assert!(sizes[0].max(sizes[sizes.len() - 1]) <= 2, "{sizes:?}");
+            assert!(sizes.iter().all(|&size| size < rows / 150), "{sizes:?}");
+        }
     }
 }

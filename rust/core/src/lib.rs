@@ -10,6 +10,7 @@ mod draws;
 pub mod ensemble;
 pub mod entropy;
 mod error;
+pub mod exact_tree;
 pub mod forest;
 pub mod id3;
 pub mod kmeans;

@@ -69,7 +69,7 @@ impl Windows {
     }
 
     /// The number of rows in `bins`.
-    pub(crate) fn rows_in(&self, bins: &[u8]) -> Result<usize> {
+    pub(crate) fn rows_in<T>(&self, bins: &[T]) -> Result<usize> {
         ensure!(
             bins.len().is_multiple_of(self.row_width),
             "{} bins do not make rows of {} columns",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from edutree.cascade.members.base import Fitted, Unit
 from edutree.cascade.predictors import ForestPredictor
-from edutree.forest.base import features_to_try
+from edutree.forest.parameters import features_to_try
 from edutree.primitives.trees import Growth, grow_forest
 
 

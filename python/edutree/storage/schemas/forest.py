@@ -24,12 +24,15 @@ class Trees(Kind, at="edutree.primitives.trees:Trees"):
     gaps_left: Vector[np.bool_]
     children: Vector[np.int32]
     values: Vector[np.float32]
+    covers: Vector[np.float32] = ABSENT
 
 
 class Forest(Supervised):
     bins_: Bins
     trees_: Trees
     feature_importances_: Vector[np.float64]
+    seed_: int = ABSENT
+    rows_checksum_: int | None = ABSENT
     oob_score_: float = ABSENT
     oob_decision_function_: Matrix[np.float64] = ABSENT
     oob_prediction_: Vector[np.float64] = ABSENT

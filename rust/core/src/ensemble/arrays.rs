@@ -1,8 +1,8 @@
 //! An ensemble as plain arrays: what converters write and model files hold.
 
-use super::{Ensemble, Leaves, Split, Test, Tree};
-use crate::bins::GAP;
-use crate::forest::MAX_CLASSES;
+use super::leaves::{Leaves, MAX_CLASSES};
+use super::tree::{Ensemble, Split, Test, Tree};
+use crate::bins::MISSING;
 use crate::scan::MAX_FEATURES;
 use crate::{Result, ensure};
 
@@ -16,9 +16,11 @@ pub struct Arrays {
     /// For each split. Bins up to the threshold go left.
     pub features: Vec<u32>,
     pub thresholds: Vec<u8>,
-    pub gaps_left: Vec<bool>,
+    pub missing_left: Vec<bool>,
     /// Two for each split: a later split of the same tree or, if negative, its leaf `!child`.
     pub children: Vec<i32>,
+    /// Two for each split, or none at all: the training weight that went to each child.
+    pub covers: Vec<f32>,
     /// For each leaf that is not pure.
     pub values: Vec<f32>,
 }
@@ -46,14 +48,19 @@ impl Ensemble {
                 };
                 let (feature, threshold) = (arrays.features[n], arrays.thresholds[n]);
                 ensure!(
-                    (feature as usize) < features && threshold < GAP && children.iter().all(exists),
+                    (feature as usize) < features
+                        && threshold < MISSING
+                        && children.iter().all(exists),
                     "split {at} of tree {tree} has a feature, threshold or child out of range"
                 );
-                let test = Test::new(feature, threshold, arrays.gaps_left[n]);
+                let test = Test::new(feature, threshold, arrays.missing_left[n]);
                 splits.push(Split { test, children });
             }
             let (own, later) = values.split_at(stored * leaves.width());
-            trees.push(Tree::new(splits, own, output as usize, leaves));
+            let mut packed = Tree::new(splits, own, output as usize, leaves);
+            let covers = arrays.covers.as_chunks().0.get(next_split..next_split + count);
+            packed.covers = covers.unwrap_or_default().to_vec();
+            trees.push(packed);
             (next_split, values) = (next_split + count, later);
         }
         Ok(Self { trees, leaves, features })
@@ -69,8 +76,9 @@ impl Ensemble {
             arrays.outputs.push(tree.output as u32);
             arrays.features.extend(tests().map(|test| test.feature() as u32));
             arrays.thresholds.extend(tests().map(Test::threshold));
-            arrays.gaps_left.extend(tests().map(|test| test.shift() == 1));
+            arrays.missing_left.extend(tests().map(|test| test.shift() == 1));
             arrays.children.extend(tree.splits.iter().flat_map(|split| split.children));
+            arrays.covers.extend(tree.covers.as_flattened());
             arrays.values.extend(stored.flat_map(|leaf| &leaf[..self.leaves.width()]));
         }
         arrays
@@ -88,12 +96,17 @@ fn check_sizes(arrays: &Arrays, leaves: Leaves, features: usize) -> Result<()> {
     ensure!(
         trees > 0
             && [arrays.split_counts.len(), arrays.leaf_counts.len()] == [trees; 2]
-            && [arrays.features.len(), arrays.thresholds.len(), arrays.gaps_left.len()]
+            && [arrays.features.len(), arrays.thresholds.len(), arrays.missing_left.len()]
                 == [splits; 3]
             && arrays.children.len() == 2 * splits
+            && [0, 2 * splits].contains(&arrays.covers.len())
             && arrays.values.len() == total(&arrays.leaf_counts).saturating_mul(leaves.width()),
         "the arrays of the trees disagree in length"
     );
     ensure!(arrays.values.iter().all(|value| value.is_finite()), "a leaf is not a finite number");
+    ensure!(
+        arrays.covers.iter().all(|cover| (0.0..f32::INFINITY).contains(cover)),
+        "a cover is negative or not finite"
+    );
     Ok(())
 }

@@ -7,8 +7,9 @@ use fearless_simd::{Level, dispatch, i8x32, u8x32};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::{Ensemble, Leaves, Tree};
-use crate::forest::Bag;
+use super::bag::Bag;
+use super::leaves::Leaves;
+use super::tree::{Ensemble, Tree};
 use crate::scan::Windows;
 use crate::{Result, Stop, ensure, load_then_store};
 
@@ -140,8 +141,8 @@ impl Tile<'_> {
         let (mut unseen, mut reached) = ([0; BLOCK], [0; BLOCK]);
         let mut by_slot = [0.0; 256];
         for (number, tree) in trees.iter().enumerate() {
-            let whole_crown = tree.exits.iter().all(|&exit| exit < 0);
-            if whole_crown && stride == 1 {
+            let all_in_top = tree.exits.iter().all(|&exit| exit < 0);
+            if all_in_top && stride == 1 {
                 let ends = by_slot.iter_mut().zip(&tree.exits);
                 ends.for_each(|(value, &exit)| *value = tree.values[!exit as usize]);
             }
@@ -149,17 +150,17 @@ impl Tile<'_> {
             for ((columns, rows), sums) in
                 columns.chunks(features).zip(rows.chunks(BLOCK)).zip(sums)
             {
-                let slots = pass_crown(simd, tree, columns);
+                let slots = pass_top(simd, tree, columns);
                 let exit = |n: usize| tree.exits[usize::from(slots[n])];
                 let wanted = match self.bags {
                     Some(bags) => {
                         keep(&mut unseen, &all[..rows.len()], |n| !bags[number].holds(rows[n]))
                     }
-                    None if whole_crown && stride == 1 => {
+                    None if all_in_top && stride == 1 => {
                         add_by_slot(&mut sums[..rows.len()], &slots, &by_slot);
                         continue;
                     }
-                    None if whole_crown => {
+                    None if all_in_top => {
                         add_leaves(tree, leaves, sums, (0..rows.len()).map(|n| (n, exit(n))));
                         continue;
                     }
@@ -217,11 +218,11 @@ fn keep<'a>(list: &'a mut [u8; BLOCK], numbers: &[u8], test: impl Fn(usize) -> b
     &list[..kept]
 }
 
-/// The slot in which each slice of a block leaves the crown.
+/// The slot in which each slice of a block leaves the top splits.
 #[inline(always)]
-fn pass_crown<S: Simd>(simd: S, tree: &Tree, columns: &[BlockColumn]) -> [u8; BLOCK] {
+fn pass_top<S: Simd>(simd: S, tree: &Tree, columns: &[BlockColumn]) -> [u8; BLOCK] {
     let mut slots = [u8x32::splat(simd, 0); BLOCK / 32];
-    for (number, step) in tree.crown.iter().enumerate() {
+    for (number, step) in tree.top.iter().enumerate() {
         // AVX2 compares bytes as signed, so the shift also moves them down by 128.
         let shift = u8x32::splat(simd, step.test.shift() + 128);
         let cut = i8x32::splat(simd, (step.test.cut() ^ 128) as i8);
@@ -239,8 +240,8 @@ fn pass_crown<S: Simd>(simd: S, tree: &Tree, columns: &[BlockColumn]) -> [u8; BL
     out
 }
 
-/// Takes the `wanted` slices from the crown to their leaves. Each pass moves all that are still
-/// under way down one level, so no load waits for another and no branch depends on the data.
+/// Takes the `wanted` slices from the top splits to their leaves. Each pass moves all that are
+/// still under way down one level, so no load waits for another and no branch depends on the data.
 #[inline(always)]
 fn descend(
     tree: &Tree,

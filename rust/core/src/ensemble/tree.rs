@@ -1,24 +1,49 @@
-//! One tree, packed for prediction.
+//! Trees, packed for prediction.
 
-use super::Leaves;
-use crate::bins::GAP;
+use super::leaves::Leaves;
+use crate::bins::MISSING;
 
-/// Leaves up to this wide are added as one vector.
-pub(super) const MAX_PADDED: usize = 8;
-/// A crown step costs a row about this fraction of what walking one split does.
-const CROWN_SHARE: u32 = 48;
-const WHOLE_CROWN: usize = 127;
+/// Trying a split on a whole block costs a row about a 48th of walking it, so that pays for the
+/// splits that one row in 48 meets.
+const TOP_SHARE: u32 = 48;
+/// A tree with at most this many splits has them all at its top, which spares it any walk.
+const SMALL_TREE: usize = 127;
 
-/// Which way a row goes. Adding one to every bin wraps the gap round to the far left.
+/// Trees whose indices are all known to be in range.
+pub struct Ensemble {
+    pub(crate) trees: Vec<Tree>,
+    pub(crate) leaves: Leaves,
+    pub(crate) features: usize,
+}
+
+impl Ensemble {
+    pub fn leaves(&self) -> Leaves {
+        self.leaves
+    }
+
+    pub fn features(&self) -> usize {
+        self.features
+    }
+
+    pub fn tree_count(&self) -> usize {
+        self.trees.len()
+    }
+
+    pub fn has_covers(&self) -> bool {
+        self.trees.iter().all(|tree| !tree.covers.is_empty())
+    }
+}
+
+/// Which way a row goes. Adding one to every bin wraps a missing value round to the far left.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Test(u32);
 
 impl Test {
     /// Bins up to `threshold` go left.
     #[inline(always)]
-    pub fn new(feature: u32, threshold: u8, gaps_left: bool) -> Self {
-        let shift = u32::from(gaps_left);
-        Self(feature << 9 | shift << 8 | (u32::from(threshold.min(GAP - 1)) + shift))
+    pub fn new(feature: u32, threshold: u8, missing_left: bool) -> Self {
+        let shift = u32::from(missing_left);
+        Self(feature << 9 | shift << 8 | (u32::from(threshold.min(MISSING - 1)) + shift))
     }
 
     #[inline(always)]
@@ -57,7 +82,7 @@ pub(crate) struct Split {
 
 /// A split near the root, which is tried on 32 rows at once. Rows in `slot` that go right move
 /// to a new slot, numbered one more than the step.
-pub(super) struct CrownStep {
+pub(super) struct TopSplit {
     pub test: Test,
     pub slot: u8,
 }
@@ -67,21 +92,11 @@ pub(crate) struct Tree {
     /// Rows of `stride` values. Narrow ones are padded, and include the pure leaves.
     pub(super) values: Vec<f32>,
     pub(super) output: usize,
-    pub(super) crown: Vec<CrownStep>,
-    /// The child at which each slot of the crown ends.
+    /// The training weight on each side of each split, or empty if that is unknown.
+    pub(crate) covers: Vec<[f32; 2]>,
+    pub(super) top: Vec<TopSplit>,
+    /// The child at which each slot leaves the top splits.
     pub(super) exits: Vec<i32>,
-}
-
-impl Leaves {
-    /// The distance between leaves in `Tree::values`.
-    pub(super) fn stride(self) -> usize {
-        if self.width() <= MAX_PADDED { self.width().next_power_of_two() } else { self.width() }
-    }
-
-    /// The pure leaves that `Tree::values` spells out.
-    pub(super) fn spelled_out(self) -> usize {
-        if self.width() <= MAX_PADDED { self.pure() } else { 0 }
-    }
 }
 
 impl Tree {
@@ -94,8 +109,22 @@ impl Tree {
         for (to, from) in stored.zip(values.chunks_exact(leaves.width())) {
             to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
         }
-        let (crown, exits) = crown(&splits);
-        Self { splits, values: padded, output, crown, exits }
+        let (top, exits) = top_splits(&splits);
+        Self { splits, values: padded, output, covers: Vec::new(), top, exits }
+    }
+
+    /// The outputs of the leaf `!child`, and their values. Others are zero.
+    #[inline(always)]
+    pub(super) fn leaf(&self, leaves: Leaves, child: i32) -> impl Iterator<Item = (usize, f32)> {
+        let leaf = !child as usize;
+        let (first, values) = match leaf.checked_sub(leaves.pure()) {
+            Some(stored) => {
+                let start = (stored + leaves.spelled_out()) * leaves.stride();
+                (self.output, &self.values[start..][..leaves.width()])
+            }
+            None => (leaf, &[1.0][..]),
+        };
+        (first..).zip(values.iter().copied())
     }
 
     /// The last split that a row meets, and the side on which it leaves.
@@ -114,7 +143,7 @@ impl Tree {
 }
 
 /// The splits that enough rows meet, judging by the number of splits below them.
-fn crown(splits: &[Split]) -> (Vec<CrownStep>, Vec<i32>) {
+fn top_splits(splits: &[Split]) -> (Vec<TopSplit>, Vec<i32>) {
     // Leaves read the spare last place, which stays zero.
     let place = |child: i32| (child as usize).min(splits.len());
     let mut sizes = vec![0u32; splits.len() + 1];
@@ -122,7 +151,7 @@ fn crown(splits: &[Split]) -> (Vec<CrownStep>, Vec<i32>) {
         let [left, right] = split.children.map(|child| sizes[place(child)]);
         sizes[at] = left.saturating_add(right).saturating_add(1);
     }
-    let least = if splits.len() <= WHOLE_CROWN { 1 } else { sizes[0].div_ceil(CROWN_SHARE) };
+    let least = if splits.len() <= SMALL_TREE { 1 } else { sizes[0].div_ceil(TOP_SHARE) };
     let (mut steps, mut exits) = (Vec::new(), vec![0]);
     let mut slot = 0;
     while slot < exits.len() && steps.len() < usize::from(u8::MAX) {
@@ -131,7 +160,7 @@ fn crown(splits: &[Split]) -> (Vec<CrownStep>, Vec<i32>) {
             continue;
         }
         let split = splits[place(exits[slot])];
-        steps.push(CrownStep { test: split.test, slot: slot as u8 });
+        steps.push(TopSplit { test: split.test, slot: slot as u8 });
         exits[slot] = split.children[0];
         exits.push(split.children[1]);
     }

@@ -7,33 +7,18 @@ use fearless_simd_macros::simd;
 
 use super::best_split::BestSplit;
 use super::importance::Importance;
+use super::node::Node;
+use super::prune::Draft;
 use super::random_split::RandomSplit;
-use super::table::{Layout, Table};
-use super::target::{Item, Mix, Target};
-use super::{Draws, Settings};
+use super::settings::Settings;
+use super::table::Table;
+use super::target::{Item, Target, Totals};
+use crate::draws::Draws;
 use crate::ensemble::{Split, Test, Tree};
 use crate::{Result, Stop, load_then_store};
 
 /// Nodes this large take long enough to be worth a look at the stop token.
 const LARGE_NODE: usize = 20_000;
-
-/// A node as the split searches see it.
-pub struct Node<'a, T: Target> {
-    pub table: &'a Table<'a>,
-    pub layout: Layout<'a>,
-    pub settings: &'a Settings<'a>,
-    pub items: &'a [Item<T::Label>],
-    /// Not filled in for a single random threshold, which needs no score.
-    pub mix: &'a Mix,
-}
-
-impl<T: Target> Node<'_, T> {
-    #[inline(always)]
-    pub fn bins(&self, feature: usize) -> impl Iterator<Item = u8> {
-        let bins = self.layout.feature(feature);
-        self.items.iter().map(move |item| bins[item.start as usize])
-    }
-}
 
 /// A split whose subtrees are not both grown yet.
 struct Open {
@@ -46,32 +31,39 @@ struct Open {
 pub struct Grower<'a, S: Simd, T: Target> {
     table: &'a Table<'a>,
     target: &'a T,
-    settings: &'a Settings<'a>,
+    settings: &'a Settings,
     /// A split moves its items to the same places in the other buffer.
     buffers: [Vec<Item<T::Label>>; 2],
     gathered: Vec<u8>,
-    mix: Mix,
+    totals: Totals,
     best: BestSplit<S>,
     random: RandomSplit<S>,
     importance: Importance<S>,
-    splits: Vec<Split>,
-    values: Vec<f32>,
+    draft: Draft,
+    /// The weight of an average row, in which covers are counted.
+    mean_weight: f32,
 }
 
 impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
-    pub fn new(simd: S, table: &'a Table, target: &'a T, settings: &'a Settings) -> Self {
+    pub fn new(
+        simd: S,
+        table: &'a Table,
+        target: &'a T,
+        settings: &'a Settings,
+        mean_weight: f32,
+    ) -> Self {
         Self {
             table,
             target,
             settings,
             buffers: Default::default(),
             gathered: Vec::new(),
-            mix: Mix::default(),
+            totals: Totals::default(),
             best: BestSplit::new(simd),
             random: RandomSplit::new(simd, table.windows),
             importance: Importance::new(target.leaves().width()),
-            splits: Vec::new(),
-            values: Vec::new(),
+            draft: Draft::default(),
+            mean_weight,
         }
     }
 
@@ -99,23 +91,24 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             }
             let mut child = match self.try_split(simd, range.clone(), path.len(), draws) {
                 Ok((test, middle)) => {
-                    path.push(Open { split: self.splits.len(), right: middle..range.end });
-                    self.splits.push(Split { test, children: [0; 2] });
+                    path.push(Open { split: self.draft.splits.len(), right: middle..range.end });
+                    self.draft.splits.push(Split { test, children: [0; 2] });
+                    self.draft.covers.push([0.0; 2]);
                     range.end = middle;
                     continue;
                 }
                 Err(leaf) => !(leaf as i32),
             };
             loop {
-                let Some(open) = path.last_mut() else { return Ok(self.finish(child)) };
-                let split = &mut self.splits[open.split];
+                let Some(open) = path.last_mut() else { return Ok(self.finish(child, weights)) };
+                let split = &mut self.draft.splits[open.split];
                 if !open.right.is_empty() {
                     split.children[0] = child;
                     range = std::mem::take(&mut open.right);
                     break;
                 }
                 split.children[1] = child;
-                self.importance.join(simd, split.test.feature());
+                self.draft.covers[open.split] = self.importance.join(simd, split.test.feature());
                 child = open.split as i32;
                 path.pop();
             }
@@ -125,9 +118,15 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
     /// Lists the slices in the bag, and returns their number.
     fn fill(&mut self, weights: &[f32]) -> usize {
         let windows = self.table.windows;
-        self.splits.clear();
-        self.values.clear();
+        self.draft.splits.clear();
+        self.draft.values.clear();
+        self.draft.covers.clear();
         self.gathered.clear();
+        self.totals.entropy = self.settings.entropy;
+        if self.settings.min_leaf_weight > 0.0 {
+            let least = self.settings.min_leaf_weight * total_weight(weights, self.table);
+            self.totals.min_side_weight = least as f32;
+        }
         self.best.reset(&windows.cells);
         self.importance.reset(windows.span());
         for buffer in &mut self.buffers {
@@ -171,18 +170,20 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             if leaves.pure() > 0 {
                 return Err(class);
             }
-            self.values.push(value);
-            return Err(self.values.len() - 1);
+            self.draft.values.push(value);
+            return Err(self.draft.values.len() - 1);
         }
         let least = settings.min_split.max(settings.min_leaf.saturating_mul(2));
-        if depth < settings.max_depth && items.len() >= least {
-            let unscored =
-                settings.random_thresholds && settings.max_features == 1 && settings.min_leaf == 1;
+        if depth < settings.depth_limit() && items.len() >= least {
+            let unscored = settings.random_thresholds
+                && settings.max_features == 1
+                && settings.min_leaf == 1
+                && settings.min_leaf_weight == 0.0;
             if !unscored {
-                self.target.survey(items, &mut self.mix);
+                self.target.add_up(items, &mut self.totals);
             }
             let layout = table.layout(items.len(), &self.gathered);
-            let node = Node::<T> { table, layout, settings, items, mix: &self.mix };
+            let node = Node::<T> { table, layout, settings, items, totals: &self.totals };
             let found = match settings.random_thresholds {
                 true if unscored => self.random.draw_one(simd, &node, draws),
                 true => self.random.best_of_several(simd, &node, draws),
@@ -190,35 +191,55 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             };
             if let Some(mut test) = found {
                 let left = partition(&node, test, sides);
-                if !table.has_gaps(test.feature()) {
-                    // A gap that training never saw follows the majority.
+                if !table.has_missing(test.feature()) {
+                    // If training saw no missing value, one follows the majority.
                     test =
                         Test::new(test.feature() as u32, test.threshold(), 2 * left > items.len());
                 }
                 return Ok((test, range.start + left));
             }
         }
-        let first = self.values.len();
-        self.values.resize(first + leaves.width(), 0.0);
-        let weight = mean_votes::<T>(items, &mut self.values[first..]);
-        self.importance.push_mixed(simd, weight, &self.values[first..]);
+        let first = self.draft.values.len();
+        self.draft.values.resize(first + leaves.width(), 0.0);
+        let weight = mean_votes::<T>(items, &mut self.draft.values[first..]);
+        self.importance.push_mixed(simd, weight, &self.draft.values[first..]);
         Err(leaves.pure() + first / leaves.width())
     }
 
-    fn finish(&mut self, root: i32) -> (Tree, Vec<f32>) {
-        if self.splits.is_empty() {
-            self.splits.push(Split { test: Test::default(), children: [root; 2] });
+    fn finish(&mut self, root: i32, weights: &[f32]) -> (Tree, Vec<f32>) {
+        let (settings, leaves, draft) = (self.settings, self.target.leaves(), &mut self.draft);
+        draft.root = root;
+        let gains = match settings.entropy || settings.pruning.is_wanted() {
+            true => {
+                draft.prune(settings.pruning, settings.entropy, leaves, self.table.windows.span())
+            }
+            false => std::mem::take(&mut self.importance.gains),
+        };
+        // The engine wants a root, so a lone leaf gets a split with that leaf on both sides.
+        if draft.splits.is_empty() {
+            draft.splits.push(Split { test: Test::default(), children: [draft.root; 2] });
+            draft.covers.push([total_weight(weights, self.table) as f32, 0.0]);
         }
-        let tree = Tree::new(self.splits.clone(), &self.values, 0, self.target.leaves());
-        (tree, std::mem::take(&mut self.importance.gains))
+        let mut tree = Tree::new(draft.splits.clone(), &draft.values, 0, leaves);
+        if settings.keep_covers {
+            let in_rows = |sides: &[f32; 2]| sides.map(|weight| weight / self.mean_weight);
+            tree.covers = draft.covers.iter().map(in_rows).collect();
+        }
+        (tree, gains)
     }
+}
+
+/// The weight of all slices in a bag.
+fn total_weight(weights: &[f32], table: &Table) -> f64 {
+    weights.iter().map(|&weight| f64::from(weight)).sum::<f64>()
+        * table.windows.slice_count() as f64
 }
 
 #[inline(always)]
 fn weight_if_pure<T: Target>(items: &[Item<T::Label>]) -> Option<f32> {
     let first = items[0].label;
     let add = |weight: f32, item: &Item<T::Label>| {
-        T::same_outcome(first, item.label).then(|| weight + T::weight(item.label))
+        T::same_target(first, item.label).then(|| weight + T::weight(item.label))
     };
     items[1..].iter().try_fold(T::weight(first), add)
 }

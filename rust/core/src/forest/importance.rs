@@ -46,10 +46,10 @@ impl<S: Simd> Importance<S> {
         }
     }
 
-    /// Joins the last two subtrees under a split on `feature`.
+    /// Joins the last two subtrees under a split on `feature`, and returns their weights.
     #[inline(always)]
-    pub fn join(&mut self, simd: S, feature: usize) {
-        let [.., left, right] = self.weights[..] else { return };
+    pub fn join(&mut self, simd: S, feature: usize) -> [f32; 2] {
+        let [.., left, right] = self.weights[..] else { return [0.0; 2] };
         let last = self.votes.len() - self.vectors;
         let (earlier, right_votes) = self.votes.split_at_mut(last);
         let mut squares = f32x8::splat(simd, 0.0);
@@ -65,5 +65,6 @@ impl<S: Simd> Importance<S> {
         self.votes.truncate(last);
         self.weights.truncate(self.weights.len() - 2);
         self.weights.push(left + right);
+        [left, right]
     }
 }

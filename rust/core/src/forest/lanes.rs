@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x16, u8x32, u32x8};
 
-use super::grow::Node;
+use super::node::Node;
 use super::table::Layout;
 use super::target::{Item, Target};
 
@@ -11,7 +11,7 @@ pub const LANES: usize = 8;
 /// A lane holds its bin in the top byte, above a sort key's payload.
 pub const BIN_SHIFT: u32 = 24;
 
-/// The features being tried, each with the shift that says where its gaps go.
+/// The features being tried, each with the shift that says where its missing values go.
 #[derive(Clone, Copy, Default)]
 pub struct Lanes {
     pub features: [u32; LANES],
@@ -21,13 +21,13 @@ pub struct Lanes {
 
 impl Lanes {
     #[inline(always)]
-    pub fn push(&mut self, feature: u32, gaps_left: bool) {
+    pub fn push(&mut self, feature: u32, missing_left: bool) {
         // Spare lanes repeat the first, so that they hold no bin beyond those expected.
         if self.count == 0 {
-            (self.features, self.shifts) = ([feature; LANES], [u32::from(gaps_left); LANES]);
+            (self.features, self.shifts) = ([feature; LANES], [u32::from(missing_left); LANES]);
         }
         self.features[self.count % LANES] = feature;
-        self.shifts[self.count % LANES] = u32::from(gaps_left);
+        self.shifts[self.count % LANES] = u32::from(missing_left);
         self.count += 1;
     }
 

@@ -4,11 +4,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
-use super::Draws;
-use super::grow::Node;
+use super::gain::gains;
 use super::lanes::{BIN_SHIFT, LANES, Lanes, best_lane};
+use super::node::Node;
 use super::target::{PAYLOAD_MASK, Target};
-use crate::bins::GAP;
+use crate::bins::MISSING;
+use crate::draws::Draws;
 use crate::ensemble::Test;
 use crate::scan::Windows;
 
@@ -60,8 +61,7 @@ impl<S: Simd> RandomSplit<S> {
             self.list_candidates(simd, node);
             return self.draw_next(node, draws, &mut 0);
         }
-        // Given draws must be used as the textbook method uses them.
-        if node.table.windows.span() > WIDE && node.settings.draws.is_empty() {
+        if node.table.windows.span() > WIDE {
             for _ in 0..GUESSES {
                 let feature = cells[draws.below(cells.len())];
                 let (low, high) = range(node, feature);
@@ -189,7 +189,7 @@ impl<S: Simd> RandomSplit<S> {
     ) -> f32x8<S> {
         let cuts = u32x8::load_array(simd, tests.map(|test| u32::from(test.cut())));
         let cuts = (cuts << BIN_SHIFT) | PAYLOAD_MASK;
-        let (zero, channels) = (f32x8::splat(simd, 0.0), node.mix.channels);
+        let (zero, channels) = (f32x8::splat(simd, 0.0), node.totals.channels);
         // Slices take turns at two cells, so that an addition need not wait for the one before.
         self.cells.clear();
         self.cells.resize(2 * channels, zero);
@@ -199,7 +199,7 @@ impl<S: Simd> RandomSplit<S> {
             for (n, (item, keys)) in items.iter().zip(&self.keys).enumerate() {
                 let left = keys.simd_le(cuts);
                 sizes -= left.to_vector().cast_unsigned();
-                for (channel, amount) in T::deposit(item.label, node.mix) {
+                for (channel, amount) in T::deposit(item.label, node.totals) {
                     self.cells[n % 2 * channels + channel] +=
                         left.select(f32x8::splat(simd, amount), zero);
                 }
@@ -209,24 +209,18 @@ impl<S: Simd> RandomSplit<S> {
         for (cell, other) in cell.iter_mut().zip(other) {
             *cell += *other;
         }
-        let (left, mut squares) = (T::cell_weight(cell), zero);
-        for (&amount, &share) in cell.iter().zip(&node.mix.shares) {
-            let drift = amount - left * share;
-            squares += drift * drift;
-        }
-        let right =
-            (f32x8::splat(simd, node.mix.weight) - left).max(node.mix.weight * f32::EPSILON);
+        let gains = gains(node.totals, T::cell_weight(cell), cell);
         let (least, all) = (node.settings.min_leaf as u32, node.items.len() as u32);
         let used = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]).simd_lt(lanes.count as u32);
         let allowed = used & sizes.simd_ge(least) & sizes.simd_le(all - least);
-        allowed.select(squares / (left * right), f32x8::splat(simd, -1.0))
+        allowed.select(gains, f32x8::splat(simd, -1.0))
     }
 }
 
 /// One feature's lowest and highest bin.
 #[inline(always)]
 fn range<T: Target>(node: &Node<T>, feature: u32) -> (u8, u8) {
-    node.bins(feature as usize).fold((GAP, 0), |(low, high), bin| (low.min(bin), high.max(bin)))
+    node.bins(feature as usize).fold((MISSING, 0), |(low, high), bin| (low.min(bin), high.max(bin)))
 }
 
 /// The ranges of the first `32 * HALVES` features of `bins`, and a bit for each that varies.
@@ -238,7 +232,8 @@ fn ranges<S: Simd, T: Target, const HALVES: usize>(
     lows: &mut [u8; GROUP],
     highs: &mut [u8; GROUP],
 ) -> u64 {
-    let (mut low, mut high) = ([u8x32::splat(simd, GAP); HALVES], [u8x32::splat(simd, 0); HALVES]);
+    let (mut low, mut high) =
+        ([u8x32::splat(simd, MISSING); HALVES], [u8x32::splat(simd, 0); HALVES]);
     for item in node.items {
         let row = &bins[item.start as usize..][..32 * HALVES];
         for half in 0..HALVES {
@@ -255,7 +250,8 @@ fn ranges<S: Simd, T: Target, const HALVES: usize>(
     !constant
 }
 
-/// A threshold drawn evenly from the feature's range of values, not of bins. Gaps go either way.
+/// A threshold drawn evenly from the feature's range of values, not of bins.
+/// Missing values go either way.
 #[inline(always)]
 fn draw_test<T: Target>(
     node: &Node<T>,
@@ -264,23 +260,23 @@ fn draw_test<T: Target>(
     mut high: u8,
     draws: &mut Draws,
 ) -> Test {
-    let mut gaps_left = false;
-    if high == GAP {
-        high = node.bins(feature as usize).filter(|&bin| bin != GAP).max().unwrap_or(low);
+    let mut missing_left = false;
+    if high == MISSING {
+        high = node.bins(feature as usize).filter(|&bin| bin != MISSING).max().unwrap_or(low);
         if low == high {
-            return Test::new(feature, GAP - 1, false);
+            return Test::new(feature, MISSING - 1, false);
         }
-        gaps_left = draws.below(2) == 1;
+        missing_left = draws.below(2) == 1;
     }
     let draw = draws.uniform();
     if high - low == 1 {
-        return Test::new(feature, low, gaps_left);
+        return Test::new(feature, low, missing_left);
     }
     let centres = node.table.centres(feature as usize);
     let [from, to] = [low, high].map(|bin| f64::from(centres[usize::from(bin)]));
     let value = from + draw * (to - from);
     let reached = centres.partition_point(|&centre| f64::from(centre) <= value) as u8;
-    Test::new(feature, reached.saturating_sub(1).clamp(low, high - 1), gaps_left)
+    Test::new(feature, reached.saturating_sub(1).clamp(low, high - 1), missing_left)
 }
 
 #[inline(always)]

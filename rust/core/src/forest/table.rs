@@ -1,8 +1,8 @@
 //! The training rows, with what the split searches need to know about each feature.
 
+use super::settings::{Settings, Training};
 use super::target::Item;
-use super::{Settings, Training};
-use crate::bins::{GAP, MAX_BINS};
+use crate::bins::{MAX_BINS, MISSING};
 use crate::scan::Windows;
 use crate::{Result, ensure, transposed};
 
@@ -44,7 +44,7 @@ pub struct Table<'a> {
     large: usize,
     pub rows: usize,
     pub windows: &'a Windows,
-    /// By feature: the highest bin that occurs, which is `GAP` if it has gaps.
+    /// By feature: the highest bin that occurs, which is `MISSING` if any value is.
     pub highest: Vec<u8>,
     centres: &'a [[f32; MAX_BINS]],
 }
@@ -77,9 +77,7 @@ impl<'a> Table<'a> {
         }
         let needs_ranges = settings.random_thresholds && settings.max_features > 1;
         let cached = if needs_ranges { CACHED_CELLS_FOR_RANGES } else { CACHED_CELLS };
-        // Given draws must be used as the textbook method uses them, which is by row.
-        let (by_column, large) = match bins.len() > cached && rows > 1 && settings.draws.is_empty()
-        {
+        let (by_column, large) = match bins.len() > cached && rows > 1 {
             true => (
                 transposed(bins, windows.row_width()),
                 (rows * windows.starts.len() / SPARSEST).max(FEWEST_SLICES),
@@ -130,8 +128,8 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    pub fn has_gaps(&self, feature: usize) -> bool {
-        self.highest[feature] == GAP
+    pub fn has_missing(&self, feature: usize) -> bool {
+        self.highest[feature] == MISSING
     }
 
     #[inline(always)]

@@ -1,25 +1,24 @@
-//! Classes and numbers behind one interface.
+//! Classification and regression behind one interface.
 //!
 //! Both are scored alike. A *channel* is the weight of one class, or weight times value. Its
-//! *drift* is the amount left of a split minus the amount expected from the weight there. The
-//! fall in Gini impurity, or in variance, is the squared drifts over the product of the weights.
+//! *residual* is the amount left of a split minus the amount expected from the weight there. The
+//! fall in Gini impurity, or in variance, is the squared residuals over the product of the weights.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
-use crate::ensemble::Leaves;
+use crate::ensemble::{Leaves, MAX_CLASSES};
 use crate::{Result, ensure, load_then_store};
 
-const CLASS_BITS: u32 = 10;
-pub const MAX_CLASSES: usize = 1 << CLASS_BITS;
+const CLASS_BITS: u32 = MAX_CLASSES.ilog2();
 const CLASS_MASK: u32 = MAX_CLASSES as u32 - 1;
 /// The low bits of a sort key, below the bin.
 pub const PAYLOAD_MASK: u32 = (1 << 24) - 1;
-/// Beside weights near 1, anything lighter is lost in single-precision sums, and counts as none.
+/// The weights that a label's five bits of exponent can hold. Any other counts as the nearest.
 pub const LIGHTEST: f32 = 1.0 / 65_536.0;
 const HEAVIEST: f32 = 60_000.0;
 
-/// A slice in a bag: where its bins start, and its outcome and weight.
+/// A slice in a bag: where its bins start, and its target and weight.
 #[derive(Clone, Copy, Default)]
 pub struct Item<L> {
     pub start: u32,
@@ -28,7 +27,10 @@ pub struct Item<L> {
 
 /// What one node holds.
 #[derive(Default)]
-pub struct Mix {
+pub struct Totals {
+    /// How splits are judged, which is the same throughout a tree.
+    pub entropy: bool,
+    pub min_side_weight: f32,
     pub weight: f32,
     /// The channels of a histogram cell.
     pub channels: usize,
@@ -50,10 +52,10 @@ pub trait Target: Sync {
     fn weight(label: Self::Label) -> f32;
     /// The place in a leaf that an item adds to, and its value there.
     fn vote(label: Self::Label) -> (usize, f32);
-    fn same_outcome(a: Self::Label, b: Self::Label) -> bool;
-    fn survey(&self, items: &[Item<Self::Label>], mix: &mut Mix);
+    fn same_target(a: Self::Label, b: Self::Label) -> bool;
+    fn add_up(&self, items: &[Item<Self::Label>], totals: &mut Totals);
 
-    fn deposit(label: Self::Label, mix: &Mix) -> Self::Deposit;
+    fn deposit(label: Self::Label, totals: &Totals) -> Self::Deposit;
     fn cell_weight<S: Simd>(cell: &[f32x8<S>]) -> f32x8<S>;
 
     /// What a sort key carries about the item at `position`.
@@ -64,17 +66,17 @@ pub trait Target: Sync {
         weight: f32x8<S>,
         channel: usize,
         items: &[Item<Self::Label>],
-        mix: &Mix,
+        totals: &Totals,
     ) -> f32x8<S>;
 }
 
 /// A label is 24 bits: the class, under a weight with 5 bits of exponent and 9 of fraction.
-pub struct Classes<'a> {
+pub struct Classification<'a> {
     codes: &'a [u32],
     count: usize,
 }
 
-impl<'a> Classes<'a> {
+impl<'a> Classification<'a> {
     pub fn new(codes: &'a [u32], count: usize, rows: usize) -> Result<Self> {
         ensure!(
             codes.len() == rows
@@ -87,7 +89,7 @@ impl<'a> Classes<'a> {
     }
 }
 
-impl Target for Classes<'_> {
+impl Target for Classification<'_> {
     type Label = u32;
     type Deposit = [(usize, f32); 1];
 
@@ -112,18 +114,18 @@ impl Target for Classes<'_> {
     }
 
     #[inline(always)]
-    fn same_outcome(a: u32, b: u32) -> bool {
+    fn same_target(a: u32, b: u32) -> bool {
         (a ^ b) & CLASS_MASK == 0
     }
 
     #[inline(always)]
-    fn survey(&self, items: &[Item<u32>], mix: &mut Mix) {
-        if mix.class_weights.is_empty() {
-            (mix.class_weights, mix.channel_of_class) =
+    fn add_up(&self, items: &[Item<u32>], totals: &mut Totals) {
+        if totals.class_weights.is_empty() {
+            (totals.class_weights, totals.channel_of_class) =
                 (vec![[0.0; 4]; MAX_CLASSES], vec![0; MAX_CLASSES]);
         }
         // Four sums a class, so that an addition need not wait for the one before.
-        let class_weights = &mut mix.class_weights[..MAX_CLASSES];
+        let class_weights = &mut totals.class_weights[..MAX_CLASSES];
         let (mut seen, mut turn) = (0u64, 0);
         load_then_store(
             items,
@@ -133,35 +135,35 @@ impl Target for Classes<'_> {
                 (seen, turn) = (seen | 1 << (label % 64), turn + 1);
             },
         );
-        mix.classes.clear();
-        mix.shares.clear();
-        mix.weight = 0.0;
+        totals.classes.clear();
+        totals.shares.clear();
+        totals.weight = 0.0;
         while seen != 0 {
             let mut class = seen.trailing_zeros() as usize;
             while class < self.count {
                 let [a, b, c, d] = std::mem::take(&mut class_weights[class]);
                 let weight = (a + b) + (c + d);
                 if weight > 0.0 {
-                    mix.channel_of_class[class] = mix.classes.len() as u16;
-                    mix.classes.push(class as u32);
-                    mix.shares.push(weight);
-                    mix.weight += weight;
+                    totals.channel_of_class[class] = totals.classes.len() as u16;
+                    totals.classes.push(class as u32);
+                    totals.shares.push(weight);
+                    totals.weight += weight;
                 }
                 class += 64;
             }
             seen &= seen - 1;
         }
-        mix.channels = mix.classes.len();
-        // Two classes drift by the same amount, so one of them tells all.
-        if mix.channels == 2 {
-            mix.shares.pop();
+        totals.channels = totals.classes.len();
+        // Two classes have opposite residuals, so one of them tells all.
+        if totals.channels == 2 && !totals.entropy {
+            totals.shares.pop();
         }
-        mix.shares.iter_mut().for_each(|share| *share /= mix.weight);
+        totals.shares.iter_mut().for_each(|share| *share /= totals.weight);
     }
 
     #[inline(always)]
-    fn deposit(label: u32, mix: &Mix) -> Self::Deposit {
-        [(usize::from(mix.channel_of_class[Self::vote(label).0]), Self::weight(label))]
+    fn deposit(label: u32, totals: &Totals) -> Self::Deposit {
+        [(usize::from(totals.channel_of_class[Self::vote(label).0]), Self::weight(label))]
     }
 
     #[inline(always)]
@@ -189,9 +191,9 @@ impl Target for Classes<'_> {
         weight: f32x8<S>,
         channel: usize,
         _: &[Item<u32>],
-        mix: &Mix,
+        totals: &Totals,
     ) -> f32x8<S> {
-        let of_class = (keys & CLASS_MASK).simd_eq(mix.classes[channel]);
+        let of_class = (keys & CLASS_MASK).simd_eq(totals.classes[channel]);
         of_class.select(weight, f32x8::splat(keys.simd, 0.0))
     }
 }
@@ -203,24 +205,24 @@ pub struct Weighted {
 }
 
 /// A cell is the weighted distance from the node's mean, then the weight.
-pub struct Numbers<'a>(&'a [f32]);
+pub struct Regression<'a>(&'a [f32]);
 
-impl<'a> Numbers<'a> {
+impl<'a> Regression<'a> {
     pub fn new(values: &'a [f32], rows: usize) -> Result<Self> {
         ensure!(
             values.len() == rows && values.iter().all(|value| value.abs() <= 1e9),
-            "the outcome must be {rows} numbers, scaled to at most 1e9"
+            "the target must be {rows} numbers, scaled to at most 1e9"
         );
         Ok(Self(values))
     }
 }
 
-impl Target for Numbers<'_> {
+impl Target for Regression<'_> {
     type Label = Weighted;
     type Deposit = [(usize, f32); 2];
 
     fn leaves(&self) -> Leaves {
-        Leaves::Numbers(1)
+        Leaves::Values(1)
     }
 
     #[inline(always)]
@@ -239,26 +241,26 @@ impl Target for Numbers<'_> {
     }
 
     #[inline(always)]
-    fn same_outcome(a: Weighted, b: Weighted) -> bool {
+    fn same_target(a: Weighted, b: Weighted) -> bool {
         a.value == b.value
     }
 
     #[inline(always)]
-    fn survey(&self, items: &[Item<Weighted>], mix: &mut Mix) {
+    fn add_up(&self, items: &[Item<Weighted>], totals: &mut Totals) {
         let (mut weight, mut sum) = (0.0, 0.0);
         for Item { label, .. } in items {
             weight += f64::from(label.weight);
             sum += f64::from(label.weight) * f64::from(label.value);
         }
         let mean = sum / weight;
-        (mix.weight, mix.mean, mix.channels) = (weight as f32, mean as f32, 2);
-        mix.shares.clear();
-        mix.shares.push((mean - f64::from(mix.mean)) as f32);
+        (totals.weight, totals.mean, totals.channels) = (weight as f32, mean as f32, 2);
+        totals.shares.clear();
+        totals.shares.push((mean - f64::from(totals.mean)) as f32);
     }
 
     #[inline(always)]
-    fn deposit(label: Weighted, mix: &Mix) -> Self::Deposit {
-        [(0, label.weight * (label.value - mix.mean)), (1, label.weight)]
+    fn deposit(label: Weighted, totals: &Totals) -> Self::Deposit {
+        [(0, label.weight * (label.value - totals.mean)), (1, label.weight)]
     }
 
     #[inline(always)]
@@ -282,9 +284,9 @@ impl Target for Numbers<'_> {
         weight: f32x8<S>,
         _: usize,
         items: &[Item<Weighted>],
-        mix: &Mix,
+        totals: &Totals,
     ) -> f32x8<S> {
-        weight * (look_up(keys, items, |label| label.value) - mix.mean)
+        weight * (look_up(keys, items, |label| label.value) - totals.mean)
     }
 }
 

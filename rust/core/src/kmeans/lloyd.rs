@@ -63,7 +63,7 @@ pub fn best_of(
         let centres = match given.get(start) {
             Some(centres) => centres.to_vec(),
             None => {
-                let mut draws = Draws::new(settings.seed, (start - given.len()) as u64, &[]);
+                let mut draws = Draws::new(settings.seed, (start - given.len()) as u64);
                 random_centres(points, settings.k, &mut draws, stop)?
             }
         };

@@ -4,13 +4,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 use fearless_simd_macros::simd;
 
+use super::search::{Found, Search};
 use super::sweep::{Steps, sweep};
-use super::{BestSplit, Found};
-use crate::forest::grow::Node;
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
+use crate::forest::node::Node;
 use crate::forest::target::{Item, Target};
 
-impl<S: Simd> BestSplit<S> {
+impl<S: Simd> Search<S> {
     #[simd]
     pub(super) fn search_histogram<T: Target>(
         &mut self,
@@ -21,7 +21,7 @@ impl<S: Simd> BestSplit<S> {
     ) -> Option<Found> {
         // A last channel counts slices, if leaves have a least size.
         let counted = node.settings.min_leaf > 1;
-        let stride = node.mix.channels + usize::from(counted);
+        let stride = node.totals.channels + usize::from(counted);
         let zero = f32x8::splat(simd, 0.0);
         self.cells.clear();
         self.cells.resize(bins * stride, zero);
@@ -32,7 +32,7 @@ impl<S: Simd> BestSplit<S> {
                 *place = (*place >> BIN_SHIFT) * stride as u32;
             }
             let cells = &mut self.cells[..];
-            let deposit = |item: &Item<T::Label>| T::deposit(item.label, node.mix);
+            let deposit = |item: &Item<T::Label>| T::deposit(item.label, node.totals);
             match lanes.count {
                 ..=3 => add::<S, _, 3>(cells, places, items.iter().map(deposit)),
                 4 => add::<S, _, 4>(cells, places, items.iter().map(deposit)),
@@ -48,7 +48,7 @@ impl<S: Simd> BestSplit<S> {
         let cells = &self.cells[..];
         let steps = Cells { node, cells, stride, counted, slices_left: zero };
         // Spare lanes are empty or copies of the first, so they never win.
-        let (gain, lane, above) = sweep(simd, steps, node.mix, &mut self.drifts)?;
+        let (gain, lane, above) = sweep(simd, steps, node.totals, &mut self.sums)?;
         let occupied =
             |&bin: &usize| cells[bin * stride..][..stride].iter().any(|c| c[lane] != 0.0);
         let below = (0..above).rfind(occupied)?;

@@ -4,38 +4,29 @@
 //! are few. One sweep along that order then scores every threshold of eight features.
 
 mod histogram;
+mod search;
 mod sorted;
 mod sweep;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
+use fearless_simd::Simd;
 
-use super::Draws;
-use super::grow::Node;
+use search::{Found, MAX_ITEMS, Search};
+
 use super::lanes::{LANES, Lanes};
+use super::node::Node;
 use super::target::Target;
-use crate::bins::GAP;
+use crate::bins::MISSING;
+use crate::draws::Draws;
 use crate::ensemble::Test;
-
-/// The best split of one set of lanes, between two shifted bins that occur in the node.
-struct Found {
-    gain: f32,
-    lane: usize,
-    below: u8,
-    above: u8,
-}
 
 pub struct BestSplit<S: Simd> {
     features: Vec<u32>,
-    keys: Vec<u32x8<S>>,
-    cells: Vec<f32x8<S>>,
-    drifts: Vec<f32x8<S>>,
+    search: Search<S>,
 }
 
 impl<S: Simd> BestSplit<S> {
     pub fn new(simd: S) -> Self {
-        let keys = vec![u32x8::splat(simd, 0); sorted::MAX_ITEMS];
-        Self { features: Vec::new(), keys, cells: Vec::new(), drifts: Vec::new() }
+        Self { features: Vec::new(), search: Search::new(simd) }
     }
 
     /// Forgets the order in which the last tree left the features.
@@ -52,23 +43,24 @@ impl<S: Simd> BestSplit<S> {
         loop {
             let (mut lanes, mut highest) = (Lanes::default(), 0);
             while lanes.count < LANES && (taken < wanted || waiting.is_some()) {
-                // A feature with gaps takes a second lane, which sends them left.
+                // A feature with missing values takes a second lane, which sends them left.
                 if let Some(feature) = waiting.take() {
                     lanes.push(feature, true);
-                    highest = GAP;
+                    highest = MISSING;
                     continue;
                 }
                 let feature = draws.take(&mut self.features, taken);
                 taken += 1;
                 lanes.push(feature, false);
                 highest = highest.max(node.table.highest[feature as usize]);
-                waiting = node.table.has_gaps(feature as usize).then_some(feature);
+                waiting = node.table.has_missing(feature as usize).then_some(feature);
             }
             let bins = usize::from(highest) + 1;
-            let found = if node.items.len() <= (bins / 3 + 8).min(sorted::MAX_ITEMS) {
-                self.search_sorted(simd, node, &lanes)
+            // A histogram pays for every bin, filled or not; about here, sorting costs as much.
+            let found = if node.items.len() <= (bins / 3 + 8).min(MAX_ITEMS) {
+                self.search.search_sorted(simd, node, &lanes)
             } else {
-                self.search_histogram(simd, node, &lanes, bins)
+                self.search.search_histogram(simd, node, &lanes, bins)
             };
             if let Some(found) = found.filter(|found| found.gain > best_gain) {
                 (best_gain, best) = (found.gain, Some(found.test(&lanes)));
@@ -84,13 +76,17 @@ impl<S: Simd> BestSplit<S> {
 }
 
 impl Found {
-    /// Cuts halfway between the two bins, or between the gaps and all values.
+    /// Cuts halfway between the two bins, or between the missing values and all others.
     #[inline(always)]
     fn test(&self, lanes: &Lanes) -> Test {
-        let (feature, gaps_left) = (lanes.features[self.lane], lanes.shifts[self.lane] == 1);
-        if (gaps_left && self.below == 0) || (!gaps_left && self.above == GAP) {
-            return Test::new(feature, GAP - 1, false);
+        let (feature, missing_left) = (lanes.features[self.lane], lanes.shifts[self.lane] == 1);
+        if (missing_left && self.below == 0) || (!missing_left && self.above == MISSING) {
+            return Test::new(feature, MISSING - 1, false);
         }
-        Test::new(feature, self.below.midpoint(self.above - 1) - u8::from(gaps_left), gaps_left)
+        Test::new(
+            feature,
+            self.below.midpoint(self.above - 1) - u8::from(missing_left),
+            missing_left,
+        )
     }
 }

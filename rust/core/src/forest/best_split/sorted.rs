@@ -6,13 +6,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 use fearless_simd_macros::simd;
 
+use super::search::{Found, MAX_ITEMS, Search};
 use super::sweep::{Steps, sweep};
-use super::{BestSplit, Found};
-use crate::forest::grow::Node;
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
+use crate::forest::node::Node;
 use crate::forest::target::Target;
-
-pub const MAX_ITEMS: usize = 128;
 
 static NETWORKS: LazyLock<Vec<Vec<[u8; 2]>>> =
     LazyLock::new(|| (0..=MAX_ITEMS).map(merge_exchange).collect());
@@ -36,7 +34,7 @@ fn merge_exchange(size: usize) -> Vec<[u8; 2]> {
     pairs
 }
 
-impl<S: Simd> BestSplit<S> {
+impl<S: Simd> Search<S> {
     #[simd]
     pub(super) fn search_sorted<T: Target>(
         &mut self,
@@ -57,7 +55,7 @@ impl<S: Simd> BestSplit<S> {
         }
         let keys = &keys[..=node.items.len() - node.settings.min_leaf];
         let steps = Sorted { node, keys, bins: keys[node.settings.min_leaf - 1] >> BIN_SHIFT };
-        let (gain, lane, step) = sweep(simd, steps, node.mix, &mut self.drifts)?;
+        let (gain, lane, step) = sweep(simd, steps, node.totals, &mut self.sums)?;
         let bin = |step: usize| (keys[step][lane] >> BIN_SHIFT) as u8;
         Some(Found { gain, lane, below: bin(step - 1), above: bin(step) })
     }
@@ -87,7 +85,7 @@ impl<S: Simd, T: Target> Steps<S> for Sorted<'_, S, T> {
 
     #[inline(always)]
     fn amount(&self, step: usize, weight: f32x8<S>, channel: usize) -> f32x8<S> {
-        T::key_amount(self.keys[step], weight, channel, self.node.items, self.node.mix)
+        T::key_amount(self.keys[step], weight, channel, self.node.items, self.node.totals)
     }
 }
 

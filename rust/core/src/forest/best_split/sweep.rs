@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 
+use crate::forest::gain::gains;
 use crate::forest::lanes::best_lane;
-use crate::forest::target::Mix;
+use crate::forest::target::Totals;
 
 /// A node's contents in order of bin: a step is one slice, or all those of one bin.
 pub trait Steps<S: Simd> {
@@ -19,43 +20,48 @@ pub trait Steps<S: Simd> {
 pub fn sweep<S: Simd>(
     simd: S,
     steps: impl Steps<S>,
-    mix: &Mix,
-    drifts: &mut Vec<f32x8<S>>,
+    totals: &Totals,
+    sums: &mut Vec<f32x8<S>>,
 ) -> Option<(f32, usize, usize)> {
-    // With the number of channels known, the drifts stay in registers.
     let zero = f32x8::splat(simd, 0.0);
-    let (gains, places) = match mix.channels {
-        2 => run(steps, mix, 2, &mut [zero; 1]),
-        3 => run(steps, mix, 3, &mut [zero; 3]),
-        4 => run(steps, mix, 4, &mut [zero; 4]),
+    let is_default = !totals.entropy && totals.min_side_weight == 0.0;
+    // With the number of channels known, the residuals stay in registers.
+    let (gains, places) = match totals.channels {
+        2 if is_default => sweep_residuals(steps, totals, 2, &mut [zero; 1]),
+        3 if is_default => sweep_residuals(steps, totals, 3, &mut [zero; 3]),
+        4 if is_default => sweep_residuals(steps, totals, 4, &mut [zero; 4]),
         channels => {
-            drifts.clear();
-            drifts.resize(channels, zero);
-            run(steps, mix, channels, drifts)
+            sums.clear();
+            sums.resize(totals.shares.len(), zero);
+            match is_default {
+                true => sweep_residuals(steps, totals, channels, sums),
+                false => sweep_amounts(steps, totals, sums),
+            }
         }
     };
     let (gain, lane) = best_lane(gains);
     (gain >= 0.0).then(|| (gain, lane, places[lane] as usize))
 }
 
+/// The default score, with each residual kept up to date rather than worked out anew.
 #[inline(always)]
-fn run<S: Simd>(
+fn sweep_residuals<S: Simd>(
     mut steps: impl Steps<S>,
-    mix: &Mix,
+    totals: &Totals,
     channels: usize,
-    drifts: &mut [f32x8<S>],
+    residuals: &mut [f32x8<S>],
 ) -> (f32x8<S>, u32x8<S>) {
-    let simd = drifts[0].simd;
-    let (zero, total) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, mix.weight));
-    let shares = &mix.shares[..drifts.len()];
+    let simd = residuals[0].simd;
+    let (zero, total) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, totals.weight));
+    let shares = &totals.shares[..residuals.len()];
     let (mut left, mut best) = (zero, f32x8::splat(simd, -1.0));
     let (mut place, mut best_place) = (u32x8::splat(simd, 0), u32x8::splat(simd, 0));
     for step in 0..steps.count() {
         let (weight, allowed) = steps.enter(step, channels);
         let mut squares = zero;
-        for (channel, (drift, &share)) in drifts.iter_mut().zip(shares).enumerate() {
-            squares += *drift * *drift;
-            *drift += steps.amount(step, weight, channel) - weight * share;
+        for (channel, (residual, &share)) in residuals.iter_mut().zip(shares).enumerate() {
+            squares += *residual * *residual;
+            *residual += steps.amount(step, weight, channel) - weight * share;
         }
         // Rounding must not make the right side lighter than this step alone.
         let gain = squares / (left * (total - left).max(weight));
@@ -63,6 +69,33 @@ fn run<S: Simd>(
         (best, best_place) = (better.select(gain, best), better.select(place, best_place));
         left += weight;
         place += 1;
+    }
+    (best, best_place)
+}
+
+/// Any score that [`gains`] gives.
+#[inline(always)]
+fn sweep_amounts<S: Simd>(
+    mut steps: impl Steps<S>,
+    totals: &Totals,
+    amounts: &mut [f32x8<S>],
+) -> (f32x8<S>, u32x8<S>) {
+    let simd = amounts[0].simd;
+    let (mut left, mut best) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, -1.0));
+    let mut best_place = u32x8::splat(simd, 0);
+    for step in 0..steps.count() {
+        let (weight, allowed) = steps.enter(step, totals.channels);
+        let allowed = allowed & left.simd_gt(0.0);
+        if allowed.any_true() {
+            let gain = gains(totals, left, amounts);
+            let better = allowed & gain.simd_gt(best);
+            best = better.select(gain, best);
+            best_place = better.select(u32x8::splat(simd, step as u32), best_place);
+        }
+        for (channel, amount) in amounts.iter_mut().enumerate() {
+            *amount += steps.amount(step, weight, channel);
+        }
+        left += weight;
     }
     (best, best_place)
 }
