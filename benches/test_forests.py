@@ -1,4 +1,4 @@
-"""Our forests beside oneDAL's: 100 trees, from the same one-hot array."""
+"""Our forests beside oneDAL's, both warmed up, with the same settings on the same threads."""
 
 from functools import cache
 
@@ -6,10 +6,13 @@ import pytest
 from sklearnex import ensemble as onedal
 
 import edutree
+from benches import shapes
 from benches.datasets import THREADS, split
 
-TABLES = ["student-por", "dropout", "dry-bean", "bank", "synthetic"]
-OTHER_TABLES = ["xAPI", "wine-white", "adult", "oulad", "letter", "optdigits"]
+TABLES = [
+    *("student-por", "dropout", "dry-bean", "bank", "synthetic"),
+    *("xAPI", "wine-white", "adult", "oulad", "letter", "optdigits"),
+]
 MAKERS = {
     ("random", "edutree"): edutree.RandomForestClassifier,
     ("random", "oneDAL"): onedal.RandomForestClassifier,
@@ -18,38 +21,44 @@ MAKERS = {
         max_features=1, **shared
     ),
 }
+SHARED = {"n_estimators": 100, "n_jobs": THREADS, "random_state": 0}
 data = cache(lambda table: split(table, one_hot=True))
 
 
-def forest(kind, side):
-    return MAKERS[kind, side](n_estimators=100, n_jobs=THREADS, random_state=0)
-
-
 @pytest.mark.parametrize(("kind", "side"), MAKERS)
-@pytest.mark.parametrize("table", TABLES + OTHER_TABLES)
+@pytest.mark.parametrize("table", TABLES)
 def test_fit(timed, record, table, kind, side):
+    """Both get the same one-hot array, and binning it counts in their time."""
     X, X_test, y, y_test = data(table)
-    rounds = 5 if len(X) < 5000 else 2
-    fit = forest(kind, side).fit
-    model = timed(
-        "forest fit", f"{table}, {kind}", side, lambda: fit(X, y), rounds=rounds, warmup=0
-    )
+    fit, rounds = MAKERS[kind, side](**SHARED).fit, 5 if len(X) < 5000 else 2
+    model = timed("forest fit", f"{table}, {kind}", side, lambda: fit(X, y), rounds=rounds)
     record("forest accuracy", table, **{f"{kind}, {side}": model.score(X_test, y_test)})
 
 
 @pytest.mark.parametrize(("kind", "side"), MAKERS)
-@pytest.mark.parametrize("table", TABLES + OTHER_TABLES)
+@pytest.mark.parametrize("table", TABLES)
 def test_predict(timed, table, kind, side):
     X, X_test, y, _ = data(table)
-    model = forest(kind, side).fit(X, y)
+    model = MAKERS[kind, side](**SHARED).fit(X, y)
     timed("forest predict", f"{table}, {kind}", side, lambda: model.predict_proba(X_test), rounds=5)
 
 
 @pytest.mark.parametrize("side", ["edutree", "oneDAL"])
 @pytest.mark.parametrize("table", ["student-por-mark", "covenant-year-5", "wine-white"])
-def test_fit_numbers(timed, record, table, side):
+def test_regression_fit(timed, record, table, side):
     X, X_test, y, y_test = split(table, classes=False, one_hot=True)
-    maker = (edutree if side == "edutree" else onedal).RandomForestRegressor
-    fit = maker(n_jobs=THREADS, random_state=0).fit
+    fit = (edutree if side == "edutree" else onedal).RandomForestRegressor(**SHARED).fit
     model = timed("regression forest fit", table, side, lambda: fit(X, y))
     record("regression forest R2", table, **{side: model.score(X_test, y_test)})
+
+
+@pytest.mark.parametrize(("kind", "side"), MAKERS)
+@pytest.mark.parametrize("call", ["fit", "predict"])
+@pytest.mark.parametrize("shape", ["text", "wide"])
+def test_shapes(timed, shape, call, kind, side):
+    """We read the frame, text and all. oneDAL gets an array of codes, which is made beforehand."""
+    table = shapes.table(shape)
+    X = table.frame if side == "edutree" and table.texts else table.matrix()
+    model = MAKERS[kind, side](**SHARED).fit(X, table.y)
+    work = {"fit": lambda: model.fit(X, table.y), "predict": lambda: model.predict_proba(X)}[call]
+    timed(f"forests on the {shape} table", f"{call}, {kind}", side, work, rounds=2)
