@@ -68,7 +68,7 @@ class Encoder:
     def _read_source(self, table: Table, feature: int) -> NDArray[np.float64]:
         place = self.sources[feature]
         cells = table[:, place] if isinstance(table, np.ndarray) else table.iloc[:, place]
-        return self.schema.columns[place].read(cells)
+        return np.asarray(self.schema.columns[place].read(cells), dtype=np.float64)
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:

@@ -229,7 +229,7 @@ class Forest(ForestParameters, SupervisedEstimator):
             self.feature_importances_ = total / (total.sum() or 1.0)
             self.seed_, self.rows_checksum_ = seed, self.rows_checksum_ if same_bags else None
             for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         if growth.out_of_bag:
             out_of_bag = predict_out_of_bag(self.trees_, *used, growth, threads)
             self._score_out_of_bag(out_of_bag, rows, threads)
