@@ -1,5 +1,6 @@
 """What the checks did to the values of past students, and must do alike to those of new ones."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -7,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.categories import as_categories
 from edutree.checks.findings import Finding
 from edutree.encoding import Column, category_text
-from edutree.wording import counted, listed
+from edutree.wording import counted, folded, listed
 
 _SECONDS_A_DAY = 86_400
 # Terms and deadlines move by a week or two between years. A month off is another term.
@@ -30,10 +32,11 @@ class Season:
 
 @dataclass(frozen=True)
 class Cleaning:
-    """By column: the codes that stand for a missing value, and the year that dates belong in."""
+    """By column: the codes for a missing value, the year that dates belong in, and pseudonyms."""
 
     missing_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     seasons: dict[str, Season] = field(default_factory=dict)
+    pseudonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def apply(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
         """A table of new students, cleaned as the past ones were."""
@@ -47,7 +50,20 @@ class Cleaning:
         for name in table.columns.intersection(list(self.seasons), sort=False):
             table[name] = in_season(table[name], self.seasons[name].start)
             findings += _out_of_season(table[name], self.seasons[name])
+        for name in table.columns.intersection(list(self.pseudonyms), sort=False):
+            known, texts = set(self.pseudonyms[name]), as_categories(table[name]).cat.categories
+            renamed = {text: new for text in texts if (new := pseudonym(text)) in known}
+            table[name] = as_categories(table[name], renamed)
         return table, findings
+
+
+def pseudonym(text: str) -> str:
+    """A name from which the text cannot be read, and which its other spellings share.
+
+    Six digits keep a few thousand schools apart, while many of all possible names share each.
+    """
+    digest = hashlib.blake2b(folded(text).lstrip("0").encode(), digest_size=3)
+    return f"(rare value {digest.hexdigest()})"
 
 
 def holds_code(cells: pd.Series, codes: Collection[str]) -> NDArray[np.bool_]:

@@ -20,9 +20,14 @@ from edutree.wording import listed
 
 # Words in a cohort column's name, the surest first.
 _NAMES = (
-    re.compile(r"\b(cohort|intake|presentation)\b|class of$|届"),
-    re.compile(r"\b(entry|enrol+ment|admission|matriculation)\b|入学|年级"),
+    re.compile(r"\b(cohort|intake)\b|class of$|届"),
+    re.compile(r"\b(entry|enrol+ment|admission|matriculation|presentation)\b|入学|年级"),
     re.compile(r"\b(term|semester|session|year|yr)\b|学期|学年|年份|年度"),
+)
+# Numbers that are no years are cohorts only under such a name: "term mark" and "entry" are marks.
+_NAME_OF_A_CODE = re.compile(
+    r"((academic|school|start|entry|admit) )?(cohort|intake|term|semester|session|year)"
+    r"( (code|id|no|number))?|class of|届|学期|学年"
 )
 _YEAR = r"(?:19[5-9]\d|20\d\d)"
 _SEASONS = "spring|summer|autumn|fall|winter|semester|sem|term|[春夏秋冬]季?|级|届|年|学年"
@@ -97,14 +102,8 @@ def _cohort_level(cells: pd.Series) -> int | None:
         return level or (None if named_as_groups([str(cells.name)]) else len(_NAMES) + 1)
     # "Year 10" and "term 2" come round again, but "cohort 2" and "S116" do not.
     digits = min(len(re.findall(r"\d", text)) for text in texts)
-    is_amount = cells.dtype.kind in "iuf" and not set(name.split()) <= _only_cohort_words(name)
+    is_amount = cells.dtype.kind in "iuf" and not _NAME_OF_A_CODE.fullmatch(name)
     return level if level and digits >= (1 if level == 1 else 3) and not is_amount else None
-
-
-def _only_cohort_words(name: str) -> set[str]:
-    """The words of a name that do not make it an amount, as "mark" does in "term mark"."""
-    labels = {"code", "id", "no", "number", "academic", "school", "of", "class", "start"}
-    return labels | {word for word in name.split() if any(w.fullmatch(word) for w in _NAMES)}
 
 
 def _can_test(checked: CheckedTable, name: str) -> bool:

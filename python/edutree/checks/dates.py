@@ -1,5 +1,6 @@
 """Dates move on each year, so a model should see only where in the year they fall."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,27 @@ from edutree.checks.cleaning import Season, days_of, in_season, moments_of
 from edutree.checks.table import CheckedTable
 from edutree.encoding import Column
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TEXT = (
     "The dates in {} count by their day in the year, so that next year's students are judged "
     "alike. `keep=` uses the years too."
 )
+
+
+def read_dates_in_text(checked: CheckedTable) -> CheckedTable:
+    """Make dates of text such as 2024-03-10, which is how pandas leaves them in a frame."""
+    names = [name for name in checked.predictors if name not in checked.roles.categorical]
+    dates = {name: _iso_dates(checked.table[name]) for name in names}
+    return checked.with_columns({name: cells for name, cells in dates.items() if cells is not None})
+
+
+def _iso_dates(cells: pd.Series) -> pd.Series | None:
+    if cells.dtype.kind != "O" or not (known := cells.notna()).any():
+        return None
+    if not isinstance(first := cells.iloc[known.argmax()], str) or not _ISO_DATE.match(first):
+        return None
+    dates = pd.to_datetime(cells.astype(object), errors="coerce", utc=True, format="ISO8601")
+    return dates.dt.tz_localize(None) if dates.count() == known.sum() else None
 
 
 def align_years(checked: CheckedTable) -> CheckedTable:

@@ -46,6 +46,19 @@ def ranks_of(
     ]
 
 
+def ranks_of_classes(
+    grades: pd.Series, numbers: pd.DataFrame, groups: pd.DataFrame, cohort: list[str]
+) -> list[str]:
+    """Those of `numbers` that are named as ranks, and within groups never mix two `grades`."""
+    tried = [name for name in numbers if named_as_rank(name)]
+    groupings, codes = _groupings(groups, cohort) if tried else [], pd.factorize(grades)[0]
+    return [
+        name
+        for name in tried
+        if any(_keeps_apart(numbers[name].to_numpy(), codes, group) for group in groupings)
+    ]
+
+
 def totals_of(target: pd.Series, numbers: pd.DataFrame) -> dict[str, bool]:
     """Those of `numbers` that seem to be a weighted sum of the target and other columns.
 
@@ -114,6 +127,17 @@ def _in_same_order(values: Floats, marks: Floats, groups: np.ndarray) -> bool:
     steps = np.diff(marks[order])[np.diff(groups[order]) == 0]
     rising, falling = int(np.sum(steps > 0)), int(np.sum(steps < 0))
     return rising + falling >= _FEWEST_STEPS and min(rising, falling) <= _SLIPS * (rising + falling)
+
+
+def _keeps_apart(values: Floats, grades: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether each grade's students follow each other, once a group is sorted by `values`."""
+    rows = pd.DataFrame({"group": groups, "value": values, "grade": grades}).dropna()
+    rows = rows.sort_values(["group", "value"])
+    runs = rows[["group", "grade"]].diff().ne(0).any(axis=1).sum()
+    sizes = rows.value_counts(["group", "grade"])
+    # Only those outside their group's commonest grade could have been out of place.
+    evidence = len(rows) - sizes.groupby("group").max().sum()
+    return bool(runs == len(sizes) and evidence >= max(_FEWEST_STEPS, len(sizes)))
 
 
 def _named_as_rank_of(name: str, source: str) -> bool:

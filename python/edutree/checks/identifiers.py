@@ -8,19 +8,24 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from edutree.checks.names import LABEL_WORDS, STUDENT_WORDS, named_as_rank, words_of
-from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.checks.table import CheckedTable, Floats, holds_text, read_column
+from edutree.checks.findings import Finding
+from edutree.checks.names import (
+    CATEGORY_WORDS,
+    LABEL_WORDS,
+    STUDENT_WORDS,
+    named_as_groups,
+    named_as_rank,
+    words_of,
+)
+from edutree.checks.privacy import SMALLEST_GROUP, count_students
+from edutree.checks.table import MOST_NAMED, CheckedTable, Floats, holds_text, read_column
 from edutree.encoding import category_text
 from edutree.errors import InputError
+from edutree.wording import listed
 
 _NAME_USE = "name"
-_TEXT = (
-    "Left out {}: like an ID, a name or a row number, from which a model learns nothing that holds "
-    "for new students. `keep=` overrides this."
-)
 _STUDENT_IDS = {"id", "idnumber", "idno", "sid", "uid", "studentid", "userid", "sisuserid"}
-_STUDENT_IDS |= {"学号", "学籍号", "考号", "考生号", "准考证号"}
+_STUDENT_IDS |= {"personid", "学号", "学籍号", "考号", "考生号", "准考证号"}
 _ROW_NAMES = {"sample", "index", "row", "serial", "sn", "no", "unnamed", "序号"}
 _WHOSE = f"(?:{'|'.join(sorted(STUDENT_WORDS))}|学生)?s?"
 _FULL_NAME = re.compile(f"{_WHOSE}(?:(?:full|display)?name|姓名|名字)")
@@ -30,12 +35,9 @@ _NAME_PART = re.compile(
 _ACCOUNT = re.compile(f"{_WHOSE}(?:username|e?mail(?:address)?)")
 _TIMES = {"time", "timestamp", "date", "datetime", "时间", "日期", "时间戳", "提交时间"}
 # Labels with these words in their name belong to something other than a student.
-_THINGS = {
-    *("type", "kind", "mode", "status", "category", "group", "class", "track", "course", "major"),
-    *("programme", "program", "department", "school", "campus", "region", "occupation"),
-    *("qualification", "nationality", "ethnicity", "race", "religion", "teacher", "tutor"),
-    *("module", "unit", "subject", "room", "date", "born", "birth", "post", "postcode", "zip"),
-    *("town", "city", "village", "district", "area", "cohort", "term", "semester", "year"),
+_THINGS = CATEGORY_WORDS | {
+    *("module", "unit", "subject", "room", "date", "born", "birth", "post", "town", "city"),
+    *("village", "area", "cohort", "term", "semester", "year", "week", "day"),
 }
 _SERIAL = re.compile(r"[^\d\s]*[ -]?\d[\d/-]*|\S+@\S+")
 _MOMENT = re.compile(r".*(\d:\d\d|\b\d{1,4}([/.-])\d{1,2}\2\d{1,4}\b).*")
@@ -45,7 +47,12 @@ _SCIENTIFIC = r"\d(?:[.,]\d+)?[Ee]\+\d+"
 _MOST_ROWS_A_STUDENT = 20
 # No more than this many values may well be categories, however seldom each repeats.
 _MOST_PLAIN_CATEGORIES = 30
+# The share of the rows that have a value of their own in a column of IDs: nearly all or, if its
+# name is like "code", still many.
+_NEARLY_ALL, _MANY = 0.9, 0.3
 _CELLS_TO_JUDGE = 200
+# A label that this many students share on average is that of a group, even if its name is unknown.
+_FEWEST_SHARING = 3
 
 
 class IdKind(IntEnum):
@@ -64,7 +71,7 @@ def set_identifiers_aside(checked: CheckedTable) -> CheckedTable:
     """Leave out whatever is like an ID. Unless the user named the ID, it is the likeliest one."""
     table, roles = checked.table, checked.roles
     # A column that `columns=` passes over can still be the ID, or a name to copy to lists.
-    taken = {*roles.uses(), *roles.required}
+    taken = {*roles.uses(), *roles.required, *roles.figures}
     names = [name for name in table.columns if name not in taken]
     kinds = checked.examine(_id_kind, names)
     id_column = roles.id or _likeliest_id(table, kinds)
@@ -72,13 +79,42 @@ def set_identifiers_aside(checked: CheckedTable) -> CheckedTable:
         refuse_cut_ids(table[id_column])
         checked = checked.changed(roles=replace(roles, id=id_column))
         kinds |= _seen_in_first_rows(checked, [name for name in names if name not in kinds])
+        kinds = {n: kind for n, kind in kinds.items() if not _is_shared(checked, n, kind)}
+    left_out = [name for name in checked.predictors if name in kinds and name != id_column]
     personal = (name for name, kind in kinds.items() if kind in (IdKind.NAME, IdKind.NAME_PART))
     return (
-        checked.noting("identifier", _TEXT, (name for name in checked.predictors if name in kinds))
+        checked.adding(*_what_was_found(None if roles.id else id_column, left_out))
         .set_aside(kinds, "left out: identifier")
         .set_aside(personal, _NAME_USE)
         .set_aside(filter(None, [id_column]), "ID")
     )
+
+
+def _what_was_found(id_column: str | None, left_out: list[str]) -> list[Finding]:
+    sentences, columns = [], tuple(filter(None, [id_column, *left_out]))
+    if id_column is not None:
+        sentences.append(f"{id_column!r} is taken as the student's ID; `id=` names another.")
+    if left_out:
+        sentences.append(
+            f"Left out {listed(left_out, MOST_NAMED)}: like an ID, a name or a row number. "
+            "`keep=` overrides this."
+        )
+    return [Finding("identifier", " ".join(sentences), columns)] if columns else []
+
+
+def _is_shared(checked: CheckedTable, name: str, kind: IdKind) -> bool:
+    """Whether the ID shows that several students share each label, as they do a school's."""
+    if kind != IdKind.LABEL or _may_number_rows(str(checked.roles.id)):
+        return False
+    cells = checked.table[name]
+    return bool(
+        count_students(checked.students[cells.notna()]) >= _FEWEST_SHARING * cells.nunique()
+    )
+
+
+def _may_number_rows(name: str) -> bool:
+    """Whether the name, as "id" does, leaves open if a student or a record is meant."""
+    return "".join(words_of(name)) in {"id", "", *_ROW_NAMES}
 
 
 def name_columns(uses: Mapping[str, str]) -> list[str]:
@@ -130,6 +166,9 @@ def _id_kind(cells: pd.Series) -> IdKind | None:
     # Cutting IDs short leaves only a few different ones.
     if _names_a_student(words) and (distinct > min(10, len(known) / 2) or _cut_id(cells.dropna())):
         return IdKind.STUDENT
+    is_thing = named_as_groups([column.name]) or not _THINGS.isdisjoint(words)
+    if is_thing and STUDENT_WORDS.isdisjoint(words) and distinct <= _NEARLY_ALL * len(known):
+        return None
     is_label = "id" in words or words[-1] in LABEL_WORDS or column.name.endswith(("号", "姓名"))
     if is_text:
         return _text_kind(cells, words, distinct, named_as_label=is_label)
@@ -164,9 +203,10 @@ def _text_kind(
 ) -> IdKind | None:
     size = cells.count()
     # A column named as a label needs fewer different values to be one.
-    many = distinct >= SMALLEST_GROUP and distinct > size * (0.3 if named_as_label else 0.9)
+    share = _MANY if named_as_label else _NEARLY_ALL
+    many = distinct >= SMALLEST_GROUP and distinct > size * share
     account = distinct >= SMALLEST_GROUP and _ACCOUNT.fullmatch("".join(words))
-    serial = _may_repeat(words, distinct, size) and _mostly(cells, _SERIAL, 1.0)
+    serial = _may_repeat(distinct, size) and _mostly(cells, _SERIAL, 1.0)
     if not (many or account or serial or distinct > max(_MOST_PLAIN_CATEGORIES, size / 2)):
         return None
     if reads_as_prose(cells.dropna().iloc[:_CELLS_TO_JUDGE]):
@@ -181,17 +221,22 @@ def _number_kind(
     size, steps = len(known), np.diff(known)
     named_as_row = words[0] in _ROW_NAMES and len(words) == 1
     # Stacked sheets each count from 1 again, and rows may have been filtered or sorted.
-    if np.mean(steps == 1) > 0.9 or (named_as_row and distinct > size / _MOST_ROWS_A_STUDENT):
+    counts_up = np.mean(steps == 1) > _NEARLY_ALL and (distinct == size or 1 in known)
+    if (counts_up or named_as_row) and distinct > size / _MOST_ROWS_A_STUDENT:
         return IdKind.ROW_NUMBER
-    # Long numbers that share their first digit, as those that begin with the year of entry do.
-    long_serial = known.min() >= 1e5 and np.ptp(known) < known.min() / 10
+    long_serial = are_serial_numbers(known)
     # Amounts that never repeat are spread widely; IDs are given out in turn.
     in_turn = size >= _MOST_PLAIN_CATEGORIES and ((steps > 0).all() or np.ptp(known) < 1.5 * size)
     if distinct == size and (long_serial or in_turn):
         return IdKind.LABEL
-    if long_serial and _may_repeat(words, distinct, size):
+    if long_serial and _may_repeat(distinct, size):
         return IdKind.LABEL
-    return IdKind.LABEL if named_as_label and distinct > size * 0.3 else None
+    return IdKind.LABEL if named_as_label and distinct > size * _MANY else None
+
+
+def are_serial_numbers(values: Floats) -> bool:
+    """Whether numbers are long and begin alike, as those that start with the year of entry do."""
+    return bool(values.min() >= 1e5 and np.ptp(values) < values.min() / 10)
 
 
 def reads_as_prose(texts: pd.Series) -> bool:
@@ -201,10 +246,9 @@ def reads_as_prose(texts: pd.Series) -> bool:
     return bool(words.mean() >= 5 and not _mostly(texts, _MOMENT))
 
 
-def _may_repeat(words: list[str], distinct: int, size: int) -> bool:
+def _may_repeat(distinct: int, size: int) -> bool:
     """Whether so many different labels could be students who have several rows each."""
-    enough = distinct > max(_MOST_PLAIN_CATEGORIES, size / _MOST_ROWS_A_STUDENT)
-    return enough and _THINGS.isdisjoint(words)
+    return distinct > max(_MOST_PLAIN_CATEGORIES, size / _MOST_ROWS_A_STUDENT)
 
 
 def _mostly(cells: pd.Series, pattern: re.Pattern[str], share: float = 0.8) -> bool:
@@ -224,7 +268,13 @@ def _likeliest_id(table: pd.DataFrame, kinds: dict[str, IdKind]) -> str | None:
 
     usable = list(filter(tells_students_apart, kinds))
     best = [name for name in usable if kinds[name] == max(map(kinds.__getitem__, usable))]
-    return best[0] if len(best) == 1 else max(best, key=lambda n: table[n].nunique(), default=None)
+    if len(best) <= 1:
+        return next(iter(best), None)
+    # Beside "student_id", which repeats, "id" numbers the records.
+    repeating = [n for n in best if not _may_number_rows(n) and not table[n].dropna().is_unique]
+    if repeating and any(map(_may_number_rows, best)):
+        best = repeating
+    return max(best, key=lambda name: table[name].nunique())
 
 
 def _seen_in_first_rows(checked: CheckedTable, names: list[str]) -> dict[str, IdKind]:

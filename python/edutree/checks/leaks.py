@@ -4,6 +4,8 @@ Sort the rows by a column: the better it tells the target, the more neighbours a
 no model and no held-out rows, and finds a link of any shape.
 """
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,15 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.derived import ranks_of, totals_of
-from edutree.checks.names import named_as_groups
+from edutree.checks.derived import ranks_of, ranks_of_classes, totals_of
+from edutree.checks.names import named_as_groups, named_as_rank
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.checks.spellings import is_letter_grade
 from edutree.checks.table import CheckedTable, Floats, read_column
 from edutree.wording import as_list
 
 Codes = NDArray[np.intp]
-Leak = Literal["copy", "settles", "rank", "total", "nearly"]
+Leak = Literal["copy", "settles", "rank", "total", "nearly", "may contain", "kept"]
 
 # For each leak: its word in a list of columns, and why such a column is left out.
 LEFT_OUT: dict[Leak, tuple[str, str]] = {
@@ -29,16 +31,22 @@ LEFT_OUT: dict[Leak, tuple[str, str]] = {
         "it settles the target for many students, by its value or by being filled in, as what is "
         "recorded after the outcome does",
     ),
-    "rank": ("rank of the target", "a rank made from the target"),
+    "rank": ("rank of the target", "a rank made from the target, or the mark that it ranks"),
     "total": (
         "contains the target",
         "a total, an average or an overall grade that contains the target",
     ),
 }
-_NEARLY = (
-    "The target is nearly given away (a likely leak) by {}. What is not known at the time of "
-    "predicting makes the scores far too good: leave it out with `drop=`."
+_LEAVE_OUT = (
+    "What is not known at the time of predicting makes the scores far too good: leave it out with "
+    "`drop=`."
 )
+# The leaks that stay in, with a warning.
+_WARNINGS: dict[Leak, str] = {
+    "nearly": "The target is nearly given away (a likely leak) by {}.",
+    "may contain": "The target may be a part of {}, as it would be of a total or an average.",
+    "kept": "Used as you asked, though the target is given away (a likely leak) by {}.",
+}
 # Enough rows for every threshold below to be steady, and few enough to take no time.
 _SAMPLE = 5_000
 # The share of the disagreement between random rows that sorting must remove for a warning, and
@@ -48,6 +56,8 @@ _NEARLY_CLASSES, _NEARLY_ONE_CLASS, _SETTLES_CLASSES = 0.85, 0.9, 0.95
 _NEARLY_NUMBERS, _SETTLES_NUMBERS = 0.95, 0.99
 # In fewer rows, a column can agree with the target without exception by chance.
 _ROWS_FOR_A_COPY, _ROWS_FOR_A_FORMULA = 12, 100
+# From A+ to F in thirds, or a scale from 0 to 20.
+_MOST_GRADES = 21
 # A value settles an outcome if this share of all students hold it, and so few of them have another
 # outcome. Good students do all but always pass, so the commonest outcome allows fewer exceptions.
 _MANY, _EXCEPTIONS, _EXCEPTIONS_TO_THE_USUAL = 0.02, 0.01, 0.002
@@ -67,51 +77,91 @@ class _Values:
 
 def leave_out_leaks(checked: CheckedTable) -> CheckedTable:
     """Leave out what gives the target away. Of a column that the user requires, only warn."""
-    if checked.y is None or checked.target is None:
+    if checked.y is None or _is_full_grid(checked.table, checked.predictors):
         return checked
+    leaks = _find_leaks(checked, checked.y)
+    for name in checked.roles.required.intersection(leaks):
+        leaks[name] = "kept" if leaks[name] in LEFT_OUT else leaks[name]
+
+    def those(kind: Leak) -> list[str]:
+        return [name for name in checked.predictors if leaks.get(name) == kind]
+
+    for kind, (use, why) in LEFT_OUT.items():
+        text, names = f"Left out {{}}: {why}. `keep=` overrides this.", those(kind)
+        checked = checked.set_aside(names, f"left out: {use}").noting(kind, text, names)
+    for kind, text in _WARNINGS.items():
+        checked = checked.noting("nearly", f"{text} {_LEAVE_OUT}", those(kind), warning=True)
+    return checked
+
+
+def _is_full_grid(table: pd.DataFrame, names: list[str]) -> bool:
+    """Whether each mix of values occurs once. Then they were laid out before any outcome."""
+    sizes = []
+    for name in names:
+        sizes.append(table[name].nunique(dropna=False))
+        if math.prod(sizes) > len(table):
+            return False
+    return len(names) > 2 and math.prod(sizes) == len(table) and not table.duplicated(names).any()
+
+
+def _find_leaks(checked: CheckedTable, y: pd.Series) -> dict[str, Leak]:
     rows = np.random.default_rng(0).permutation(len(checked.table))
     # One row for each student, since a student's further rows are no further evidence.
     first = ~pd.Series(checked.students[rows]).duplicated().to_numpy()
     rows = (rows[first] if first.sum() >= _ROWS_FOR_A_FORMULA else rows)[:_SAMPLE]
-    sample = checked.table.iloc[rows]
+    sample, y, roles = checked.table.iloc[rows], y.iloc[rows], checked.roles
     # A target that was cut into bands can be given away as a band or as a mark.
-    forms = [checked.y.iloc[rows]]
-    forms += [sample[checked.target.name].astype(float)] if checked.target.bands else []
+    forms = [y, sample[y.name].astype(float)] if roles.bands is not None else [y]
     targets = [_target_values(form, is_category=form.dtype.kind != "f") for form in forms]
-    found = {name: _leak(sample[name], targets) for name in checked.predictors}
+    # The mark behind a pass is in ranks and totals too, even if the user has left it out.
+    unused = [n for n, use in checked.uses.items() if use in ("dropped", "not chosen")]
+    unused_marks = _numbers(sample, unused) if targets[-1].is_category else pd.DataFrame()
+    names = [name for name in checked.predictors if name not in roles.figures]
+    found = {name: _leak(sample[name], targets) for name in [*names, *unused_marks]}
     leaks: dict[str, Leak] = {name: leak for name, leak in found.items() if leak}
-    if not targets[-1].is_category:
-        rest = [name for name in checked.predictors if leaks.get(name, "nearly") == "nearly"]
-        leaks |= _derived(sample, rest, forms[-1], as_list(checked.roles.cohort))
-    leaks |= dict.fromkeys(checked.roles.required.intersection(leaks), "nearly")
-    for kind, (use, why) in LEFT_OUT.items():
-        names = [name for name in checked.predictors if leaks.get(name) == kind]
-        text = f"Left out {{}}: {why}. `keep=` overrides this."
-        checked = checked.set_aside(names, f"left out: {use}").noting(kind, text, names)
-    nearly = [name for name in checked.predictors if name in leaks]
-    return checked.noting("nearly", _NEARLY, nearly, warning=True)
+    others = sample.drop(columns=y.name)
+    marks = [forms[-1]]
+    if targets[-1].is_category:
+        behind = _numbers(sample, [name for name, leak in leaks.items() if leak in LEFT_OUT])
+        marks = [cells for _, cells in behind.items() if _is_cut_from(y, cells)]
+        # A rank may settle the classes too, but totals are sums of the mark.
+        marks = sorted(marks, key=lambda cells: named_as_rank(str(cells.name)))[:1]
+        numbers = _numbers(sample, _still_in(names, leaks))
+        leaks |= dict.fromkeys(ranks_of_classes(y, numbers, others, as_list(roles.cohort)), "rank")
+    for mark in marks:
+        leaks |= _derived(others, _still_in(names, leaks), mark, as_list(roles.cohort))
+    return leaks
+
+
+def _still_in(names: Iterable[str], leaks: dict[str, Leak]) -> list[str]:
+    return [name for name in names if leaks.get(name) not in LEFT_OUT]
+
+
+def _numbers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    numbers = table[[name for name in names if table[name].dtype.kind in "iuf"]].astype(float)
+    return numbers.where(np.isfinite(numbers))
 
 
 def _derived(
-    sample: pd.DataFrame, names: list[str], target: pd.Series, cohort: list[str]
+    table: pd.DataFrame, names: list[str], mark: pd.Series, cohort: list[str]
 ) -> dict[str, Leak]:
-    """Totals that contain a numeric target, grades cut from those, and ranks of either."""
-    numbers = sample[[name for name in names if sample[name].dtype.kind in "iuf"]].astype(float)
-    groups = sample.drop(columns=target.name)
-    totals = totals_of(target, numbers)
-    leaks: dict[str, Leak] = {name: "total" if sure else "nearly" for name, sure in totals.items()}
-    sources = [numbers[name] for name, sure in totals.items() if sure]
-    for total in sources:
-        leaks |= {name: "total" for name in names if _is_cut_from(sample[name], total)}
-    for source in [target, *sources]:
-        others = numbers.loc[:, [leaks.get(name, "nearly") == "nearly" for name in numbers]]
-        leaks |= dict.fromkeys(ranks_of(source, others, groups, cohort), "rank")
+    """Of `names`: totals that contain the mark, and grades and ranks made from either."""
+    totals = totals_of(mark, _numbers(table, names))
+    leaks: dict[str, Leak] = {n: "total" if sure else "may contain" for n, sure in totals.items()}
+    sources: list[tuple[pd.Series, Leak]] = [(mark, "copy")]
+    sources += [(table[name].astype(float), leak) for name, leak in leaks.items()]
+    for source, leak in sources:
+        rest = [name for name in _still_in(names, leaks) if name != source.name]
+        ranks = ranks_of(source, _numbers(table, rest), table, cohort)
+        leaks |= {name: leak for name in rest if _is_cut_from(table[name], source)}
+        leaks |= dict.fromkeys(ranks, "rank" if leak in LEFT_OUT else leak)
     return leaks
 
 
 def _is_cut_from(cells: pd.Series, marks: pd.Series) -> bool:
     """Whether a column holds grades that follow from the marks."""
-    if cells.dtype.kind == "f" or not (known := cells.notna()).any():
+    known = cells.notna() & marks.notna()
+    if not 2 <= cells[known].nunique() <= _MOST_GRADES:
         return False
     grades = _target_values(cells[known], is_category=True)
     return _gives_away(marks[known].to_numpy(), grades) == "settles"

@@ -36,7 +36,8 @@ def clear_missing_codes(checked: CheckedTable) -> CheckedTable:
     names = list(dict.fromkeys([*names, *as_list(roles.cohort)]))
     declared, found = _declared(roles.missing, names, table.columns), {}
     if as_list(roles.missing) != [NONE]:
-        amounts = [name for name in names if name not in [*roles.keep, *roles.categorical]]
+        as_given = {*roles.keep, *roles.categorical, *roles.figures}
+        amounts = [name for name in names if name not in as_given]
         found = checked.examine(
             lambda cells: _usual_codes(cells, declared.get(cells.name, ()), roles.target), amounts
         )
@@ -136,9 +137,12 @@ def _codes_beyond(codes: Floats, counts: NDArray[np.intp], rest: Floats) -> Floa
             apart = code < -1 or (len(rest) > 2 and gap > max(1, size / 10))
         elif abs(code) < 10:
             # Counts reach 9 by themselves, so it must repeat and stand well clear of them.
-            apart = repeats and gap >= 4
+            apart = repeats and gap >= 4 and abs(code) > max(abs(low), abs(high))
+        elif repeats:
+            apart = gap > size * _GAP_IF_REPEATED
         else:
-            apart = gap > size * (_GAP_IF_REPEATED if repeats else _GAP_IF_RARE)
+            # One student may well have been absent 77 times, when no other was 40 times.
+            apart = gap > size * _GAP_IF_RARE and (abs(code) >= 99 or code < 0)
         if apart:
             return codes[nth:]
         low, high = min(low, code), max(high, code)

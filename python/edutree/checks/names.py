@@ -1,7 +1,7 @@
 """What a column's name says about it, in English and Chinese."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from edutree.wording import folded
 
@@ -10,14 +10,25 @@ STUDENT_WORDS = frozenset(
 )
 # Words that make a name that of a label, as in "course code" and "student no".
 LABEL_WORDS = frozenset({"id", "code", "name", "title", "no", "nr", "num", "number", "key", "ref"})
+# What students are sorted into, so that a column's numbers or labels are shared by many.
+CATEGORY_WORDS = frozenset(
+    {
+        *("type", "kind", "mode", "status", "category", "group", "class", "track", "course"),
+        *("major", "programme", "program", "department", "school", "campus", "teacher", "tutor"),
+        *("occupation", "qualification", "nationality", "nacionality", "ethnicity", "race"),
+        *("religion", "country", "region", "province", "district", "postcode", "zip"),
+    }
+)
 # From those whose members do the same work to those whose members only share a place.
 _GROUP_WORDS = (
     "course module subject unit kurs cours curso 课程 科目",
     "class section sheet klasse classe clase turma 班级 班",
     "programme program major department faculty 专业 院系 学院",
     "school campus college institution centre center schule école escuela escola 学校 校区",
-    "teacher tutor instructor adviser advisor group 教师 班主任 辅导员",
+    "teacher tutor instructor lecturer adviser advisor group 教师 老师 任课教师 班主任 辅导员",
 )
+# Every table of events gives a snapshot this figure.
+_FIRST_FIGURE = "number so far"
 _CHINESE_LABEL = re.compile("(代码|编码|编号|名称|号)$")
 _RANK = re.compile("rank|position|place|percentile|排名|名次|[班级校年]名|位次", re.IGNORECASE)
 
@@ -36,6 +47,12 @@ def named_as_groups(names: Iterable[str]) -> list[str]:
 def courses_among(names: Iterable[str]) -> list[str]:
     """Those that name a course."""
     return [name for name in names if _group_level(name) == 0]
+
+
+def snapshot_figures(names: Collection[str]) -> list[str]:
+    """The columns that a snapshot makes from tables of events, such as "marks: mean score"."""
+    tables = tuple(name.split(_FIRST_FIGURE)[0] for name in names if f": {_FIRST_FIGURE}" in name)
+    return [name for name in names if name.startswith(tables)]
 
 
 def named_as_rank(name: str) -> bool:

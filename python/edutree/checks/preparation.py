@@ -13,18 +13,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.categories import as_categories
 from edutree.checks.cleaning import Cleaning
 from edutree.checks.codebook import Codebook
-from edutree.checks.codes import as_categories, read_codes_as_categories
+from edutree.checks.codes import read_codes_as_categories
 from edutree.checks.cohorts import find_cohort
 from edutree.checks.constants import leave_out_constants
-from edutree.checks.dates import align_years
+from edutree.checks.dates import align_years, read_dates_in_text
 from edutree.checks.findings import Finding
 from edutree.checks.identifiers import set_identifiers_aside
 from edutree.checks.leaks import leave_out_leaks
 from edutree.checks.missing import clear_missing_codes, clear_wild_targets
 from edutree.checks.protected import audit_protected
-from edutree.checks.rare_text import leave_out_free_text, pool_rare_categories, trim_codebook
+from edutree.checks.rare_text import hide_rare_categories, leave_out_free_text, trim_codebook
 from edutree.checks.repeats import repeated_rows
 from edutree.checks.roles import ColumnRoles, Roles
 from edutree.checks.spellings import merge_spellings
@@ -37,6 +38,7 @@ from edutree.wording import listed
 STAGES: tuple[Callable[[CheckedTable], CheckedTable], ...] = (
     # Who the students are, and what the cells say.
     merge_spellings,
+    read_dates_in_text,
     set_identifiers_aside,
     clear_missing_codes,
     # What is to be predicted.
@@ -51,7 +53,7 @@ STAGES: tuple[Callable[[CheckedTable], CheckedTable], ...] = (
     read_codes_as_categories,
     leave_out_leaks,
     # The form in which a model gets them.
-    pool_rare_categories,
+    hide_rare_categories,
     align_years,
     trim_codebook,
 )

@@ -10,13 +10,15 @@ from edutree.checks.table import CheckedTable, read_column
 
 # These count anywhere in a name, unless it also has a word of `_ABOUT_SOMETHING_ELSE`.
 _PLAIN = re.compile(
-    "gender|ethnic|na[tc]ionalit|citizen|religio|disab|specialneed|specialeducation"
+    "gender|sexual|ethnic|na[tc]ionalit|citizen|religio|disab|specialneed|specialeducation"
     "|dateofbirth|placeofbirth|countryofbirth|yearofbirth|birth(date|day|year|place|country)"
+    "|countryoforigin|nationalorigin"
     "|性[别別]|民族|族别|[种種]族|[国國]籍|宗教|[残殘][疾障]|年[龄齡]|周岁|出生|生日"
 )
 # A subject, as in "Religious Studies" and 民族学, or somebody else, as in "family_disabled".
 _ABOUT_SOMETHING_ELSE = {
     *("studies", "mark", "score", "exam", "quiz", "test", "essay", "assignment", "lesson"),
+    *("grade", "result", "points", "gcse"),
     *("teacher", "tutor", "school", "course", "class", "rate", "ratio", "share"),
     *("family", "household", "parent", "father", "mother", "sibling", "guardian", "relative"),
 }

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from edutree.checks.categories import as_categories
+from edutree.checks.cleaning import pseudonym
 from edutree.checks.codebook import Codebook
-from edutree.checks.codes import as_categories
 from edutree.checks.identifiers import reads_as_prose
-from edutree.checks.names import words_of
+from edutree.checks.names import named_as_groups, words_of
 from edutree.checks.privacy import students_by_value
 from edutree.checks.spellings import is_plain_answer
 from edutree.checks.table import CheckedTable, holds_text
@@ -17,6 +18,11 @@ from edutree.encoding import INFREQUENT
 from edutree.wording import column_like
 
 _REMARKS = re.compile("(remark|comment|note|feedback)s?|.*(备注|评语|说明|意见)")
+# Pooling costs accuracy if a column has more groups than this, and this share of the students are
+# in small ones.
+_MANY_GROUPS, _MUCH = 30, 0.05
+# A value that the typical student shares with so many is a school or a class, and not a family.
+_LARGER_THAN_A_FAMILY = 5
 
 
 def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
@@ -27,6 +33,8 @@ def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
         if not holds_text(cells):
             return False
         counts = students_by_value(cells, checked.students)
+        if _are_many_groups(str(cells.name), counts):
+            return False
         if len(_rare(counts, least)) == len(counts):
             return True
         own = counts.index[counts == 1].to_series()
@@ -35,40 +43,57 @@ def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
         return any(map(_REMARKS.fullmatch, words_of(str(cells.name)))) or reads_as_prose(own)
 
     names = checked.examine(is_free_text, checked.optional)
-    text = (
-        f"Left out {{}}: free text, or values that fewer than {least} students share. `keep=` "
-        "overrides this."
-    )
+    text = "Left out {}: free text, or values that few students share. `keep=` overrides this."
     return checked.set_aside(names, "left out: free text").noting("free_text", text, names)
 
 
-def pool_rare_categories(checked: CheckedTable) -> CheckedTable:
-    """Give the rare categories of each predictor one name, before any model can store theirs."""
+def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
+    """Rename the rare categories of each predictor, before any model can store their names.
+
+    They become one category. Among many schools or teachers that would lose what the column
+    tells, so there each that has two students or more gets a pseudonym.
+    """
     least, table = checked.roles.min_frequency, checked.table
 
-    def rare(cells: pd.Series) -> list[str]:
+    def new_names(cells: pd.Series) -> dict[str, str]:
         if not holds_text(cells):
-            return []
-        return _rare(students_by_value(as_categories(cells), checked.students), least)
+            return {}
+        counts = students_by_value(as_categories(cells), checked.students)
+        rare = _rare(counts, least)
+        names = dict.fromkeys(rare, INFREQUENT)
+        is_much = counts[rare].sum() > _MUCH * counts.sum()
+        if is_much and _are_many_groups(str(cells.name), counts):
+            names |= {text: pseudonym(text) for text, n in counts[rare].items() if n > 1}
+        return names
 
-    found = checked.examine(rare, checked.predictors)
-    pooled = {name: _pooled(as_categories(table[name]), texts) for name, texts in found.items()}
+    found = checked.examine(new_names, checked.predictors)
+    given = {name: tuple(sorted(set(new.values()) - {INFREQUENT})) for name, new in found.items()}
+    given = {name: pseudonyms for name, pseudonyms in given.items() if pseudonyms}
     text = (
-        f"In {{}}, the values that fewer than {least} students hold count as one, so that no model "
-        "file or report names them. `min_frequency=1` keeps them apart."
+        f"In {{}}, the values that fewer than {least} students hold %s, so that no model file or "
+        "report names them. `min_frequency=1` leaves them as they are."
     )
-    return checked.with_columns(pooled).noting("rare_values", text, pooled)
+    return (
+        checked.with_columns({name: as_categories(table[name], new) for name, new in found.items()})
+        .changed(cleaning=replace(checked.cleaning, pseudonyms=given))
+        .noting("rare_values", text % "count as one", (n for n in found if n not in given))
+        .noting("rare_values", text % "are given pseudonyms", given)
+    )
 
 
 def _rare(counts: pd.Series, least: int) -> list[str]:
     return [text for text in counts.index[counts < least] if not is_plain_answer(str(text))]
 
 
-def _pooled(cells: pd.Series, rare: list[str]) -> pd.Series:
-    texts = cells.cat.categories
-    merged, names = pd.factorize(texts.where(~texts.isin(rare), INFREQUENT))
-    categories = pd.Categorical.from_codes(np.append(merged, -1)[cells.cat.codes], names)
-    return pd.Series(categories, cells.index, name=cells.name)
+def _are_many_groups(name: str, counts: pd.Series) -> bool:
+    """Whether a column sorts students into many groups, given the students with each value."""
+    if len(counts) <= _MANY_GROUPS:
+        return False
+    if named_as_groups([name]):
+        return bool(counts.max() > 1)
+    # Stock phrases among remarks are common too, but then most of the values occur once.
+    typical = np.median(np.repeat(counts.to_numpy(), counts.to_numpy()))
+    return bool(typical >= _LARGER_THAN_A_FAMILY and counts.median() > 2)
 
 
 def trim_codebook(checked: CheckedTable) -> CheckedTable:

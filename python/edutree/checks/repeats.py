@@ -21,6 +21,7 @@ _CHANCE_MARGIN = 4
 # two. These are the most disagreement, as a share of that, at which equal rows count as copies:
 # surely; and, if no ID says otherwise, probably with some chance twins among them.
 _ONLY_COPIES, _MOSTLY_COPIES = 0.1, 0.5
+_LUCK = 1e-6
 # A record is entered twice or three times. Larger sets are the cells of a coarse table.
 _USUAL_COPIES = 4
 # Even among copies, a set with this share of the table is a common case, such as an empty record.
@@ -66,14 +67,16 @@ def _are_copies(X: pd.DataFrame, records: Codes, y: pd.Series, *, has_ids: bool)
     if not (repeats := _repeats(records)):
         return False
     sizes = np.bincount(records)
-    disagreement = _disagreement(records, sizes, pd.factorize(y)[0])
+    outcomes = pd.factorize(y)[0]
+    disagreement = _disagreement(records, sizes, outcomes)
     in_small_sets = np.median(sizes[sizes > 1]) <= _USUAL_COPIES
     if _alike_by_chance(X) * _CHANCE_MARGIN > repeats / len(X):
         # Chance explains the number of equal rows, unless the table is there twice.
         doubled = (sizes > 1).all() and in_small_sets
         return bool(doubled and disagreement <= _MOSTLY_COPIES)
     if has_ids:
-        return disagreement <= _ONLY_COPIES
+        # Different IDs are different students, unless luck cannot explain that all of them agree.
+        return bool(disagreement <= _ONLY_COPIES and _agreement(outcomes) ** repeats < _LUCK)
     return disagreement <= (_MOSTLY_COPIES if in_small_sets else _ONLY_COPIES)
 
 
@@ -84,7 +87,12 @@ def _disagreement(records: Codes, sizes: Codes, outcomes: Codes) -> float:
     agreeing = np.bincount(pairs // n_outcomes, counts * (counts - 1.0))
     repeated = sizes > 1
     within = 1 - np.mean(agreeing[repeated] / (sizes * (sizes - 1.0))[repeated])
-    return float(within / (1 - np.sum((np.bincount(outcomes) / len(outcomes)) ** 2) or 1.0))
+    return float(within / (1 - _agreement(outcomes) or 1.0))
+
+
+def _agreement(outcomes: Codes) -> float:
+    """How often any two rows have the same target."""
+    return float(np.sum((np.bincount(outcomes) / len(outcomes)) ** 2))
 
 
 def _alike_by_chance(X: pd.DataFrame) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias, TypedDict
 
 from edutree.checks.codebook import Codebook
+from edutree.checks.names import snapshot_figures
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.errors import InputError
 from edutree.runtime import check_whole
@@ -34,13 +35,13 @@ class Roles(TypedDict, total=False):
     drop: Names
     """Left out."""
     keep: Names
-    """Used as they stand, whatever the checks say of them."""
+    """Used as they stand, whatever the checks say of them; but see `min_frequency`."""
     categorical: Names
     """Their numbers are codes, not amounts."""
     missing: Any
     """Codes for a missing value: a list for all columns, or a dict by column. "none" seeks none."""
     min_frequency: int | None
-    """Categories held by fewer students than this are pooled, so no file names them; 10."""
+    """Categories held by fewer students than this are renamed, so no file names them; 10."""
     cohort: str | None
     """The year or term, to test on the latest. By default a plain one; "none" for none."""
     latest: Any
@@ -57,8 +58,9 @@ class Roles(TypedDict, total=False):
 class ColumnRoles:
     """`Roles` with each name found in the table. The checks fill in `id`, `cohort` and `audit`.
 
-    The checks never leave out a `required` column. `named_classes` are classes that the user has
-    typed, whose names are therefore no student's private text.
+    The checks never leave out a `required` column. `figures` are those of a snapshot, which are
+    amounts and were known before the outcome. `named_classes` are classes that the user has typed,
+    whose names are therefore no student's private text.
     """
 
     target: str | None
@@ -70,6 +72,7 @@ class ColumnRoles:
     drop: list[str]
     keep: list[str]
     required: frozenset[str]
+    figures: frozenset[str]
     categorical: list[str]
     missing: Any
     min_frequency: int
@@ -106,7 +109,7 @@ class ColumnRoles:
             return next(iter(several(role)), None)
 
         frequency, labels = given.get("min_frequency"), given.get("labels")
-        order = as_list(given.get("order"))
+        order, figures = as_list(given.get("order")), snapshot_figures(names)
         roles = cls(
             target=one("target"),
             task=given.get("task"),
@@ -117,6 +120,7 @@ class ColumnRoles:
             drop=several("drop"),
             keep=several("keep"),
             required=frozenset([*several("keep"), *several("columns"), *required]),
+            figures=frozenset(() if one("target") in figures else figures),
             categorical=several("categorical"),
             missing=given.get("missing"),
             min_frequency=check_whole(

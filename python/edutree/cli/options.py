@@ -77,7 +77,7 @@ MinFrequency = Annotated[
         "--min-frequency",
         metavar="N",
         min=1,
-        help="Pool the categories that fewer students hold, so no file names them; by default 10.",
+        help="No model or report names a category that fewer students hold; by default 10.",
     ),
 ]
 Labels = Annotated[

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
+from edutree.checks.categories import as_categories
 from edutree.checks.codebook import Codebook
-from edutree.checks.codes import as_categories
 from edutree.encoding import category_text
 
 # A column of numbers is told by its labels if this share of its cells has one. Fewer label only

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from edutree.checks.codes import as_categories
+from edutree.checks.categories import as_categories
 from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.checks.spellings import known_categories

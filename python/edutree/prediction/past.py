@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.codes import as_categories
+from edutree.checks.categories import as_categories
 from edutree.checks.preparation import Prepared
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.checks.spellings import known_categories

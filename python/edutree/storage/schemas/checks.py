@@ -19,6 +19,7 @@ class Season(Kind, at="edutree.checks.cleaning:Season"):
 class Cleaning(Kind, at="edutree.checks.cleaning:Cleaning"):
     missing_codes: dict[str, tuple[str, ...]]
     seasons: dict[str, Season]
+    pseudonyms: dict[str, tuple[str, ...]]
 
 
 class Codebook(Kind, at="edutree.checks.codebook:Codebook"):

@@ -87,7 +87,7 @@ def _task_follows_from_classes(target: Record) -> None:
 @from_version_1("Study")
 def _remember_nothing_more(study: Record) -> None:
     study["past"] = Record("PastStudents")
-    study["cleaning"] = Record("Cleaning", missing_codes={}, seasons={})
+    study["cleaning"] = Record("Cleaning", missing_codes={}, seasons={}, pseudonyms={})
     study["codebook"] = Record("Codebook", names={}, values={})
 
 
