@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.stats import t as student_t
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
@@ -108,6 +108,37 @@ def test_equally_good_models_are_seldom_told_apart():
         for n_splits in [1, 1, 2, 2, 5, 5, 5, 5]
     ]
     assert sum(claims) <= 1
+
+
+class Lucky(RegressorMixin, BaseEstimator):
+    """Off by an amount that its seed decides."""
+
+    def __init__(self, size=0.0, random_state=0):
+        self.size, self.random_state = size, random_state
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return X[:, 0] + self.size * (self.random_state % 2)
+
+
+def test_a_lead_must_outlast_the_seed_and_be_large_enough_to_matter():
+    signal, noise = np.random.default_rng(0).normal(size=(2, 40_000))
+    models = {"best": Lucky(), "seed": Lucky(0.5, 1), "close": Lucky(0.07, 1), "mean": "mean"}
+    halves = np.arange(40_000).reshape(1, 2, -1)
+    single = compare(models, signal[:, None], signal + noise, splits=halves).leads()
+    assert single["more_than_noise"].to_dict() == {"close": False, "seed": False, "mean": True}
+    close = compare(models, signal[:, None], signal + noise).leads().loc["close"]
+    assert close["p_value"] < 0.05 and close["too_small"] and not close["more_than_noise"]
+
+
+def test_students_are_counted_once_however_often_they_are_tested():
+    students = np.repeat(np.arange(40), 6)
+    y = np.where(students < 4, "rare", "usual")
+    result = compare(["most-common"], np.zeros((240, 1)), y, groups=students)
+    assert result.confusion().at["rare", "usual"] == 48
+    assert result.confusion_students().at["rare", "usual"] == result.class_sizes["rare"] == 4
 
 
 def test_two_splits_can_show_a_wide_lead():

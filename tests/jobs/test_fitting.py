@@ -36,7 +36,7 @@ def test_the_latest_cohort_is_scored_beside_a_random_split():
     )
     assert "year" not in study.predictors
     # The margin comes from the latest cohort, on which the model was sure and wrong.
-    assert study.uncertainty.margin > 0.9
+    assert min(study.uncertainty.margins) > 0.9
 
 
 def test_columns_are_chosen_on_training_rows_only():

@@ -7,7 +7,7 @@ import pytest
 import edutree
 from edutree import InputError, jobs
 from edutree.evaluation.predictions import Predictions
-from edutree.prediction.uncertainty import Uncertainty
+from edutree.prediction.uncertainty import ClassUncertainty
 from tests.prediction.school import students
 
 
@@ -36,11 +36,12 @@ def test_sets_of_classes_cover(study, new):
 
 def test_a_toss_up_is_reviewed_however_accurate_the_model():
     chances = np.array([[0.52, 0.47, 0.01], [0.95, 0.05, 0], [1, 0, 0]])
-    sets = Uncertainty(0.9, margin=0.01).plausible(Predictions(np.zeros(3, int), chances))
+    sets = ClassUncertainty(0.9, (0.01,)).usual_sets(Predictions(np.zeros(3, int), chances))
     assert sets.sum(axis=1).tolist() == [2, 1, 1]
 
 
-def test_intervals_cover_and_stay_on_the_scale(scorer, new):
+def test_intervals_cover_and_stay_on_the_scale(scorer):
+    new = students(6000, 1)
     predictions = scorer.predict(new)
     covered = new["score"].between(predictions["low"], predictions["high"])
     assert covered.mean() == pytest.approx(0.9, abs=0.035)

@@ -68,6 +68,7 @@ class Prepared(Dataset):
     must be applied to new students too.
     """
 
+    table: pd.DataFrame
     X: pd.DataFrame
     students: NDArray[np.intp]
     rows: NDArray[np.intp]

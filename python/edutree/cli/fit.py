@@ -85,10 +85,11 @@ def fit(
 def say_study(study: "Study") -> None:
     """Print what the report opens with, and the scores."""
     from edutree.report import verdict
+    from edutree.report.doubts import doubts
     from edutree.report.score_table import score_table
 
     say(f"Predicting {study.target.name!r} as {study.target.describe()}.\n")
     say_list("Notes", [finding.text for finding in study.findings if not finding.warning])
     say_table(score_table(study))
     say_list("In short", [*verdict.summary(study), verdict.how_tested(study)])
-    say_list("Where not to trust it", verdict.doubts(study))
+    say_list("Where not to trust it", doubts(study))

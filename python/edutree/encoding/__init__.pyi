@@ -4,6 +4,7 @@ from .columns import UNSEEN as UNSEEN
 from .columns import Column as Column
 from .columns import Kind as Kind
 from .columns import category_text as category_text
+from .encoder import CELLS_AT_ONCE as CELLS_AT_ONCE
 from .encoder import Encoder as Encoder
 from .frames import Table as Table
 from .frames import as_frame as as_frame

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +19,7 @@ from edutree.evaluation.models import make_model, task_of, usual_models
 from edutree.evaluation.splits import Split, checked_splits, repeated_splits
 from edutree.evaluation.step import HitRule, Learner
 from edutree.evaluation.target import TASKS, Task, infer_task, make_target
-from edutree.evaluation.trial import ENOUGH_SPLITS, Trial, run_trial
+from edutree.evaluation.trial import Trial, run_trial
 from edutree.neural.history import require_column
 from edutree.runtime import (
     RandomState,
@@ -91,7 +90,7 @@ def compare(
     score : str, default=None
         The score that ranks the models; see `Comparison`.
     random_state, n_jobs
-        For the splits, and for the models given by name.
+        For the splits, and for the models given by name, which get another seed on each split.
     """
     given = labelled(models)
     check_choice("task", task, (None, *TASKS))
@@ -102,11 +101,12 @@ def compare(
     check_choice("score", score, (None, *score_names(data.target)))
     seed = draw_seed(random_state)
     thread_count(n_jobs)
+    given = given or labelled(usual_models(task, bool(history)))
     estimators = {
         label: make_model(model, task, history=history, random_state=seed, n_jobs=n_jobs)
         if isinstance(model, str)
         else model
-        for label, model in (given or labelled(usual_models(task, bool(history)))).items()
+        for label, model in given.items()
     }
     learners = _learners(estimators, data, baseline)
     if splits is None:
@@ -116,7 +116,15 @@ def compare(
         shared = repeated_splits(data, count, share, seed)
     else:
         shared = checked_splits(splits, len(data.y))
-    return Comparison(_run_all(learners, data, shared, hit_rule, verbose), score)
+    # A new seed for each split lets the seed's luck show in the spread of the scores.
+    by_split = {
+        label: [
+            learner.reseeded(n) if isinstance(given.get(label), str) else learner
+            for n in range(len(shared))
+        ]
+        for label, learner in learners.items()
+    }
+    return Comparison(_run_all(by_split, data, shared, hit_rule, verbose), score)
 
 
 def make_dataset(
@@ -149,15 +157,17 @@ def _learners(estimators: dict[str, Any], data: Dataset, baseline: Any) -> dict[
 
 
 def _run_all(
-    learners: dict[str, Learner],
+    learners: dict[str, list[Learner]],
     data: Dataset,
     splits: list[Split],
     hit_rule: HitRule,
     verbose: int,
 ) -> dict[str, list[Trial]]:
-    pairs = [(label, split) for label in learners for split in splits]
-    run = partial(run_trial, hit_rule=hit_rule, jackknife=len(splits) < ENOUGH_SPLITS)
-    calls = (delayed(run)(learners[label], data, split) for label, split in pairs)
+    pairs = [(label, n) for label in learners for n in range(len(splits))]
+    calls = (
+        delayed(run_trial)(learners[label][n], data, splits[n], hit_rule, len(splits))
+        for label, n in pairs
+    )
     trials: dict[str, list[Trial]] = {label: [] for label in learners}
     with progress_bar(verbose, len(pairs)) as advance:
         for (label, _), trial in zip(pairs, Parallel(return_as="generator")(calls), strict=True):

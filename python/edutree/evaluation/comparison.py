@@ -1,6 +1,7 @@
 """The result of a comparison: tables, intervals, and which leads are more than noise."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,17 +10,21 @@ from scipy.stats import t as student_t
 
 from edutree.errors import InputError
 from edutree.evaluation.metrics import LEVEL, LOWER_IS_BETTER, TITLES
+from edutree.evaluation.step import HeldOut
 from edutree.evaluation.trial import ENOUGH_SPLITS, Trial
 from edutree.runtime import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_ERRORS = ("log_loss", "rmse", "mae")
 _RANGES = {
-    **dict.fromkeys(("log_loss", "rmse", "mae"), (0, np.inf)),
+    **dict.fromkeys(_ERRORS, (0, np.inf)),
     "r2": (-np.inf, 1),
     "quadratic_kappa": (-1, 1),
 }
+# A lead is too small to matter under half a point of a share or an AUC, or 1% of an error.
+_LEAST_LEAD, _LEAST_SHARE_OF_ERROR = 0.005, 0.01
 
 
 class Comparison:
@@ -34,6 +39,8 @@ class Comparison:
         A row a model, the best first: each score's mean over the splits, and the median times.
     scores : DataFrame
         The same for every split, indexed by model and split.
+    class_sizes : dict
+        How many different students of each class were tested.
     failures : dict
         The error of each model that failed on any split. Such a model is in no table.
     """
@@ -41,7 +48,16 @@ class Comparison:
     def __init__(self, trials: Mapping[str, Sequence[Trial]], score: str | None = None) -> None:
         errors = {name: [run.error for run in runs if run.error] for name, runs in trials.items()}
         self.failures = {name: found[0] for name, found in errors.items() if found}
-        self._trials = {name: runs for name, runs in trials.items() if name not in self.failures}
+        sound = {name: runs for name, runs in trials.items() if name not in self.failures}
+        self._students, self.class_sizes = {}, {}
+        for name, runs in sound.items():
+            if labels := [run.labels for run in runs if run.labels]:
+                tested = HeldOut.joined(labels)
+                self._students[name] = tested.confusion_students()
+                self.class_sizes = tested.class_sizes()
+        self._trials = {
+            name: [replace(run, labels=None) for run in runs] for name, runs in sound.items()
+        }
         if not self._trials:
             causes = "".join(f"\n  {name}: {error}" for name, error in self.failures.items())
             raise InputError(f"Every model failed; mend the first cause.{causes}")
@@ -71,8 +87,9 @@ class Comparison:
         """How far one model, by default the best, is ahead of each other one.
 
         `lead` is positive where it is ahead, with its 95% interval from `low` to `high`. `p_value`
-        is from a paired test, raised by Holm's method for the number of models, and
-        `more_than_noise` says that it is under 0.05.
+        is from a paired test, raised by Holm's method for the number of models. A lead is
+        `more_than_noise` if that is under 0.05, unless it is `too_small` to matter: under 0.005,
+        or for an error or a loss under 1%.
         """
         score = self._checked(score)
         means = self.summary[score].dropna()
@@ -82,7 +99,9 @@ class Comparison:
         table = self._estimate(score, lambda each: sign * each[others].rsub(each[leader], axis=0))
         ascending = table["p_value"].sort_values()
         table["p_value"] = (ascending * np.arange(len(table), 0, -1)).cummax().clip(upper=1)
-        table["more_than_noise"] = table["p_value"] < 1 - LEVEL
+        least = _LEAST_SHARE_OF_ERROR * means[others] if score in _ERRORS else _LEAST_LEAD
+        table["too_small"] = table["value"].abs() < least
+        table["more_than_noise"] = (table["p_value"] < 1 - LEVEL) & ~table["too_small"]
         return table.rename(columns={"value": "lead"})
 
     def per_class(self, model: str | None = None) -> pd.DataFrame:
@@ -92,6 +111,11 @@ class Comparison:
     def confusion(self, model: str | None = None) -> pd.DataFrame:
         """A model's counts of real (rows) and predicted classes, summed over the splits."""
         return self._parts(model, "confusion").sum()
+
+    def confusion_students(self, model: str | None = None) -> pd.DataFrame:
+        """How many different students stand behind each count of `confusion`."""
+        self._parts(model, "confusion")
+        return self._students[model or self.best]
 
     def roc(self, model: str | None = None) -> pd.DataFrame:
         """A model's mean ROC curves: each class's recall, indexed by the false-alarm rate."""
@@ -136,7 +160,13 @@ class Comparison:
             count = each.count().where(lambda count: count > 1)
             variance = np.fmax(variance, (each.var() * (count - 1) ** 2 / count).mean())
             freedom = count.mean() - 1
-        if self.n_splits > 1:
+        if self.n_splits == 1:
+            by_seed = {
+                name: pd.DataFrame(run.by_seed).get(score, np.nan)
+                for name, (run,) in self._trials.items()
+            }
+            variance += contrast(pd.DataFrame(by_seed)).var()
+        else:
             # Splits share rows, so more of them cannot remove all doubt (Nadeau and Bengio, 2003).
             variance *= 1 / self.n_splits + self.test_share / (1 - self.test_share)
         error = np.sqrt(variance).astype(float)

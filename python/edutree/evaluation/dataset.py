@@ -31,6 +31,11 @@ class Dataset:
         """The target as numbers, or as positions among its classes."""
         return self.target.encode(self.y)
 
+    @property
+    def units(self) -> NDArray[np.intp]:
+        """The `groups`, or else a number for each row: what is split and drawn as a whole."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
     def features(self, rows: Rows, columns: list[Any] | None = None) -> Table:
         """Some rows of the table, with all columns or the named ones."""
         if columns is None and not isinstance(self.table, pd.DataFrame):

@@ -76,6 +76,8 @@ class LibraryModel(BaseEstimator):
         if self.name in _THREADED:
             model.set_params(n_jobs=thread_count(self.n_jobs))
         self.encoder_ = Encoder.of(X)
+        # Of equally near rows, scikit-learn takes the first: in a sorted table, all of one class.
+        rows = np.random.default_rng(0).permutation(len(y)) if self.name == "knn" else slice(None)
         # Standardising a rare category's 0 and 1 would make it outweigh every number.
         scaling = (StandardScaler(), ~self.encoder_.discrete)
         filling = [
@@ -85,7 +87,9 @@ class LibraryModel(BaseEstimator):
         steps = [] if self.name in _TAKE_MISSING_VALUES else filling
         # Scaling a column with no values divides by zero; the imputer then fills it.
         with np.errstate(invalid="ignore"):
-            self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(self._matrix(X), y)
+            self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(
+                self._matrix(X)[rows], y[rows]
+            )
         return self
 
     def _matrix(self, X: Any) -> NDArray[np.float64]:

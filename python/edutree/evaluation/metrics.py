@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import binomtest, rankdata
+from scipy.special import ndtri
+from scipy.stats import rankdata
 from sklearn import metrics
 
 from edutree.errors import InputError
@@ -70,7 +71,7 @@ def classification_scores(
     values |= {f"macro_{name}": rate for name, rate in zip(_RATES, rates[:3], strict=True)}
     if probabilities is not None:
         chances = np.asarray(probabilities, dtype=float)
-        losses = -np.log(chances[np.arange(len(truth)), truth].clip(_LEAST_PROBABILITY))
+        losses = log_losses(truth, chances)
         values["auc"] = np.mean([auc(truth == code, chances[:, code]) for code in ranked])
         values["log_loss"] = losses.mean()
     if ordered:
@@ -195,6 +196,12 @@ def usual_tolerance(y: ArrayLike) -> float:
     return min(steps, key=lambda step: abs(np.log(step / aim)))
 
 
+def log_losses(truth: Codes, probabilities: Floats) -> Floats:
+    """Each row's log loss."""
+    given = probabilities[np.arange(len(truth)), truth]
+    return np.asarray(-np.log(given.clip(_LEAST_PROBABILITY)))
+
+
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     """The area under the ROC curve; NaN unless both kinds of row are there."""
     is_positive = np.asarray(positive, dtype=bool)
@@ -213,12 +220,36 @@ def recall_at(false_alarm_rates: Floats, positive: NDArray[np.bool_], scores: Fl
     return np.asarray(np.interp(false_alarm_rates, alarms, recall))
 
 
-def share_interval(count: int, total: int) -> tuple[float, float]:
+def share_interval(count: float, total: float) -> tuple[float, float]:
     """Wilson's 95% interval for a share, which stays honest near 0 and 1 and in small groups."""
     if not total:
         return np.nan, np.nan
-    low, high = binomtest(int(count), int(total)).proportion_ci(LEVEL, method="wilson")
+    # Written out, since SciPy's takes whole counts only, and ties make fractions of them.
+    z = ndtri((1 + LEVEL) / 2)
+    reach = z * np.sqrt(max(count * (1 - count / total), 0) + z**2 / 4)
+    low, high = ((count + z**2 / 2 + np.array([-reach, reach])) / (total + z**2)).clip(0, 1)
     return float(low), float(high)
+
+
+def share_of_students(
+    cases: NDArray[Any], students: Codes, weights: Floats | None = None
+) -> tuple[float, float, float]:
+    """The share of rows that are `cases`, and its interval, in which a student counts once."""
+    weights = np.ones(len(cases)) if weights is None else weights
+    counted = students[weights > 0]
+    share = float(np.average(cases, weights=weights))
+    total = weights.sum() * len(pd.unique(counted)) / len(counted)
+    return share, *share_interval(share * total, total)
+
+
+def mean_error(errors: Floats, students: Codes) -> tuple[float, float, float]:
+    """The mean of predicted minus real scores, and its interval."""
+    return float(errors.mean()), *interval(Bootstrap(len(errors), students).mean(errors), LEVEL)
+
+
+def with_bounds(name: str, value: float, low: float, high: float) -> dict[str, float]:
+    """A figure and its interval, as a table's columns name them."""
+    return {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def _table(values: dict[str, float], draws: dict[str, Floats]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Any estimator's answers in one form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,11 +21,16 @@ class Predictions:
     `probabilities` has a column for each class. It has none for regression, or for a classifier
     that gives labels only. They are real-world ones, also from a model that rebalances the classes.
     With `only_ranks` they come from a decision function, and serve to rank the rows only.
+
+    A study adds, for regression, where each real score is likely to lie and how widely: `centres`
+    and `spreads`.
     """
 
     predicted: NDArray[Any]
     probabilities: NDArray[np.float64]
     only_ranks: bool = False
+    centres: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    spreads: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def of(cls, estimator: Any, X: Table, target: Target, answers: Any = None) -> Self:
@@ -48,14 +53,24 @@ class Predictions:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return replace(
-            parts[0],
-            predicted=np.concatenate([part.predicted for part in parts]),
-            probabilities=np.concatenate([part.probabilities for part in parts]),
-        )
+        each = [part._arrays() for part in parts]
+        joined: dict[str, Any] = {name: np.concatenate([a[name] for a in each]) for name in each[0]}
+        return replace(parts[0], **joined)
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return replace(self, predicted=self.predicted[rows], probabilities=self.probabilities[rows])
+        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
+
+    def standardised(self, scores: Any) -> NDArray[np.float64]:
+        """How many spreads `scores` lie above the centres."""
+        return np.asarray((scores - self.centres) / self.spreads)
+
+    def _arrays(self) -> dict[str, Any]:
+        names = [
+            "predicted",
+            "probabilities",
+            *(["centres", "spreads"] if len(self.spreads) else []),
+        ]
+        return {name: getattr(self, name) for name in names}
 
 
 def _probabilities(estimator: Any, X: Table, target: Target) -> NDArray[np.float64]:

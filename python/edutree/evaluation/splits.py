@@ -15,8 +15,9 @@ from edutree.evaluation.dataset import Dataset
 Split: TypeAlias = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 _FOLDS = 5
-# Beyond this, one fifth holds enough rows for steady scores.
-_MOST_ROWS_FOR_ALL_FOLDS = 2_500
+# One fifth gives steady scores if it holds 500 students, and 30 of each class. Beyond 20,000 rows
+# a rarer class is not worth four more fits.
+_ENOUGH_STUDENTS, _ENOUGH_OF_A_CLASS, _MOST_ROWS_FOR_ALL_FOLDS = 500, 30, 20_000
 
 
 def repeated_splits(data: Dataset, n_splits: int, test_size: float, seed: int) -> list[Split]:
@@ -36,7 +37,7 @@ def held_out_splits(data: Dataset, seed: int) -> list[Split]:
     fifths = islice(_endless_splits(data, 1 / _FOLDS, seed), _FOLDS)
     if not (splits := list(filter(_has_both_sides, fifths))):
         raise _too_few(data, 1 / _FOLDS)
-    return splits[:1] if len(data.y) > _MOST_ROWS_FOR_ALL_FOLDS else splits
+    return splits[:1] if _one_fold_is_enough(data) else splits
 
 
 def checked_splits(splits: Iterable[Split], n_rows: int) -> list[Split]:
@@ -56,8 +57,7 @@ def checked_splits(splits: Iterable[Split], n_rows: int) -> list[Split]:
 
 
 def _endless_splits(data: Dataset, test_size: float, seed: int) -> Iterator[Split]:
-    groups = np.arange(len(data.y)) if data.groups is None else data.groups
-    _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
+    _, first_rows, groups = np.unique(data.units, return_index=True, return_inverse=True)
     strata = data.truth[first_rows] if data.target.classes else np.zeros(len(first_rows), np.intp)
     sizes = np.bincount(strata)
     generator = np.random.default_rng(seed)
@@ -71,12 +71,23 @@ def _endless_splits(data: Dataset, test_size: float, seed: int) -> Iterator[Spli
             yield np.flatnonzero(~tested), np.flatnonzero(tested)
 
 
+def _one_fold_is_enough(data: Dataset) -> bool:
+    if len(data.y) > _MOST_ROWS_FOR_ALL_FOLDS:
+        return True
+    students = pd.Series(data.units)
+    by_class = students.groupby(data.truth).nunique() if data.target.classes else [np.inf]
+    return bool(
+        students.nunique() > _FOLDS * _ENOUGH_STUDENTS
+        and min(by_class) >= _FOLDS * _ENOUGH_OF_A_CLASS
+    )
+
+
 def _has_both_sides(split: Split) -> bool:
     return all(map(len, split))
 
 
 def _too_few(data: Dataset, test_size: float) -> InputError:
-    students = len(data.y) if data.groups is None else len(np.unique(data.groups))
+    students = len(np.unique(data.units))
     return InputError(
         f"{students:,} student(s) are too few to set {test_size:.0%} aside for testing; give more."
     )

@@ -5,8 +5,9 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,17 @@ class Learner:
 
     estimator: Any
     columns: list[Any] | None = None
+
+    @property
+    def has_seed(self) -> bool:
+        return hasattr(self.estimator, "set_params") and hasattr(self.estimator, "random_state")
+
+    def reseeded(self, step: int) -> Self:
+        """The learner with its seed moved on by `step`, if that is a number."""
+        if not self.has_seed or not isinstance(seed := self.estimator.random_state, Integral):
+            return self
+        estimator = clone(self.estimator).set_params(random_state=(int(seed) + step) % 2**31)
+        return replace(self, estimator=estimator)
 
     def fit(self, data: Dataset, rows: Rows) -> Fitted:
         """A copy of the estimator, fitted on `rows`. Nothing looks at any other row."""
@@ -100,6 +112,10 @@ class HeldOut:
         """A number for each row, which one student's rows share."""
         return self.rows if self.groups is None else self.groups
 
+    @cached_property
+    def n_students(self) -> int:
+        return len(pd.unique(self.students))
+
     def scores(self, hit_rule: HitRule, *, intervals: bool = True) -> pd.DataFrame:
         """A row for each score, with its `value` and the 95% interval from `low` to `high`."""
         if self.data.target.scale:
@@ -130,6 +146,16 @@ class HeldOut:
         """Counts, with a row for each real class and a column for each predicted one."""
         classes = pd.Index(self.data.target.classes)
         return metrics.confusion(classes[self.truth], classes[self.predictions.predicted], classes)
+
+    def confusion_students(self) -> pd.DataFrame:
+        """As `confusion`, but a student counts once in a cell, however many rows are there."""
+        cells = {"student": self.students, "real": self.truth, "said": self.predictions.predicted}
+        return self.take(~pd.DataFrame(cells).duplicated().to_numpy()).confusion()
+
+    def class_sizes(self) -> dict[Any, int]:
+        """The number of different students in each class."""
+        sizes = pd.Series(self.students).groupby(self.truth).nunique()
+        return {label: int(sizes.get(n, 0)) for n, label in enumerate(self.data.target.classes)}
 
     def _classified(self) -> tuple[NDArray[Any], NDArray[Any], range, NDArray[Any] | None]:
         chances = self.predictions.probabilities

@@ -1,12 +1,13 @@
 """What a comparison keeps of one model on one split."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from edutree.evaluation import metrics
 from edutree.evaluation.dataset import Dataset
+from edutree.evaluation.predictions import Predictions
 from edutree.evaluation.splits import Split
 from edutree.evaluation.step import Evaluation, HeldOut, HitRule, Learner, evaluate
 from edutree.splits import fold_numbers
@@ -15,11 +16,13 @@ FALSE_ALARM_RATES = np.linspace(0, 1, 201)
 # Fewer splits say too little about a score's spread, so each is also jackknifed.
 ENOUGH_SPLITS = 5
 _JACKKNIFE_PARTS = 10
+# A single split says nothing of the seed's luck, so it is fitted with these other seeds too.
+_OTHER_SEEDS = (1, 2)
 
 
 @dataclass
 class Trial:
-    """The scores of one fit, or the `error` that ended it. No prediction is kept."""
+    """The scores of one fit, or the `error` that ended it."""
 
     error: str | None = None
     test_share: float = np.nan
@@ -27,19 +30,32 @@ class Trial:
     seconds: dict[str, float] = field(default_factory=dict)
     jackknife: pd.DataFrame | None = None
     """The scores with each tenth of the test rows left out in turn."""
+    by_seed: pd.DataFrame | None = None
+    """The scores of this fit, and of the same with other seeds."""
     per_class: pd.DataFrame | None = None
     confusion: pd.DataFrame | None = None
     roc: pd.DataFrame | None = None
+    labels: HeldOut | None = None
+    """The predicted classes, from which different students are counted. A comparison drops them."""
 
 
 def run_trial(
-    learner: Learner, data: Dataset, split: Split, hit_rule: HitRule, *, jackknife: bool
+    learner: Learner, data: Dataset, split: Split, hit_rule: HitRule, n_splits: int
 ) -> Trial:
     """Evaluate a model on a split. A failure is recorded, so that the other models go on."""
     try:
         trial = _totals(evaluation := evaluate(learner, data, split), hit_rule)
         trial.test_share = len(split[1]) / sum(map(len, split))
-        trial.jackknife = _jackknife(evaluation.held_out, hit_rule) if jackknife else None
+        if n_splits < ENOUGH_SPLITS:
+            trial.jackknife = _jackknife(evaluation.held_out, hit_rule)
+        if n_splits == 1:
+            others = (
+                _values(evaluate(learner.reseeded(step), data, split).held_out, hit_rule)
+                if learner.has_seed
+                else trial.scores
+                for step in _OTHER_SEEDS
+            )
+            trial.by_seed = pd.DataFrame([trial.scores, *others])
     except Exception as error:
         return Trial(error=f"{type(error).__name__}: {str(error).strip()}")
     return trial
@@ -51,6 +67,10 @@ def _totals(evaluation: Evaluation, hit_rule: HitRule) -> Trial:
     if held_out.data.target.classes:
         trial.per_class = held_out.per_class(intervals=False)
         trial.confusion = held_out.confusion()
+        labels = held_out.predictions.predicted
+        trial.labels = replace(
+            held_out, predictions=Predictions(labels, np.empty((len(labels), 0)))
+        )
         trial.roc = _roc(held_out) if held_out.predictions.probabilities.size else None
     return trial
 

@@ -56,14 +56,14 @@ def compare(
         roles["cohort"] = roles.get("cohort") or NONE
     prepared, exams = prepare_to_learn(data, target, given.values(), history, roles, n_jobs)
     warn(prepared.findings)
-    latest_cohort, splits, tested = None, None, prepared.y
+    latest_cohort, splits = None, None
     if prepared.cohort is not None:
         if n_splits is not None or test_size is not None:
             raise InputError(
                 "`cohort=` sets the one split; leave out `n_splits=` and `test_size=`."
             )
         latest_cohort, split = cohort_split(prepared.table[prepared.cohort], roles.get("latest"))
-        splits, tested = [split], prepared.y.iloc[split[1]]
+        splits = [split]
     baseline = [] if prepared.baseline is None else [prepared.baseline]
     with on_cluster(scheduler):
         comparison = compare_models(
@@ -89,7 +89,7 @@ def compare(
         target=prepared.target,
         n_rows=len(prepared.X),
         latest_cohort=latest_cohort,
-        class_sizes=tested.value_counts().to_dict() if prepared.target.classes else {},
+        codebook=prepared.codebook,
         hit_rule=_hit_rule(prepared, tolerance, cutoffs),
         uses=prepared.uses,
         findings=tuple(prepared.findings),

@@ -17,6 +17,7 @@ from edutree.study.plan import make_plan
 from edutree.study.settings import Settings
 from edutree.study.study import Study
 from edutree.study.training import make_study, train
+from edutree.wording import find_column
 
 FILES = ("model.edutree", "report.html", "metrics.json")
 
@@ -30,6 +31,7 @@ def fit(
     max_columns: int | None = None,
     outcome: Any = None,
     top: Top = "10%",
+    per: str | None = None,
     confidence: float = 0.9,
     tolerance: float | None = None,
     time_limit: float | None = None,
@@ -53,6 +55,8 @@ def fit(
         Choose this many columns, and report what that costs.
     outcome, top
         The list of students that the report judges and audits, as in `flag`.
+    per
+        A column, such as the course. Such a list is also judged within each of its groups.
     confidence
         The share of students whose interval, or set of plausible classes, should hold the truth.
     tolerance
@@ -76,6 +80,7 @@ def fit(
         latest=roles.get("latest"),
         outcome=outcome,
         top=top,
+        per=None if per is None else find_column(per, prepared.table.columns, "per"),
         confidence=confidence,
         tolerance=tolerance,
         time_limit=time_limit,
@@ -87,7 +92,9 @@ def fit(
     warn(prepared.findings)
     with on_cluster(scheduler):
         trained = train(plan)
-    return make_study(trained)
+    study = make_study(trained)
+    warn(study.findings[len(prepared.findings) :])
+    return study
 
 
 def write_fit(

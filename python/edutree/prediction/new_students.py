@@ -153,12 +153,14 @@ class NewStudents:
 
     @cached_property
     def predictions(self) -> Predictions:
-        return Predictions.of(self._estimator, self.X, self.study.target)
+        own = Predictions.of(self._estimator, self.X, self.study.target)
+        return self.study.uncertainty.adjusted(own, self.values)
 
     def predictions_for(self, values: Floats) -> Predictions:
         """What the model would say of students with other `values`."""
         X = values_frame([summary.column for summary in self.study.columns], values)
-        return Predictions.of(self._estimator, X, self.study.target)
+        own = Predictions.of(self._estimator, X, self.study.target)
+        return self.study.uncertainty.adjusted(own, values)
 
     def column(self, name: str, parameter: str) -> str:
         """The column that the user gave as `parameter`, by either of its names."""

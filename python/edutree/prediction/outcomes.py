@@ -13,7 +13,7 @@ from edutree.errors import InputError
 from edutree.evaluation.predictions import Predictions
 from edutree.evaluation.target import Target, find_class
 from edutree.prediction.summaries import Floats
-from edutree.prediction.uncertainty import Uncertainty
+from edutree.prediction.uncertainty import ScoreUncertainty, Uncertainty
 from edutree.wording import as_list, closest, listed, number
 
 # Whether the words mean low scores, and whether the mark itself counts.
@@ -56,9 +56,11 @@ class ScoreOutcome:
         return np.asarray((truth < self.cut) == self.low)
 
     def urgency(self, predictions: Predictions) -> Floats:
-        return -predictions.predicted if self.low else predictions.predicted
+        below = predictions.standardised(self.cut)
+        return below if self.low else -below
 
     def chance(self, predictions: Predictions, uncertainty: Uncertainty) -> Floats:
+        assert isinstance(uncertainty, ScoreUncertainty)
         below = uncertainty.chance_below(predictions, self.cut)
         return below if self.low else 1 - below
 

@@ -10,6 +10,7 @@ from edutree.checks.roles import Names
 from edutree.prediction.cautions import cautions_for
 from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents
+from edutree.prediction.uncertainty import ClassUncertainty, ScoreUncertainty
 from edutree.wording import as_list
 
 
@@ -54,7 +55,7 @@ def predict(
 
 def _scores(students: NewStudents) -> dict[str, Any]:
     study, predictions = students.study, students.predictions
-    assert study.target.scale
+    assert study.target.scale and isinstance(study.uncertainty, ScoreUncertainty)
     low, high = study.uncertainty.interval(predictions, study.target.scale)
     return {"prediction": predictions.predicted, "low": low, "high": high}
 
@@ -62,7 +63,8 @@ def _scores(students: NewStudents) -> dict[str, Any]:
 def _classes(students: NewStudents) -> dict[str, Any]:
     study, predictions = students.study, students.predictions
     classes = study.target.classes
-    sets = study.uncertainty.plausible(predictions)
+    assert isinstance(study.uncertainty, ClassUncertainty)
+    sets = study.uncertainty.plausible(predictions, students.values)
     # Few sets occur, so each is put in words once.
     keys = np.packbits(sets, axis=1)
     _, first, which = np.unique(

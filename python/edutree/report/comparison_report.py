@@ -13,7 +13,7 @@ from edutree.plots.style import COLOURS, HALF
 from edutree.report import comparison_verdict
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
 from edutree.report.score_table import shown
-from edutree.report.study_report import MEANINGS, MOST_CLASSES_DRAWN, data_section
+from edutree.report.study_report import MEANINGS, MOST_CLASSES_DRAWN, confusion_figure, data_section
 from edutree.study.comparison import ComparisonStudy
 from edutree.wording import counted
 
@@ -63,13 +63,16 @@ def _leads(compared: ComparisonStudy) -> Section:
             "Model": leads.index,
             f"Behind {comparison.best} by": [shown(score, lead) for lead in leads["lead"]],
             "p": ["under 0.001" if p < 0.001 else shown("p", p) for p in leads["p_value"]],
-            "More than noise": leads["more_than_noise"].tolist(),
+            "More than noise": leads["more_than_noise"]
+            .astype(object)
+            .mask(leads["too_small"], "too small to matter"),
         }
     )
     caption = (
         f"Gaps in {comparison_verdict.in_words(score)}. The models meet the same students, "
         "so a gap can be clear even where the intervals above overlap. p is how often luck alone "
-        "would give such a gap, allowing for the number of models; under 0.05 is more than noise."
+        "would give such a gap, allowing for the number of models; under 0.05 is more than noise. "
+        "A gap under half a point, or under 1% of an error, is too small to matter."
     )
     block = Table(table, caption=caption, formats=dict.fromkeys(table.columns[1:], "{}"))
     return Section("Is the lead more than noise?", [block] if len(leads) else [])
@@ -77,7 +80,7 @@ def _leads(compared: ComparisonStudy) -> Section:
 
 def _classes(compared: ComparisonStudy) -> Section:
     comparison, every = compared.comparison, compared.target.classes
-    classes = [label for label in every if compared.class_sizes.get(label, 0) >= SMALLEST_GROUP]
+    classes = [label for label in every if comparison.class_sizes[label] >= SMALLEST_GROUP]
     if not classes:
         return Section("", [])
     models = comparison.summary.index
@@ -93,8 +96,8 @@ def _classes(compared: ComparisonStudy) -> Section:
         wide = pd.DataFrame({name: each[name][rate] for name in models}).T.rename(columns=str)
         blocks.append(Table(wide.reset_index(names="Model", allow_duplicates=True), title))
     if len(every) <= MOST_CLASSES_DRAWN:
-        counts = comparison.confusion().reindex(classes)
-        figure = charts.confusion(counts, list(counts.columns), classes, SMALLEST_GROUP)
+        counts = comparison.confusion(), comparison.confusion_students()
+        figure = confusion_figure(*(table.reindex(classes) for table in counts))
         caption = "Summed over the splits, so a student may count more than once."
         blocks.append(Picture(figure, f"Confusion matrix of {comparison.best}", caption))
     return Section("Class by class", [*blocks, *_roc_curves(compared, classes)])
@@ -108,7 +111,7 @@ def _roc_curves(compared: ComparisonStudy, classes: list[Any]) -> list[Block]:
     curves = {name: comparison.roc(name) for name in models}
     if len(compared.target.classes) == 2:
         # The curves of two classes mirror each other, so the rarer one is enough.
-        classes = [min(classes, key=compared.class_sizes.__getitem__)]
+        classes = [min(classes, key=comparison.class_sizes.__getitem__)]
     pictures: list[Block] = []
     for label in classes[:_MOST_ROC_CLASSES]:
         lines = {name: (curve.index, curve[label]) for name, curve in curves.items()}

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from edutree.evaluation.compare import FORMULA
+from edutree.evaluation.comparison import Comparison
 from edutree.evaluation.metrics import TITLES
 from edutree.evaluation.models import PLAIN_BASELINE
 from edutree.report.score_table import shown
@@ -22,13 +23,15 @@ def summary(compared: ComparisonStudy) -> list[str]:
     clear = leads["more_than_noise"]
     if clear.any():
         lines.append(f"Its lead over {_names(leads.index[clear])} is more than noise.")
-    if not clear.all():
+    if (small := leads["too_small"]).any():
+        lines.append(f"Its lead over {_names(leads.index[small])} is too small to matter.")
+    if (unclear := ~clear & ~small).any():
         lines.append(
-            f"Its lead over {_names(leads.index[~clear])} could be chance, so on other students "
-            "the order may differ."
+            f"Its lead over {_names(leads.index[unclear])} could be chance, so with other students "
+            "or another seed the order may differ."
         )
     guess = PLAIN_BASELINE[compared.target.task]
-    if best == guess or not clear.get(guess, True):
+    if guess in comparison.summary.index and not _any_beats(comparison, guess):
         lines.append("No model has shown that it does better than the same guess for everyone.")
     if FORMULA in comparison.summary.index:
         lines.append(_against_formula(compared))
@@ -68,6 +71,13 @@ def in_words(score: str) -> str:
         return "share two or more grades off"
     title = TITLES[score]
     return title if title.isupper() else title[0].lower() + title[1:]
+
+
+def _any_beats(comparison: Comparison, guess: str) -> bool:
+    """Whether some model is clearly ahead of `guess`, in the main score or in its ranking."""
+    scores = comparison.summary.columns.intersection([comparison.score, "auc"])
+    leads = pd.concat(comparison.leads(score, of=guess) for score in scores)
+    return bool((leads["more_than_noise"] & (leads["lead"] < 0)).any())
 
 
 def _against_formula(compared: ComparisonStudy) -> str:

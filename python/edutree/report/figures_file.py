@@ -21,14 +21,17 @@ def figures(study: Study) -> dict[str, Any]:
         "model": study.model_name,
         "rows": assessment.n_rows,
         "held_out_rows": assessment.n_held_out,
+        "held_out_students": assessment.n_students,
         "latest_cohort": assessment.latest_cohort,
         "tolerance": assessment.tolerance,
         "confidence": study.uncertainty.level,
         **{name: _scores(table) for name, table in assessment.scores.items() if name != "model"},
         "importances": {summary.name: summary.importance for summary in study.columns},
         "per_class": _plain(tables["classes"], "index") if "classes" in tables else {},
-        "reach": _plain(tables["reach"], "records") if "reach" in tables else [],
-        "audit": _plain(tables["audit"], "records") if "audit" in tables else [],
+        **{
+            name: _plain(tables[name], "records") if name in tables else []
+            for name in ("reach", "lists", "audit")
+        },
         "findings": [finding._asdict() for finding in study.findings],
     }
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from edutree.evaluation.metrics import TITLES
-from edutree.report.verdict import RIVALS
+from edutree.report.verdict import BASELINES
 from edutree.study.study import Study
 from edutree.wording import number
 
@@ -16,7 +16,7 @@ _IN_UNITS = {"rmse", "mae"}
 def score_table(study: Study) -> pd.DataFrame:
     """A row for each score, as text."""
     assessment, scores = study.assessment, study.scores
-    names = {"baseline": "baseline", **RIVALS, "all_columns": "all columns"}
+    names = {"baseline": "baseline", **BASELINES, "all_columns": "all columns"}
     names["random_split"] = "random split"
     titles = dict(TITLES)
     if assessment.tolerance is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP
@@ -11,6 +12,7 @@ from edutree.evaluation.target import Target
 from edutree.plots import charts
 from edutree.plots.style import FULL, HALF
 from edutree.report import verdict
+from edutree.report.doubts import doubts
 from edutree.report.list_sections import audit_section, reach_section, with_interval
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, Tiles, render
 from edutree.report.score_table import score_table, shown
@@ -38,7 +40,13 @@ def study_report(study: Study, source: str = "") -> str:
         counted(study.assessment.n_rows, "row"),
         counted(len(study.columns), "predictor"),
     ]
-    sections = [
+    subtitle = " · ".join(filter(None, facts))
+    return render(f"Predicting {study.target.name}", subtitle, study_sections(study))
+
+
+def study_sections(study: Study) -> list[Section]:
+    """The summary, and then the details."""
+    return [
         _summary(study),
         reach_section(study),
         _scores(study),
@@ -47,12 +55,11 @@ def study_report(study: Study, source: str = "") -> str:
         _model(study),
         data_section(study.uses, study.findings, study.target),
     ]
-    return render(f"Predicting {study.target.name}", " · ".join(filter(None, facts)), sections)
 
 
 def _summary(study: Study) -> Section:
-    doubts = Bullets(verdict.doubts(study), "Where not to trust it", warning=True)
-    return Section("In short", [*verdict.summary(study), _tiles(study), doubts])
+    warnings = Bullets(doubts(study), "Where not to trust it", warning=True)
+    return Section("In short", [*verdict.summary(study), _tiles(study), warnings])
 
 
 def _tiles(study: Study) -> Tiles:
@@ -71,7 +78,7 @@ def _tiles(study: Study) -> Tiles:
         for name, value in study.scores["value"].items()
         if name in meanings
     ]
-    return Tiles([*tiles, (f"{assessment.n_held_out:,}", "students in the test")])
+    return Tiles([*tiles, (f"{assessment.n_students:,}", "students in the test")])
 
 
 def _scores(study: Study) -> Section:
@@ -88,8 +95,7 @@ def _class_details(study: Study) -> list[Block]:
     if "classes" in tables:
         blocks.append(_class_table(study))
     if "confusion" in tables and len(study.target.classes) <= MOST_CLASSES_DRAWN:
-        counts = tables["confusion"]
-        figure = charts.confusion(counts, list(counts.columns), list(counts.index), SMALLEST_GROUP)
+        figure = confusion_figure(tables["confusion"], tables["confusion_students"])
         blocks.append(Picture(figure, "Confusion matrix", "Right answers lie on the diagonal."))
     if "roc" in tables:
         figure = charts.curves(
@@ -109,6 +115,12 @@ def _class_details(study: Study) -> list[Block]:
         caption = "On the dotted line, a probability of 70% comes true seven times in ten."
         blocks.append(Picture(figure, "Calibration", caption))
     return [*blocks, *_close_cases(study)]
+
+
+def confusion_figure(counts: pd.DataFrame, students: pd.DataFrame) -> Figure:
+    """The `counts` of rows, but for cells that hold too few different `students`."""
+    shown = counts.where(students >= SMALLEST_GROUP, students)
+    return charts.confusion(shown, list(counts.columns), list(counts.index), SMALLEST_GROUP)
 
 
 def _lines(table: pd.DataFrame, x: str, y: str) -> dict[str, tuple[pd.Series, pd.Series]]:
@@ -133,8 +145,8 @@ def _close_cases(study: Study) -> list[Block]:
     review = study.assessment.tables.get("review", pd.DataFrame())
     items = [
         f"Each student gets a set of plausible classes, made to hold the real one for at least "
-        f"{study.uncertainty.level:.0%} of students. Where it holds more than one, the "
-        "prediction is marked for review, so that a person decides."
+        f"{study.uncertainty.level:.0%} of the students in each class. Where it holds more than "
+        "one, the prediction is marked for review, so that a person decides."
     ]
     for name, who in {"review": "were marked for review", "clear": "were clear cases"}.items():
         if name in review.index:
@@ -154,7 +166,7 @@ def _number_details(study: Study) -> list[Block]:
     names = {
         "model": "the model",
         "all_columns": "all columns",
-        **verdict.RIVALS,
+        **verdict.BASELINES,
         "baseline": "baseline",
     }
     rates = {

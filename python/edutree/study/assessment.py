@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from edutree.checks.privacy import are_enough
+from edutree.evaluation.metrics import mean_error
 from edutree.evaluation.step import HeldOut
-from edutree.prediction.outcomes import Outcome
-from edutree.prediction.ranking import ranked
-from edutree.prediction.uncertainty import Uncertainty
+from edutree.prediction.uncertainty import ClassUncertainty, Uncertainty
 from edutree.study import curves
 from edutree.study.audit import audit_groups, group_figures
+from edutree.study.list_scores import Cases, list_scores, reach
 from edutree.study.plan import Plan
 
 _MOST_CURVES = 8
@@ -24,12 +25,14 @@ class Assessment:
 
     `scores` has a frame of `value`, `low` and `high` for "model" and "baseline" and, where they
     apply, for "formula", "ridge", "last_exam", "all_columns" and "random_split".
-    `tables` has "calibration", "reach" and "audit" and, for classes, "classes", "confusion",
-    "roc" and "review"; one that would be empty is absent.
+    `tables` has "calibration", "reach", "lists", "audit" and "unseen"; for regression "errors";
+    and for classification "classes", "confusion", "confusion_students", "roc" and "review". One
+    that would be empty is absent. The `n_held_out` rows are those of `n_students`.
     """
 
     n_rows: int
     n_held_out: int
+    n_students: int
     latest_cohort: str | None
     tolerance: float | None
     top: str
@@ -38,28 +41,47 @@ class Assessment:
 
     @property
     def beats_guessing(self) -> bool:
-        """Whether the model is better than the baseline by more than chance."""
+        """Whether the model predicts or ranks better than the baseline, by more than chance."""
         model, plain = self.scores["model"], self.scores["baseline"]["value"]
         if "r2" in model.index:
-            return bool(model.at["r2", "low"] > 0)
-        ranks = model.at["auc", "low"] > 0.5 and model.at["log_loss", "value"] < plain["log_loss"]
-        return bool(ranks or model.at["accuracy", "low"] > plain["accuracy"])
+            ranks = "lists" in self.tables and self.tables["lists"].at[0, "auc_low"] > 0.5
+            return bool(ranks or model.at["r2", "low"] > 0)
+        return bool(model.at["auc", "low"] > 0.5 or model.at["accuracy", "low"] > plain["accuracy"])
 
 
 def assessment_tables(
     plan: Plan, held_out: HeldOut, uncertainty: Uncertainty
 ) -> dict[str, pd.DataFrame]:
-    """The frames of `Assessment.tables`."""
-    truth, predictions = held_out.truth, held_out.predictions
-    common = [o for o in plan.outcomes if are_enough(held_out.students[o.happened(truth)])]
-    reach = {o.label: curves.reach(o.happened(truth), o.urgency(predictions)) for o in common}
-    audit = {o.label: _audit(plan, held_out, uncertainty, o) for o in common}
-    tables = {"reach": _stacked(reach, "outcome"), "audit": _stacked(audit, "outcome")}
-    if plan.data.target.classes:
-        tables |= _class_tables(held_out) | {"review": _review(held_out, uncertainty)}
+    """The frames of `Assessment.tables`, from predictions that `uncertainty` has adjusted."""
+    tables = _list_tables(plan, held_out, uncertainty)
+    if isinstance(uncertainty, ClassUncertainty):
+        sets = uncertainty.usual_sets(held_out.predictions)
+        tables |= _class_tables(held_out) | {"review": _review(held_out, sets.sum(axis=1) > 1)}
     else:
-        tables["calibration"] = curves.calibration(truth, predictions.predicted, 20)
-    return {name: table for name, table in tables.items() if len(table)}
+        truth, predicted = held_out.truth, held_out.predictions.predicted
+        tables["calibration"] = curves.calibration(truth, predicted, 20, held_out.n_students)
+        low, high = uncertainty.interval(held_out.predictions, (-np.inf, np.inf))
+        errors = {
+            "mean_error": mean_error(predicted - truth, held_out.students),
+            "margin": np.quantile((high - low) / 2, [0.5, 0.05, 0.95], method="nearest"),
+        }
+        tables["errors"] = pd.DataFrame(errors, ["value", "low", "high"]).T
+    return tables
+
+
+def _list_tables(
+    plan: Plan, held_out: HeldOut, uncertainty: Uncertainty
+) -> dict[str, pd.DataFrame]:
+    top, per = plan.settings.top, plan.settings.per
+    groups = None if per is None else plan.data.table[per].iloc[held_out.rows]
+    every = {outcome.label: Cases.of(held_out, outcome, uncertainty) for outcome in plan.outcomes}
+    common = {name: c for name, c in every.items() if are_enough(c.students[c.happened])}
+    by_outcome = {
+        "reach": {name: reach(cases) for name, cases in common.items()},
+        "lists": {name: list_scores(cases, top, groups) for name, cases in common.items()},
+        "audit": {name: _audit(plan, held_out, cases) for name, cases in common.items()},
+    }
+    return {name: _stacked(parts, "outcome") for name, parts in by_outcome.items()}
 
 
 def _class_tables(held_out: HeldOut) -> dict[str, pd.DataFrame]:
@@ -73,18 +95,25 @@ def _class_tables(held_out: HeldOut) -> dict[str, pd.DataFrame]:
     sides = {
         names[c]: (truth == c, chances[:, c]) for c in drawn if shown[c] and counts[c] < len(truth)
     }
+    confusions = {
+        "confusion": held_out.confusion(),
+        "confusion_students": held_out.confusion_students(),
+    }
     return {
         "classes": held_out.per_class().set_axis(names)[shown],
-        "confusion": held_out.confusion().set_axis(names).set_axis(names, axis=1)[shown],
+        **{
+            name: counts.set_axis(names).set_axis(names, axis=1)[shown]
+            for name, counts in confusions.items()
+        },
         "roc": _stacked({name: curves.roc(*side) for name, side in sides.items()}, "class"),
         "calibration": _stacked(
-            {name: curves.calibration(*side, 10) for name, side in sides.items()}, "class"
+            {n: curves.calibration(*side, 10, held_out.n_students) for n, side in sides.items()},
+            "class",
         ),
     }
 
 
-def _review(held_out: HeldOut, uncertainty: Uncertainty) -> pd.DataFrame:
-    close = uncertainty.plausible(held_out.predictions).sum(axis=1) > 1
+def _review(held_out: HeldOut, close: NDArray[np.bool_]) -> pd.DataFrame:
     right = held_out.predictions.predicted == held_out.truth
     rows = {
         name: (cases.mean(), right[cases].mean())
@@ -94,26 +123,16 @@ def _review(held_out: HeldOut, uncertainty: Uncertainty) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=["share", "accuracy"])
 
 
-def _audit(
-    plan: Plan, held_out: HeldOut, uncertainty: Uncertainty, outcome: Outcome
-) -> pd.DataFrame:
-    data, predictions = plan.data, held_out.predictions
-    truth, students = held_out.truth, held_out.students
-    flagged = np.zeros(len(truth), dtype=bool)
-    flagged[ranked(outcome.urgency(predictions), plan.settings.top)[0]] = True
-    happened, chance = outcome.happened(truth), outcome.chance(predictions, uncertainty)
-    errors = predictions.predicted - truth if data.target.scale else None
+def _audit(plan: Plan, held_out: HeldOut, cases: Cases) -> pd.DataFrame:
+    data, listed = plan.data, cases.listed(plan.settings.top)
+    errors = held_out.predictions.predicted - held_out.truth if data.target.scale else None
     return pd.DataFrame(
         {"column": column, "group": group}
-        | group_figures(
-            happened[rows],
-            flagged[rows],
-            chance[rows],
-            None if errors is None else errors[rows],
-            students[rows],
-        )
+        | group_figures(cases.take(rows), listed[rows], None if errors is None else errors[rows])
         for column in data.audit
-        for group, rows in audit_groups(data.table[column].iloc[held_out.rows], students).items()
+        for group, rows in audit_groups(
+            data.table[column].iloc[held_out.rows], cases.students
+        ).items()
     )
 
 

@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from edutree.checks.privacy import are_enough
 from edutree.encoding import category_text
-from edutree.evaluation.bootstrap import Bootstrap, interval
-from edutree.evaluation.metrics import LEVEL, share_interval
+from edutree.evaluation.metrics import mean_error, share_of_students, with_bounds
 from edutree.prediction.summaries import Floats
+from edutree.study.list_scores import Cases
 from edutree.wording import number
-
-Mask = NDArray[np.bool_]
 
 _MOST_NUMBERED_GROUPS = 12
 
@@ -38,25 +36,20 @@ def audit_groups(values: pd.Series, students: NDArray[np.intp]) -> dict[str, NDA
     return groups
 
 
-def group_figures(
-    happened: Mask, flagged: Mask, chance: Floats, errors: Floats | None, students: NDArray[np.intp]
-) -> dict[str, Any]:
+def group_figures(cases: Cases, listed: Floats, errors: Floats | None) -> dict[str, Any]:
     """One group's rates, each with its interval in `_low` and `_high`.
 
     The miss rate is the share of those with the outcome who are not on the list. Calibration is
     the `expected` rate beside the `real` one and, for scores, the mean of predicted minus real.
     """
-    figures: dict[str, Any] = {"size": len(happened), "expected": float(chance.mean())}
-    shares = {"flag_rate": flagged, "miss_rate": ~flagged[happened], "real": happened}
-    for name, cases in shares.items():
-        shown = name != "miss_rate" or are_enough(students[happened])
-        rate = (cases.mean(), *share_interval(cases.sum(), len(cases))) if shown else [np.nan] * 3
-        figures |= _with_interval(name, *rate)
+    happened, students = cases.happened, cases.students
+    figures: dict[str, Any] = {"size": len(happened), "expected": float(cases.chance.mean())}
+    missed = np.nan, np.nan, np.nan
+    if are_enough(students[happened]):
+        missed = share_of_students(1 - listed[happened], students[happened])
+    figures |= with_bounds("flag_rate", *share_of_students(listed, students))
+    figures |= with_bounds("miss_rate", *missed)
+    figures |= with_bounds("real", *share_of_students(happened, students))
     if errors is not None:
-        bounds = interval(Bootstrap(len(errors)).mean(errors), LEVEL)
-        figures |= _with_interval("mean_error", errors.mean(), *bounds)
+        figures |= with_bounds("mean_error", *mean_error(errors, students))
     return figures
-
-
-def _with_interval(name: str, *values: float) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), map(float, values), strict=True))

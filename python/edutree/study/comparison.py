@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding
 from edutree.evaluation.comparison import Comparison
 from edutree.evaluation.target import Target
@@ -11,15 +12,14 @@ from edutree.evaluation.target import Target
 class ComparisonStudy:
     """The result of `jobs.compare`. It holds totals only, never a row.
 
-    `uses` says what became of each column, and `class_sizes` gives the rows of each class that
-    could be tested. `hit_rule` says in words what counts as a hit.
+    `uses` says what became of each column, and `hit_rule` says in words what counts as a hit.
     """
 
     comparison: Comparison
     target: Target
     n_rows: int
     latest_cohort: str | None
-    class_sizes: dict[object, int]
+    codebook: Codebook
     hit_rule: str | None
     uses: dict[str, str]
     findings: tuple[Finding, ...]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.encoding import CELLS_AT_ONCE
 from edutree.evaluation.predictions import Predictions
 from edutree.evaluation.target import Target
 from edutree.prediction.reasons import MOST_COLUMNS
@@ -18,7 +19,6 @@ from edutree.prediction.summaries import ColumnSummary
 
 # Standard errors by which the added error must exceed zero, and the least share that is worth it.
 _BEYOND_CHANCE, _LEAST_SHARE = 2.5, 0.01
-_CELLS_AT_ONCE = 2**22
 
 
 def added_errors(
@@ -30,12 +30,12 @@ def added_errors(
     """
     favour = getattr(estimator, "feature_importances_", None)
     names = X.columns if favour is None else X.columns[np.argsort(-favour)[:MOST_COLUMNS]]
-    usual = _errors(Predictions.of(estimator, X, target), truth)
-    step, added = max(1, _CELLS_AT_ONCE // X.size), []
+    usual = squared_errors(Predictions.of(estimator, X, target), truth)
+    step, added = max(1, CELLS_AT_ONCE // X.size), []
     for start in range(0, len(names), step):
         batch = names[start : start + step]
         predictions = Predictions.of(estimator, _shuffled_copies(X, batch), target)
-        errors = _errors(predictions, np.tile(truth, len(batch)))
+        errors = squared_errors(predictions, np.tile(truth, len(batch)))
         added.append(errors.reshape(len(batch), -1) - usual)
     return pd.DataFrame(np.vstack(added).T, columns=names)
 
@@ -63,7 +63,8 @@ def _shuffled_copies(X: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     return pd.concat([copies.drop(columns=names), pd.DataFrame(moved)], axis=1)[X.columns]
 
 
-def _errors(predictions: Predictions, truth: NDArray[Any]) -> NDArray[np.float64]:
+def squared_errors(predictions: Predictions, truth: NDArray[Any]) -> NDArray[np.float64]:
+    """For each row; of the probabilities (the Brier score), if there are any."""
     if not predictions.probabilities.size:
         return np.asarray((predictions.predicted - truth) ** 2)
     chances = predictions.probabilities

@@ -17,6 +17,7 @@ class Settings:
     latest: Any
     outcome: Any
     top: Top
+    per: str | None
     confidence: float
     tolerance: float | None
     time_limit: float | None

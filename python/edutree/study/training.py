@@ -1,23 +1,33 @@
 """Score a model on students that it has not seen, then fit it on all of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from edutree.evaluation.step import Evaluation, Fitted, HeldOut, evaluate
 from edutree.prediction.past import summarise_past
-from edutree.prediction.summaries import summarise
-from edutree.prediction.uncertainty import Uncertainty
+from edutree.prediction.summaries import ColumnSummary, summarise
 from edutree.runtime import progress_bar
 from edutree.study.assessment import Assessment, assessment_tables
+from edutree.study.calibrating import calibrate, unseen_scores
+from edutree.study.conformal import too_few_for
 from edutree.study.importance import added_errors, with_importances
 from edutree.study.plan import Plan
 from edutree.study.study import Study
+from edutree.study.unseen import Unseen, harmful, unseen_predictions
 
 # An eighth of the table within these bounds: fewer rows prove little, and more take too long.
-_ROWS_FOR_IMPORTANCE = (1_500, 5_000)
+_ROWS_TO_PROBE = (1_500, 5_000)
+
+
+@dataclass(frozen=True)
+class Probes:
+    """What each fold's model said with a column shuffled, or with a category made unknown."""
+
+    summaries: dict[str, ColumnSummary]
+    added_errors: list[pd.DataFrame] = field(default_factory=list)
+    unseen: list[dict[str, Unseen]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -27,37 +37,51 @@ class Trained:
     plan: Plan
     model: Fitted
     held_out: dict[str, HeldOut]
-    added_errors: list[pd.DataFrame]
+    probes: Probes
 
 
 def train(plan: Plan) -> Trained:
     """Run the plan's tests, and fit the model that will be used."""
     n_fits = 1 + sum(len(splits) for _, splits in plan.tests.values())
-    held_out, errors = {}, []
+    probes = Probes({s.name: s for s in summarise(plan.data.X, plan.settings.n_jobs)})
+    held_out = {}
     with progress_bar(plan.settings.verbose, n_fits) as advance:
-        for name in plan.tests:
-            held_out[name], added = _run_test(plan, name, advance)
-            errors += added
+        for name, (learner, splits) in plan.tests.items():
+            parts = []
+            # Each fold's model is let go at once, since it may be large.
+            for split in splits:
+                evaluation = evaluate(learner, plan.data, split)
+                parts.append(evaluation.held_out)
+                _probe(plan, name, evaluation, probes)
+                del evaluation
+                advance("testing on held-out students")
+            held_out[name] = HeldOut.joined(parts)
         model = plan.learner.fit(plan.data, slice(None))
         advance("fitted on all students")
-    return Trained(plan, model, held_out, errors)
+    return Trained(plan, model, held_out, probes)
 
 
 def make_study(trained: Trained) -> Study:
     """Boil the held-out predictions down to totals, and leave every row behind."""
-    plan, held_out = trained.plan, trained.held_out["model"]
-    data, settings, columns = plan.data, plan.settings, trained.model.columns
-    uncertainty = Uncertainty.of(held_out.truth, held_out.predictions, settings.confidence)
+    plan, probes, names = trained.plan, trained.probes, trained.model.columns or []
+    data, settings = plan.data, plan.settings
+    summaries = with_importances([probes.summaries[name] for name in names], probes.added_errors)
+    unseen = harmful(probes.unseen, names)
+    columns = [summary.column for summary in summaries]
+    uncertainty, tests = calibrate(trained.held_out, unseen, columns, settings)
+    held_out = tests["model"]
+    tables = assessment_tables(plan, held_out, uncertainty)
+    tables["unseen"] = unseen_scores(unseen, plan.hit_rule)
     assessment = Assessment(
         n_rows=len(data.X),
         n_held_out=len(held_out.rows),
+        n_students=held_out.n_students,
         latest_cohort=plan.latest_cohort,
         tolerance=plan.hit_rule.tolerance,
         top=str(settings.top),
-        scores={name: part.scores(plan.hit_rule) for name, part in trained.held_out.items()},
-        tables=assessment_tables(plan, held_out, uncertainty),
+        scores={name: part.scores(plan.hit_rule) for name, part in tests.items()},
+        tables={name: table for name, table in tables.items() if len(table)},
     )
-    summaries = with_importances(summarise(data.X[columns], settings.n_jobs), trained.added_errors)
     model = settings.model
     return Study(
         estimator=trained.model.estimator,
@@ -68,33 +92,23 @@ def make_study(trained: Trained) -> Study:
         past=summarise_past(data, summaries),
         uncertainty=uncertainty,
         assessment=assessment,
-        findings=tuple(data.findings),
         cleaning=data.cleaning,
         codebook=data.codebook,
-        uses=data.uses | dict.fromkeys(data.X.columns.difference(columns), "not chosen"),
+        findings=(*data.findings, *too_few_for(settings.confidence, held_out)),
+        uses=data.uses | dict.fromkeys(data.X.columns.difference(names), "not chosen"),
     )
 
 
-def _run_test(
-    plan: Plan, name: str, advance: Callable[[str], None]
-) -> tuple[HeldOut, list[pd.DataFrame]]:
-    """One test's predictions. Each fold's model is let go at once, since it may be large."""
-    learner, splits = plan.tests[name]
+def _probe(plan: Plan, test: str, evaluation: Evaluation, probes: Probes) -> None:
+    """Add to `probes` what one fold of a test shows, on a random sample of its rows."""
+    model, held_out, data = evaluation.model, evaluation.held_out, plan.data
+    n_rows = int(np.clip(len(data.X) // 8, *_ROWS_TO_PROBE)) // len(plan.tests[test][1])
+    generator = np.random.default_rng(plan.settings.seed)
+    sample = held_out.take(generator.permutation(len(held_out.rows))[:n_rows])
     # Columns are judged on a random split, whose model is most like the one fitted on all cohorts.
-    judges_columns = name == ("random_split" if "random_split" in plan.tests else "model")
-    n_rows = int(np.clip(len(plan.data.X) // 8, *_ROWS_FOR_IMPORTANCE)) // len(splits)
-    parts, errors = [], []
-    for split in splits:
-        evaluation = evaluate(learner, plan.data, split)
-        parts.append(evaluation.held_out)
-        if judges_columns:
-            errors.append(_added_errors(evaluation, n_rows, plan.settings.seed))
-        advance("testing on held-out students")
-    return HeldOut.joined(parts), errors
-
-
-def _added_errors(evaluation: Evaluation, n_rows: int, seed: int) -> pd.DataFrame:
-    model, data = evaluation.model, evaluation.held_out.data
-    rows = np.random.default_rng(seed).permutation(evaluation.held_out.rows)[:n_rows]
-    X = data.features(rows, model.columns)
-    return added_errors(model.estimator, X, data.truth[rows], data.target)
+    if test == ("random_split" if "random_split" in plan.tests else "model"):
+        X = data.features(sample.rows, model.columns)
+        probes.added_errors.append(added_errors(model.estimator, X, sample.truth, data.target))
+    if test == "model":
+        columns = [probes.summaries[name].column for name in model.columns or []]
+        probes.unseen.append(unseen_predictions(model, sample, columns))

@@ -11,6 +11,7 @@ from edutree.storage.kinds import Estimator, Kind
 from edutree.storage.migration import Record, from_version_1
 from edutree.storage.schemas.checks import Cleaning, Codebook, Finding
 from edutree.storage.schemas.encoding import Column
+from edutree.storage.schemas.forest import RandomForestRegressor
 from edutree.storage.schemas.prediction import PastStudents
 from edutree.storage.trial import missing_rows
 
@@ -40,20 +41,59 @@ def _rename_gaps(summary: Record) -> None:
     summary.rename(gaps="missing")
 
 
-class Uncertainty(Kind, at="edutree.prediction.uncertainty:Uncertainty"):
+class Calibration(Kind, at="edutree.evaluation.calibration:Calibration"):
+    floor: float
+    power: float
+    shifts: tuple[float, ...]
+    keeps_labels: bool
+
+
+class ClassUncertainty(Kind, at="edutree.prediction.uncertainty:ClassUncertainty"):
     level: float
-    margin: float
+    margins: tuple[float, ...]
+    least_total: float = 0.0
+    calibration: Calibration | None = None
+    unseen: "dict[int, ClassUncertainty]" = {}  # noqa: RUF012
+
+
+class ScoreUncertainty(Kind, at="edutree.prediction.uncertainty:ScoreUncertainty"):
+    level: float
+    knots: tuple[float, ...]
+    shifts: tuple[float, ...]
+    spreads: tuple[float, ...]
+    margins: tuple[float, ...]
     errors: tuple[float, ...]
+    spread_model: RandomForestRegressor | None = None
+    unseen: dict[int, float] = {}  # noqa: RUF012
+
+
+@from_version_1("Uncertainty")
+def _one_margin_for_all(record: Record) -> None:
+    record["margins"] = (record.pop("margin"),)
+    if record["errors"]:
+        record.kind = "ScoreUncertainty"
+        record.update(knots=(0.0,), shifts=(0.0,), spreads=(1.0,))
+    else:
+        record.kind = "ClassUncertainty"
+        record.drop("errors")
 
 
 class Assessment(Kind, at="edutree.study.assessment:Assessment"):
     n_rows: int
     n_held_out: int
+    n_students: int
     latest_cohort: str | None
     tolerance: float | None
     top: str
     scores: dict[str, pd.DataFrame]
     tables: dict[str, pd.DataFrame]
+
+
+@from_version_1("Assessment")
+def _each_row_is_a_student(assessment: Record) -> None:
+    assessment["n_students"], tables = assessment["n_held_out"], assessment["tables"]
+    if "confusion" in tables:
+        tables["confusion_students"] = tables["confusion"]
 
 
 class Study(Kind, at="edutree:Study"):
@@ -63,7 +103,7 @@ class Study(Kind, at="edutree:Study"):
     id_column: str | None
     columns: tuple[ColumnSummary, ...]
     past: PastStudents
-    uncertainty: Uncertainty
+    uncertainty: ClassUncertainty | ScoreUncertainty
     assessment: Assessment
     findings: tuple[Finding, ...]
     uses: dict[str, str]
