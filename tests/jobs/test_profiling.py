@@ -111,3 +111,20 @@ def test_thin_tables_still_get_a_report(table):
 def test_bad_input(students, change, options, message):
     with pytest.raises(InputError, match=message):
         jobs.profile(change(students), **options)
+
+
+def test_students_are_counted_and_not_their_rows(students):
+    rows = students.iloc[np.repeat([*range(40), 130, 131], 24)]
+    found = jobs.profile(rows.drop(columns="income"), groups=2)
+    assert (found.n_students, found.groups["students"].tolist()) == (42, [40])
+    assert set(found.traits["group"]) <= {1}
+
+
+def test_an_outcome_is_shown_by_group_and_shapes_none(students):
+    students["sex"] = np.resize([*"FM"], 200)
+    final = pd.Series(np.random.default_rng(0).normal(60, 9, 200)).mask(students.index < 5)
+    found = jobs.profile(students.assign(final=final, share=final / 100), "final")
+    pd.testing.assert_frame_equal(found.students, jobs.profile(students).students)
+    assert "sex" not in found.model.feature_names_in_
+    levels = found.outcomes["level"].astype(float).tolist()
+    assert levels == pytest.approx([final[:130].mean(), final[130:].mean()], abs=0.05)

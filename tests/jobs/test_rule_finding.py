@@ -81,3 +81,18 @@ def test_too_few_students(students):
     assert "No rule for result was found" in rules_report(jobs.rules(students.head(40), "result"))
     with pytest.raises(InputError, match="at least 30"):
         jobs.rules(students.head(20), "result")
+
+
+def test_matches_name_past_and_present_students_in_the_codebooks_words(students):
+    missed = students.pop('<i>"missed"')
+    students["mode"] = np.where(missed >= 6, 7, missed % 2 + 1)
+    students.loc[:99, "result"] = None
+    labels = pd.DataFrame(
+        [("mode", None, "Attends"), ("mode", 7, "rarely"), ("result", "fail", "resit")],
+        columns=["column", "value", "label"],
+    )
+    found = jobs.rules(students, "result", labels=labels)
+    assert found.rules["rule"][0] == "IF Attends = rarely THEN result is resit"
+    met = found.matches.query("rule == 1")
+    assert met["student_id"].tolist() == students["student_id"][missed >= 6].tolist()
+    assert met["real_outcome"].isna().sum() == (missed[:100] >= 6).sum()

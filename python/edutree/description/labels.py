@@ -13,27 +13,33 @@ from edutree.encoding import category_text
 _LABELLED = 0.9
 
 
-def labelled_table(table: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
-    """The table with labels for names and values. Two columns with one label stay apart."""
+def labelled_table(
+    table: pd.DataFrame, codebook: Codebook, like: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The table with labels for names and values. Two columns with one label stay apart.
+
+    Its numbers get labels where those of the table `like` do.
+    """
+    like = table if like is None else like
     repeats = Counter(map(codebook.name, table.columns))
     columns = {}
     for name, cells in table.items():
         label = codebook.name(name)
         label = f"{label} ({name})" if repeats[label] > 1 and label != name else label
-        columns[label] = labelled_cells(cells, codebook)
+        labels = codebook.values.get(name, {})
+        columns[label] = _labelled(cells, labels) if _fit(labels, like[name]) else cells
     return pd.DataFrame(columns, index=table.index, copy=False)
 
 
-def labelled_cells(cells: pd.Series, codebook: Codebook) -> pd.Series:
-    """A column with labels for its values. Numbers and ordered categories keep their order."""
-    if not (labels := codebook.values.get(str(cells.name))):
-        return cells
-    codes = as_categories(cells)
-    are_numbers = cells.dtype.kind in "iuf"
-    if are_numbers and codes.dropna().isin(list(labels)).mean() < _LABELLED:
-        return cells
-    in_order = map(category_text, pd.factorize(cells, sort=True)[1])
-    texts = {text: labels.get(text, text) for text in in_order}
-    ordered = are_numbers or getattr(cells.dtype, "ordered", False)
-    kind = pd.CategoricalDtype(list(dict.fromkeys(texts.values())), ordered)
-    return codes.astype(object).map(texts).astype(kind)
+def _fit(labels: dict[str, str], cells: pd.Series) -> bool:
+    if not labels or cells.dtype.kind not in "iuf":
+        return bool(labels)
+    return bool(as_categories(cells).dropna().isin(list(labels)).mean() >= _LABELLED)
+
+
+def _labelled(cells: pd.Series, labels: dict[str, str]) -> pd.Series:
+    """Numbers and ordered categories keep their order."""
+    texts = map(category_text, pd.factorize(cells, sort=True)[1])
+    in_order = list(dict.fromkeys(labels.get(text, text) for text in texts))
+    ordered = cells.dtype.kind in "iuf" or getattr(cells.dtype, "ordered", False)
+    return as_categories(cells, labels).cat.set_categories(in_order, ordered=ordered)

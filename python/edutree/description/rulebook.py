@@ -13,7 +13,7 @@ from edutree.checks.preparation import Prepared
 from edutree.checks.privacy import SMALLEST_GROUP, are_enough, count_students
 from edutree.description.labels import labelled_table
 from edutree.description.links import strongest_links
-from edutree.description.students import student_columns, with_students
+from edutree.description.matches import matches, rows_without_target
 from edutree.description.traits import group_traits
 from edutree.errors import InputError
 from edutree.evaluation.metrics import share_interval
@@ -49,11 +49,12 @@ class Rulebook:
 
     `rules` has a row for each rule: its text, `outcome`, the `students` who meet it, how many of
     those were `held_out`, and among these its `confidence`, from `low` to `high`, and the outcome's
-    `base_rate`. `matches` has the ID of each row that meets a rule, with the rule's number from 1,
-    and `audit` the make-up of each rule's students, as `Profile.traits` has it. `associations` has
-    the strongest links between the other columns. `accuracy` is the tree's on held-out students,
-    and `baseline` that of always guessing the commonest outcome. Every count is of different
-    students, not of rows. `columns` gives the table's name for each label that the tree uses.
+    `base_rate`. `matches` has the ID of each row that meets a rule, whether or not its outcome is
+    known, with the rule's number from 1. `audit` has the make-up of each rule's students, as
+    `Profile.traits` has it, and `associations` the strongest links between the other columns.
+    `accuracy` is the tree's on held-out students, and `baseline` that of always guessing the
+    commonest outcome. Every count is of different students, not of rows. `columns` gives the
+    table's name for each label that the tree uses.
     """
 
     target: Target
@@ -77,6 +78,7 @@ class Rulebook:
     def learn(
         cls,
         data: Prepared,
+        table: pd.DataFrame,
         *,
         max_rules: int,
         max_depth: int,
@@ -84,9 +86,14 @@ class Rulebook:
         seed: int,
         n_jobs: int | None,
     ) -> Self:
-        """Reduce the columns, grow the tree and choose the rules, all without the held-out rows."""
+        """Reduce the columns, grow the tree and choose the rules, all without the held-out rows.
+
+        `table` is the one that `data` was made from.
+        """
         latest_cohort, held_out = _held_out(data, latest, seed)
         columns = list(data.X.columns)
+        others = rows_without_target(table, data)
+        X_others = labelled_table(others[columns], data.codebook, like=data.X)
         data = _in_labels(data)
         X, y, students = data.X, np.asarray(data.y), data.students
         X_seen, y_seen = X[~held_out], y[~held_out]
@@ -99,15 +106,15 @@ class Rulebook:
         tree = _grow(reducer.transform(X_seen), y_seen, students[~held_out], max_depth, n_jobs)
         nodes = tree.apply(X).astype(np.intp)
         rules = _choose(_checked_rules(tree, nodes, data, held_out), max_rules, data.target)
-        # Rules count from 1, and 0 stands for meeting none.
-        numbers = pd.Index(rules["node"]).get_indexer(nodes) + 1
+        numbers = _rule_numbers(rules, nodes)
+        of_others = _rule_numbers(rules, tree.apply(X_others) if len(others) else [])
         audit = group_traits(
             labelled_table(data.table[data.audit], data.codebook), numbers, students
         )
         return cls(
             target=data.target,
             rules=rules[_COLUMNS],
-            matches=_matches(data, rules, numbers),
+            matches=matches(data, others, rules, np.append(numbers, of_others)),
             audit=audit[audit["group"] > 0],
             associations=strongest_links(X, y, held_out, students, n_jobs),
             reducer=reducer,
@@ -125,6 +132,11 @@ class Rulebook:
 
     def __repr__(self) -> str:
         return f"<Rulebook: {len(self.rules)} rules for {self.target.name!r}>"
+
+
+def _rule_numbers(rules: pd.DataFrame, nodes: Any) -> NDArray[np.intp]:
+    """For each of the tree's `nodes`, its rule from 1, or 0 if it has none."""
+    return np.asarray(pd.Index(rules["node"]).get_indexer(nodes) + 1, dtype=np.intp)
 
 
 def _held_out(data: Prepared, latest: Any, seed: int) -> tuple[str | None, Mask]:
@@ -231,17 +243,3 @@ def _choose(rules: pd.DataFrame, max_rules: int, target: Target) -> pd.DataFrame
         [target.classes.index(label) for label in chosen["outcome"]], kind="stable"
     )
     return chosen.iloc[by_outcome].reset_index(drop=True)
-
-
-def _matches(data: Prepared, rules: pd.DataFrame, numbers: NDArray[np.intp]) -> pd.DataFrame:
-    """The rows that meet a rule, rule by rule, with what the rule says and what happened."""
-    rows = np.argsort(numbers, kind="stable")[np.count_nonzero(numbers == 0) :]
-    met = rules.iloc[numbers[rows] - 1]
-    results = {
-        "rule": numbers[rows],
-        "conditions": met["conditions"].array,
-        "outcome": met["outcome"].array,
-        "real_outcome": np.asarray(data.y)[rows],
-    }
-    who = student_columns(data.table, data.uses, data.rows)
-    return with_students(who.iloc[rows], pd.DataFrame(results))

@@ -9,6 +9,7 @@ from edutree.checks.findings import Finding
 from edutree.checks.preparation import Prepared, prepare
 from edutree.checks.privacy import SMALLEST_GROUP, count_students
 from edutree.checks.roles import Roles
+from edutree.checks.table import named_frame
 from edutree.description.rulebook import Rulebook
 from edutree.errors import InputError
 from edutree.evaluation.target import make_target
@@ -49,7 +50,8 @@ def rules(
     """
     check_whole("max_rules", max_rules, 1)
     check_whole("max_conditions", max_conditions, 1)
-    prepared = prepare(data, target, n_jobs=n_jobs, **roles)
+    table = named_frame(data)
+    prepared = prepare(table, target, n_jobs=n_jobs, **roles)
     if (n_students := count_students(prepared.students)) < _FEWEST_STUDENTS:
         raise InputError(
             f"{target!r} is known for only {counted(n_students, 'student')}; rules need at least "
@@ -57,6 +59,7 @@ def rules(
         )
     return Rulebook.learn(
         _in_bands(prepared) if prepared.target.task == "regression" else prepared,
+        table,
         max_rules=max_rules,
         max_depth=max_conditions,
         latest=roles.get("latest"),

@@ -98,8 +98,8 @@ def _rules(book: Rulebook) -> list[Block]:
         }
     )
     caption = (
-        "“Students” counts everybody who meets the rule, and matches.csv says who they are; no "
-        "row meets two. “Right for” is the "
+        "“Students” counts all with a known outcome who meet the rule. matches.csv names them, "
+        "and those whose outcome is still open; no row meets two. “Right for” is the "
         "confidence: the share with that outcome among those of them who were held out, and so "
         "played no part in finding the rule. Its range is a 95% interval. The base rate is that "
         "share among all held-out students."
