@@ -18,7 +18,8 @@ mod ranges;
 mod runtime;
 mod writing;
 
-#[pymodule]
+// Reading baskets borrows list items, and arrays are read in place, which only the GIL keeps safe.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     apriori::register(module)?;

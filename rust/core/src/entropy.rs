@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use crate::{Result, Stop, ensure};
@@ -132,13 +133,15 @@ fn ranges(x: &[i64], width: usize) -> Vec<(i64, usize)> {
     let merge = |a: Vec<(i64, i64)>, b: Vec<(i64, i64)>| {
         a.iter().zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))).collect()
     };
-    let chunks = x.par_chunks(CHUNK.next_multiple_of(width)).map(|x| extremes(x, width));
+    let chunks = x
+        .par_chunks(CHUNK.next_multiple_of(width))
+        .map(|x| dispatch!(Level::new(), simd => extremes(simd, x, width)));
     let extremes = chunks.reduce_with(merge).unwrap_or_default().into_iter();
     extremes.map(|(low, high)| (low, (high.abs_diff(low) as usize).saturating_add(1))).collect()
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn extremes(x: &[i64], width: usize) -> Vec<(i64, i64)> {
+#[simd]
+fn extremes<S: Simd>(_simd: S, x: &[i64], width: usize) -> Vec<(i64, i64)> {
     // Several rows at a time fill the vector registers however narrow a row is.
     let run = 256usize.next_multiple_of(width);
     let (mut lows, mut highs) = (vec![i64::MAX; run], vec![i64::MIN; run]);

@@ -1,11 +1,12 @@
 //! A table of numbers as NumPy holds it.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use crate::{Result, ensure, transposed};
 
-/// A matrix of numbers in either memory order, with NaN for gaps.
+/// A matrix of numbers in either memory order, with NaN for missing values.
 #[derive(Clone, Copy)]
 pub struct Matrix<'a, T> {
     pub(crate) values: &'a [T],
@@ -67,11 +68,12 @@ impl Matrix<'_, f32> {
 impl Matrix<'_, f64> {
     /// Whether any number would be infinite in single precision.
     pub fn any_huge(&self, parallel: bool) -> bool {
-        if parallel { self.values.par_chunks(1 << 15).any(any_huge) } else { any_huge(self.values) }
+        let search = |values| dispatch!(Level::new(), simd => any_huge(simd, values));
+        if parallel { self.values.par_chunks(1 << 15).any(search) } else { search(self.values) }
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn any_huge(values: &[f64]) -> bool {
+#[simd]
+fn any_huge<S: Simd>(_simd: S, values: &[f64]) -> bool {
     values.iter().fold(false, |found, value| found | (value.abs() > f64::from(f32::MAX)))
 }

@@ -123,7 +123,7 @@ fn roundest(low: f64, high: f64) -> f64 {
     steps.map(rounded).find(|&cut| low < cut && cut <= high).unwrap_or(high)
 }
 
-/// How one column's values become codes. The last code is the gap.
+/// How one column's values become codes. The last code is for a missing value.
 pub struct Coder<'a> {
     /// A value equal to a cut is in the range above it. A column of categories has `None`.
     pub cuts: Option<&'a [f64]>,

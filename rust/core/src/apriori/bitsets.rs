@@ -1,6 +1,7 @@
 //! Vertical bitsets: for each item, the baskets that hold it.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
 /// Words in one vector register. Every bitset is a whole number of these blocks.
 const LANES: usize = 4;
@@ -41,18 +42,18 @@ impl Bitsets {
     pub fn restrict(&self, columns: &[u32], cover: &[u64], n_baskets: usize) -> Self {
         let names = columns.iter().map(|&column| self.names[column as usize]).collect();
         let mut restricted = Self::zeros(names, n_baskets);
-        pack(self, columns, cover, &mut restricted);
+        dispatch!(Level::new(), simd => pack(simd, self, columns, cover, &mut restricted));
         restricted
     }
 }
 
-#[multiversion(targets("x86_64+avx2+popcnt"))]
 pub fn count_ones(words: &[u64]) -> u32 {
-    words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>() as u32
+    dispatch!(Level::new(), _ => words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>())
+        as u32
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-pub fn intersect(left: &[u64], right: &[u64], out: &mut [u64]) {
+#[simd]
+pub fn intersect<S: Simd>(_simd: S, left: &[u64], right: &[u64], out: &mut [u64]) {
     let pairs = left.as_chunks::<LANES>().0.iter().zip(right.as_chunks::<LANES>().0);
     for (out, (left, right)) in out.as_chunks_mut::<LANES>().0.iter_mut().zip(pairs) {
         *out = std::array::from_fn(|lane| left[lane] & right[lane]);
@@ -60,8 +61,14 @@ pub fn intersect(left: &[u64], right: &[u64], out: &mut [u64]) {
 }
 
 /// For each of `columns`, how many baskets of `cover` hold it.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
-pub fn count_within(bitsets: &Bitsets, cover: &[u64], columns: &[u32], counts: &mut Vec<u32>) {
+#[simd]
+pub fn count_within<S: Simd>(
+    _simd: S,
+    bitsets: &Bitsets,
+    cover: &[u64],
+    columns: &[u32],
+    counts: &mut Vec<u32>,
+) {
     #[inline(always)]
     fn ones(left: &[u64], right: &[u64]) -> u32 {
         left.iter().zip(right).map(|(a, b)| u64::from((a & b).count_ones())).sum::<u64>() as u32
@@ -81,8 +88,8 @@ pub fn count_within(bitsets: &Bitsets, cover: &[u64], columns: &[u32], counts: &
 
 /// Moves the bits under `cover` to the front of each column. This is `pext` in six shifts whose
 /// masks all columns share; the instruction itself is slow or absent on many processors.
-#[multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
-fn pack(source: &Bitsets, columns: &[u32], cover: &[u64], out: &mut Bitsets) {
+#[simd]
+fn pack<S: Simd>(_simd: S, source: &Bitsets, columns: &[u32], cover: &[u64], out: &mut Bitsets) {
     let cover = cover.as_chunks::<LANES>().0;
     let mut plans = Vec::with_capacity(cover.len());
     for mask in cover {

@@ -7,6 +7,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::Limits;
@@ -77,17 +79,17 @@ struct Covers<'a> {
 }
 
 impl Covers<'_> {
-    fn move_to(&mut self, path: &[u32]) {
+    fn move_to<S: Simd>(&mut self, simd: S, path: &[u32]) {
         let shared = self.path.iter().zip(path).take_while(|(old, new)| old == new).count();
         self.path.truncate(shared);
-        path[shared..].iter().for_each(|&column| self.descend(column));
+        path[shared..].iter().for_each(|&column| self.descend(simd, column));
     }
 
-    fn descend(&mut self, column: u32) {
+    fn descend<S: Simd>(&mut self, simd: S, column: u32) {
         let (width, bits) = (self.bitsets.width, self.bitsets.column(column));
         let (before, own) = self.words.split_at_mut(self.path.len() * width);
         match before.rchunks_exact(width).next() {
-            Some(parent) => intersect(parent, bits, &mut own[..width]),
+            Some(parent) => intersect(simd, parent, bits, &mut own[..width]),
             None => own[..width].copy_from_slice(bits),
         }
         self.path.push(column);
@@ -141,7 +143,8 @@ impl<'a> Search<'a> {
         let (mut level, mut found) = (vec![first], Vec::new());
         while !level.is_empty() {
             let tasks: Vec<_> = level.iter().flat_map(|part| part.tasks(bitsets.width)).collect();
-            let join = |(part, extensions)| self.join(bitsets, part, extensions);
+            let cpu = fearless_simd::Level::new();
+            let join = |(part, run)| dispatch!(cpu, simd => self.join(simd, bitsets, part, run));
             let results: Vec<_> = match tasks.len() {
                 0 | 1 => tasks.into_iter().map(join).collect::<Result<_>>()?,
                 _ => tasks.into_par_iter().with_max_len(1).map(join).collect::<Result<_>>()?,
@@ -157,8 +160,10 @@ impl<'a> Search<'a> {
 
     /// Joins each of these extensions with the later ones of its family, and counts the
     /// candidates. Returns the next level, and what was found on bitsets of their own.
-    fn join(
+    #[simd]
+    fn join<S: Simd>(
         &self,
+        simd: S,
         bitsets: &Bitsets,
         level: &Level,
         extensions: Range<usize>,
@@ -190,8 +195,8 @@ impl<'a> Search<'a> {
                 append(&mut family.perfect, level.batch.perfect(parent));
                 let siblings = &level.columns[extension + 1..family_end];
                 if !siblings.is_empty() {
-                    covers.move_to(&path);
-                    count_within(bitsets, covers.current(), siblings, &mut counts);
+                    covers.move_to(simd, &path);
+                    count_within(simd, bitsets, covers.current(), siblings, &mut counts);
                     for (&sibling, &count) in siblings.iter().zip(&counts) {
                         self.admit(&mut family, bitsets.names[sibling as usize], sibling, count);
                     }

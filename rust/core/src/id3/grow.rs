@@ -14,7 +14,7 @@ use crate::{Result, Stop, ensure};
 const PARALLEL_CELLS: usize = 50_000;
 
 /// What became of a node: its class weights, and its split with the rows of each branch.
-type Outcome<'a> = (Vec<f64>, Option<(Split, Vec<Rows<'a>>)>);
+type Visited<'a> = (Vec<f64>, Option<(Split, Vec<Rows<'a>>)>);
 
 /// A node's own copy of its rows, so that every pass reads memory in order.
 struct Rows<'a> {
@@ -38,7 +38,7 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
     while !frontier.is_empty() {
         let may_split = depth < settings.max_depth;
         tree.n_rows.extend(frontier.iter().map(|rows| rows.labels.len() as u32));
-        let outcomes: Vec<_> = (std::mem::take(&mut frontier).into_par_iter())
+        let visited: Vec<_> = (std::mem::take(&mut frontier).into_par_iter())
             .map_init(
                 || Splitter::new(table, settings),
                 |splitter, rows| {
@@ -46,11 +46,11 @@ pub fn grow(table: &Table, settings: &Settings, stop: &Stop) -> Result<Grown> {
                 },
             )
             .collect::<Result<_>>()?;
-        for (class_weights, outcome) in outcomes {
+        for (class_weights, chosen) in visited {
             tree.class_weights.extend(class_weights);
-            tree.columns.push(outcome.as_ref().map_or(NONE, |(split, _)| split.column as i32));
-            tree.cuts.push(outcome.as_ref().map_or(NONE, |(split, _)| split.cut));
-            if let Some((split, branches)) = outcome {
+            tree.columns.push(chosen.as_ref().map_or(NONE, |(split, _)| split.column as i32));
+            tree.cuts.push(chosen.as_ref().map_or(NONE, |(split, _)| split.cut));
+            if let Some((split, branches)) = chosen {
                 tree.edge_keys.extend(split.edges.iter().map(|edge| edge.0));
                 tree.edge_children
                     .extend(split.edges.iter().map(|edge| n_nodes + u32::from(edge.1)));
@@ -77,7 +77,7 @@ fn visit(
     splitter: &mut Splitter,
     Rows { codes, labels, weights }: &Rows,
     may_split: bool,
-) -> Outcome<'static> {
+) -> Visited<'static> {
     let mut class_weights = vec![0.0; table.n_classes];
     for (row, &label) in labels.iter().enumerate() {
         class_weights[label as usize] += weights.get(row).unwrap_or(&1.0);
@@ -98,11 +98,11 @@ fn visit(
             .flatten_iter()
             .collect()
     };
-    let outcome = choose(splits, settings.criterion).map(|split| {
+    let chosen = choose(splits, settings.criterion).map(|split| {
         let branches = partition(&node, &split, table.n_codes[split.column]);
         (split, branches)
     });
-    (class_weights, outcome)
+    (class_weights, chosen)
 }
 
 /// The best split; of equals, that on the first column.

@@ -14,7 +14,7 @@ use crate::{Result, ensure};
 pub struct Table<'a> {
     /// One column after another.
     pub codes: &'a [u16],
-    /// How many codes each column has. The last code of an ordered column is its gap.
+    /// How many codes each column has. The last code of an ordered column is for missing values.
     pub n_codes: &'a [u32],
     pub ordered: &'a [bool],
     pub labels: &'a [u32],

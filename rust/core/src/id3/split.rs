@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::tree::{ABOVE_CUT, GAP, NONE, UP_TO_CUT};
+use super::tree::{ABOVE_CUT, MISSING, NONE, UP_TO_CUT};
 use super::{Criterion, Settings, Table};
 use crate::entropy::x_log_x;
 
@@ -193,22 +193,24 @@ impl<'a> Splitter<'a> {
         2.0 * (n_branches - FREE_BRANCHES) as f64 * by_chance * total / node.labels.len() as f64
     }
 
-    /// The best cut of an ordered column. Gaps have a branch, or if too few join the larger side.
+    /// The best cut of an ordered column. Missing values have a branch of their own or, if they are
+    /// too few, join the larger side.
     fn cut(&self, node: &Node, column: usize, spare: &mut [f64]) -> Option<Split> {
-        let (least, gap_code) =
+        let (least, missing_code) =
             (self.settings.min_leaf_rows, self.table.n_codes[column] as u16 - 1);
-        let (known, gaps) = (self.present.strip_suffix(&[gap_code]), self.tally(gap_code));
+        let (known, missing) =
+            (self.present.strip_suffix(&[missing_code]), self.tally(missing_code));
         let known = known.unwrap_or(&self.present);
-        let (low, high) = spare.split_at_mut(gaps.len());
+        let (low, high) = spare.split_at_mut(missing.len());
         known.iter().for_each(|&code| add(high, self.tally(code)));
-        let gaps_stand_alone = n_rows(gaps) >= least;
+        let missing_stand_alone = n_rows(missing) >= least;
 
         let (mut best, mut candidates) = (None::<(f64, usize)>, 0u32);
         for (nth, &code) in known.iter().enumerate() {
             add(low, self.tally(code));
             high.iter_mut().zip(self.tally(code)).for_each(|(rest, moved)| *rest -= moved);
-            // After the last code, the cut tells gaps from values.
-            let enough_above = n_rows(high) >= least || (n_rows(high) == 0 && gaps_stand_alone);
+            // After the last code, the cut tells missing values from known ones.
+            let enough_above = n_rows(high) >= least || (n_rows(high) == 0 && missing_stand_alone);
             if n_rows(low) >= least && enough_above {
                 candidates += 1;
                 let impurity = self.impurity(classes(low)) + self.impurity(classes(high));
@@ -225,20 +227,21 @@ impl<'a> Splitter<'a> {
         }
         let mut edges = vec![(UP_TO_CUT, 0)];
         edges.extend(above.first().map(|_| (ABOVE_CUT, 1)));
-        if gaps_stand_alone {
-            edges.push((GAP, edges.len() as u16));
-        } else if n_rows(gaps) > 0 {
+        if missing_stand_alone {
+            edges.push((MISSING, edges.len() as u16));
+        } else if n_rows(missing) > 0 {
             let joins_high = n_rows(high) > n_rows(low);
-            add(if joins_high { high } else { low }, gaps);
-            edges.push((GAP, u16::from(joins_high)));
+            add(if joins_high { high } else { low }, missing);
+            edges.push((MISSING, u16::from(joins_high)));
         }
         // Picking the best of several cuts costs the bits that name it (Quinlan, 1996).
         let penalty = self.settings.pruning.map_or(0.0, |_| f64::from(candidates).log2());
-        let branches = [&*low, &*high].into_iter().chain(gaps_stand_alone.then_some(gaps));
+        let branches = [&*low, &*high].into_iter().chain(missing_stand_alone.then_some(missing));
         let (gain, spread) = self.score(node, branches, penalty)?;
         let last = i32::from(below[below.len() - 1]);
-        let cut =
-            above.first().map_or(i32::from(gap_code) - 1, |&next| (last + i32::from(next) - 1) / 2);
+        let cut = above
+            .first()
+            .map_or(i32::from(missing_code) - 1, |&next| (last + i32::from(next) - 1) / 2);
         Some(Split { column, cut, edges, gain, spread })
     }
 }

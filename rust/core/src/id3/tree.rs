@@ -11,7 +11,7 @@ pub const NONE: i32 = -1;
 /// The keys of the branches at a cut.
 pub const UP_TO_CUT: u16 = 0;
 pub const ABOVE_CUT: u16 = 1;
-pub const GAP: u16 = 2;
+pub const MISSING: u16 = 2;
 /// Rows that go down the tree together.
 const BLOCK: usize = 256;
 
@@ -44,7 +44,7 @@ pub fn key(code: u16, cut: i32, n_codes: u32) -> u16 {
     if cut == NONE {
         code
     } else if u32::from(code) + 1 >= n_codes {
-        GAP
+        MISSING
     } else if i32::from(code) > cut {
         ABOVE_CUT
     } else {
@@ -75,7 +75,7 @@ impl Tree<'_> {
             let key = match (usize::try_from(self.cuts[node]), coder.cuts) {
                 (Ok(cut), Some(cuts)) => {
                     let above = cuts.get(cut).is_some_and(|&cut| value >= cut);
-                    u16::from(above) * ABOVE_CUT + u16::from(value.is_nan()) * GAP
+                    u16::from(above) * ABOVE_CUT + u16::from(value.is_nan()) * MISSING
                 }
                 _ => coder.code(value),
             };

@@ -7,8 +7,8 @@ impl Number for f64 {}
 /// The squared distance, added left to right so that ties fall as in the textbook version.
 #[inline(always)]
 pub fn exact_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
-    let gaps = row.iter().zip(point).map(|(&value, centre)| value.into() - centre);
-    gaps.map(|gap| gap * gap).sum()
+    let differences = row.iter().zip(point).map(|(&value, centre)| value.into() - centre);
+    differences.map(|difference| difference * difference).sum()
 }
 
 /// The same but for rounding, added in vector lanes.
@@ -18,8 +18,8 @@ pub fn rough_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
     let mut lanes = [0.0; 4];
     for (block, centre) in blocks.iter().zip(centres) {
         for lane in 0..4 {
-            let gap = block[lane].into() - centre[lane];
-            lanes[lane] += gap * gap;
+            let difference = block[lane].into() - centre[lane];
+            lanes[lane] += difference * difference;
         }
     }
     (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + exact_square(rest, centres_rest)

@@ -3,7 +3,8 @@
 //! A row keeps bounds on its distances, and is measured again only when they no longer prove its
 //! group (Hamerly, 2010).
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::distance::{Centres, add_row, column_sums, divided, rough_square};
@@ -94,7 +95,7 @@ fn random_centres(points: &Points, k: usize, draws: &mut Draws, stop: &Stop) -> 
         };
         let tried = (0..trials).map(|_| {
             let row = points.row(row_at(odds, draws.uniform() * total));
-            (row, costs_with(points, &costs, row))
+            (row, dispatch!(Level::new(), simd => costs_with(simd, points, &costs, row)))
         });
         let Some((row, least)) = tried.min_by(|a, b| a.1.1.total_cmp(&b.1.1)) else { break };
         centres.extend_from_slice(row);
@@ -113,8 +114,13 @@ fn row_at(odds: &[f64], mut point: f64) -> usize {
 }
 
 /// Each row's weighted squared distance once `centre` joins, and their sum.
-#[multiversion(targets("x86_64+avx2"))]
-fn costs_with(points: &Points, costs: &[f64], centre: &[f64]) -> (Vec<f64>, f64) {
+#[simd]
+fn costs_with<S: Simd>(
+    _simd: S,
+    points: &Points,
+    costs: &[f64],
+    centre: &[f64],
+) -> (Vec<f64>, f64) {
     let (mut costs, mut total) = (costs.to_vec(), 0.0);
     let rows = points.rows.chunks_exact(points.width).zip(points.weights);
     for (cost, (row, weight)) in costs.iter_mut().zip(rows) {
@@ -185,14 +191,16 @@ fn assign(points: &Points, centres: &[f64], moves: &[f64], bounds: &mut [Bounds]
     let chunks = points.rows.par_chunks(CHUNK * width).zip(points.weights.par_chunks(CHUNK));
     let parts: Vec<_> = (chunks.zip(bounds.par_chunks_mut(CHUNK)))
         .map(|((rows, weights), bounds)| {
-            assign_chunk(&Points { rows, width, weights }, centres, moves, bounds)
+            let chunk = Points { rows, width, weights };
+            dispatch!(Level::new(), simd => assign_chunk(simd, &chunk, centres, moves, bounds))
         })
         .collect();
     column_sums(parts.iter().map(Vec::as_slice), moves.len() * (width + 1))
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn assign_chunk(
+#[simd]
+fn assign_chunk<S: Simd>(
+    _simd: S,
     points: &Points,
     centres: &Centres,
     moves: &[f64],

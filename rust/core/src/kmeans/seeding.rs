@@ -1,6 +1,7 @@
 //! The published choice of first centres for K-means.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::distance::{Number, add_row, column_sums, divided, exact_square, rough_square};
@@ -31,7 +32,7 @@ pub fn seed_centroids<T: Number>(
     let rows = Rows::survey(x, width);
     ensure!(
         rows.chunks.iter().all(|chunk| chunk.finite),
-        "X holds a gap, an infinity or a number too large to square; fill or drop those rows."
+        "X holds a missing value, an infinity or a number too large to square; fill or drop those rows."
     );
     let sums: Vec<_> = rows.chunks.iter().flat_map(|chunk| &chunk.sums).copied().collect();
     let mean = divided(column_sums(sums.chunks_exact(width), width), x.len() / width);
@@ -44,7 +45,7 @@ pub fn seed_centroids<T: Number>(
             n => divided(column_sums(chosen.iter().copied(), width), n),
         };
         let sign = if chosen.is_empty() { -1.0 } else { 1.0 };
-        match (Contest { rows: &rows, origin, sign, chosen }).winner() {
+        match (Search { rows: &rows, origin, sign, chosen }).best_row() {
             Some(number) => centres.push(number),
             None => break,
         }
@@ -64,7 +65,10 @@ impl<'a, T: Number> Rows<'a, T> {
     fn survey(x: &'a [T], width: usize) -> Self {
         let sample = x.chunks_exact(width).step_by(x.len() / width / PIVOT_ROWS + 1);
         let pivot = divided(column_sums(sample.clone(), width), sample.len());
-        let chunks = x.par_chunks(CHUNK * width).map(|x| survey_chunk(x, &pivot)).collect();
+        let chunks = x
+            .par_chunks(CHUNK * width)
+            .map(|x| dispatch!(Level::new(), simd => survey_chunk(simd, x, &pivot)))
+            .collect();
         Self { x, pivot, chunks }
     }
 
@@ -82,8 +86,8 @@ struct Chunk {
     finite: bool,
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn survey_chunk<T: Number>(x: &[T], pivot: &[f64]) -> Chunk {
+#[simd]
+fn survey_chunk<S: Simd, T: Number>(_simd: S, x: &[T], pivot: &[f64]) -> Chunk {
     let (mut sums, mut squares) = (vec![0.0; pivot.len()], vec![0.0; x.len() / pivot.len()]);
     let (mut least, mut most, mut extremes, mut finite) = (f64::INFINITY, 0.0, [0, 0], true);
     for (number, (row, square)) in x.chunks_exact(pivot.len()).zip(&mut squares).enumerate() {
@@ -101,7 +105,7 @@ fn survey_chunk<T: Number>(x: &[T], pivot: &[f64]) -> Chunk {
     Chunk { sums, squares, extremes, finite }
 }
 
-/// A row's squared distance times the contest's sign, and its number.
+/// A row's squared distance times the search's sign, and its number.
 type Entry = (f64, usize);
 const NO_ENTRY: Entry = (f64::NEG_INFINITY, usize::MAX);
 
@@ -110,22 +114,22 @@ fn better(a: Entry, b: Entry) -> Entry {
 }
 
 /// The search for the row farthest from `origin`, or with a `sign` of -1 the nearest.
-struct Contest<'a, T> {
+struct Search<'a, T> {
     rows: &'a Rows<'a, T>,
     origin: Vec<f64>,
     sign: f64,
     chosen: Vec<&'a [T]>,
 }
 
-impl<T: Number> Contest<'_, T> {
-    fn winner(&self) -> Option<usize> {
+impl<T: Number> Search<'_, T> {
+    fn best_row(&self) -> Option<usize> {
         let chunks = &self.rows.chunks;
         let likely = chunks.iter().enumerate();
         let likely: Vec<_> =
             likely.flat_map(|(nth, c)| c.extremes.map(|row| nth * CHUNK + row)).collect();
-        let guess = challenge(self, NO_ENTRY, &likely);
+        let guess = dispatch!(Level::new(), simd => best_among(simd, self, NO_ENTRY, &likely));
         let shift = exact_square(&self.origin, &self.rows.pivot).sqrt() * SLACK;
-        let winners = chunks.par_iter().enumerate().fold(
+        let bests = chunks.par_iter().enumerate().fold(
             || (guess, vec![0; CHUNK]),
             |(best, mut numbers), (nth, chunk)| {
                 let reach = (best.0 * self.sign).max(0.0).sqrt();
@@ -138,22 +142,30 @@ impl<T: Number> Contest<'_, T> {
                     numbers[n] = number;
                     n += usize::from((low <= *square) & (*square <= high));
                 }
-                (challenge(self, best, &numbers[..n]), numbers)
+                (
+                    dispatch!(Level::new(), simd => best_among(simd, self, best, &numbers[..n])),
+                    numbers,
+                )
             },
         );
-        let best = winners.map(|(best, _)| best).reduce(|| guess, better);
+        let best = bests.map(|(best, _)| best).reduce(|| guess, better);
         (best != NO_ENTRY).then_some(best.1)
     }
 }
 
 /// The best of `best` and these rows.
-#[multiversion(targets("x86_64+avx2"))]
-fn challenge<T: Number>(contest: &Contest<T>, mut best: Entry, numbers: &[usize]) -> Entry {
-    let favour = contest.sign * SLACK.powf(contest.sign);
+#[simd]
+fn best_among<S: Simd, T: Number>(
+    _simd: S,
+    search: &Search<T>,
+    mut best: Entry,
+    numbers: &[usize],
+) -> Entry {
+    let favour = search.sign * SLACK.powf(search.sign);
     for &number in numbers {
-        let row = contest.rows.get(number);
-        if rough_square(row, &contest.origin) * favour >= best.0 && !contest.chosen.contains(&row) {
-            best = better((exact_square(row, &contest.origin) * contest.sign, number), best);
+        let row = search.rows.get(number);
+        if rough_square(row, &search.origin) * favour >= best.0 && !search.chosen.contains(&row) {
+            best = better((exact_square(row, &search.origin) * search.sign, number), best);
         }
     }
     best

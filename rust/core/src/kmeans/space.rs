@@ -1,6 +1,7 @@
 //! A table of mixed columns as points, and the centre that is nearest to each.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use crate::matrix::Matrix;
@@ -28,7 +29,9 @@ pub fn place(table: Matrix<f64>, axes: &[Axis]) -> Result<Vec<f64>> {
     check(table, axes)?;
     let mut points = crate::zeros(table.rows.saturating_mul(axes.len()))?;
     let tiles = points.par_chunks_mut(TILE * axes.len()).enumerate();
-    tiles.for_each(|(nth, points)| place_tile(table, axes, nth * TILE, points));
+    tiles.for_each(|(nth, points)| {
+        dispatch!(Level::new(), simd => place_tile(simd, table, axes, nth * TILE, points));
+    });
     Ok(points)
 }
 
@@ -53,7 +56,9 @@ pub fn nearest(
     let fill = |(task, (labels, distances)): (usize, (&mut [i64], &mut [f64]))| {
         let tiles = labels.chunks_mut(TILE).zip(distances.chunks_mut(TILE));
         for (row, (labels, distances)) in (task * ROWS_A_TASK..).step_by(TILE).zip(tiles) {
-            search_tile(table, axes, row, centres, labels, distances);
+            dispatch!(Level::new(), simd => {
+                search_tile(simd, table, axes, row, centres, labels, distances)
+            });
         }
         stop.check()
     };
@@ -103,8 +108,14 @@ impl Axis {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn place_tile(table: Matrix<f64>, axes: &[Axis], first_row: usize, points: &mut [f64]) {
+#[simd]
+fn place_tile<S: Simd>(
+    _simd: S,
+    table: Matrix<f64>,
+    axes: &[Axis],
+    first_row: usize,
+    points: &mut [f64],
+) {
     for (nth, axis) in axes.iter().enumerate() {
         let coordinates = axis.coordinates(table, first_row);
         for (point, &coordinate) in points.chunks_exact_mut(axes.len()).zip(&coordinates) {
@@ -113,8 +124,9 @@ fn place_tile(table: Matrix<f64>, axes: &[Axis], first_row: usize, points: &mut 
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn search_tile(
+#[simd]
+fn search_tile<S: Simd>(
+    _simd: S,
     table: Matrix<f64>,
     axes: &[Axis],
     first_row: usize,
