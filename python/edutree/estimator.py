@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score
@@ -14,8 +15,10 @@ from edutree.encoding.encoder import Encoder
 from edutree.encoding.frames import as_training_table, take_rows
 from edutree.encoding.schema import Schema
 from edutree.encoding.targets import encode_classes, encode_numbers, in_declared_order, row_weights
+from edutree.notebook import Summary, summary_html
 from edutree.primitives.trees import EncodedTarget
 from edutree.splits import group_codes
+from edutree.wording import listed
 
 
 class TableEstimator(BaseEstimator):
@@ -36,6 +39,30 @@ class TableEstimator(BaseEstimator):
         # scikit-learn's own check builds the tags each time, which one row cannot afford.
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+
+    def _summary(self) -> Summary:
+        """What a notebook shows of the fitted model. Each estimator adds what is its own."""
+        unnamed = [f"x{position}" for position in range(self.n_features_in_)]
+        names = getattr(self, "feature_names_in_", unnamed)
+        summary: Summary = {f"Columns ({len(names):,})": listed(names, quoted=False)}
+        if hasattr(self, "classes_"):
+            summary["Classes"] = listed(self.classes_, quoted=False)
+        if hasattr(self, "feature_importances_"):
+            shares = pd.DataFrame({"importance": self.feature_importances_}, index=names)
+            summary["Most important columns"] = shares.sort_values("importance", ascending=False)
+        return summary
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """The summary above scikit-learn's diagram. `set_config(display="text")` turns both off."""
+        diagram: Callable[[], str] = super()._repr_html_
+        if not self.__sklearn_is_fitted__():
+            return diagram
+        return lambda: summary_html(type(self).__name__, self._summary()) + diagram()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self)} | html
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from edutree.encoding import as_frame
 from edutree.errors import InputError
+from edutree.notebook import summary_html
 from edutree.runtime import check_whole
 from edutree.wording import counted, listed
 
@@ -118,17 +119,16 @@ class Explanation:
         )
 
     def __repr__(self) -> str:
-        return f"{self._heading()}\n{self.importances().head(10).round(4)}"
+        largest = self.importances().head(10).round(4)
+        return f"{self._heading()}: {self.method}. Largest mean absolute values:\n{largest}"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        table = self.importances().head(10).to_html(float_format="{:.3g}".format)
-        return f"<p>{escape(self._heading())}</p>{table}"
+        parts = {"Method": self.method, "Mean absolute values": self.importances()}
+        return summary_html(self._heading(), parts)
 
     def _heading(self) -> str:
         rows, columns = counted(len(self.data), "row"), counted(len(self.feature_names), "column")
-        return f"Explanation of {rows} by {columns}: {self.method}. Largest mean absolute values:"
+        return f"Explanation of {rows} by {columns}"
 
     def _position(self, output: Any) -> int | None:
         names = self.output_names

@@ -18,6 +18,7 @@ from edutree.mining import export
 from edutree.mining.coding import Coding
 from edutree.mining.tree import LEAF, ID3Tree
 from edutree.mining.tree_shap import tree_shap
+from edutree.notebook import Summary
 from edutree.runtime import check_choice, check_number, check_whole, thread_count
 
 if TYPE_CHECKING:
@@ -184,6 +185,11 @@ class ID3Classifier(ClassifierMixin, TableEstimator):
         """
         first = [] if classes is None else list(classes)
         return export.picture(self._view(), check_whole("max_nodes", max_nodes, 1), first)
+
+    def _summary(self) -> Summary:
+        rules = self.rules_.sort_values("count", ascending=False, ignore_index=True)
+        largest = rules[["rule", "count", "confidence"]]
+        return super()._summary() | {"Leaves": len(rules), "Rules of the largest leaves": largest}
 
     def _view(self) -> export.View:
         self._check_fitted()

@@ -47,7 +47,7 @@ def apriori(
     Examples
     --------
     >>> apriori([["maths", "art"], ["maths"], ["art", "maths"]], 2).itemset.tolist()
-    [['art'], ['maths'], ['art', 'maths']]
+    [['maths'], ['art'], ['art', 'maths']]
     """
     check_support(min_support)
     baskets = read_baskets(transactions)

@@ -16,6 +16,7 @@ from edutree.estimator import TableEstimator
 from edutree.mining.lloyd import Floats, Lloyd, Points, Solution, nearest
 from edutree.mining.outliers import Fences, smallest_group
 from edutree.mining.space import Space
+from edutree.notebook import Summary
 from edutree.primitives import seed_centroids
 from edutree.runtime import (
     RandomState,
@@ -180,6 +181,11 @@ class ImprovedKMeans(
     @property
     def _n_features_out(self) -> int:
         return self.n_clusters_
+
+    def _summary(self) -> Summary:
+        groups = pd.DataFrame({"group": self.labels_, "outliers": self.outliers_}).groupby("group")
+        sizes = groups["outliers"].agg(rows="size", outliers="sum").reset_index()
+        return super()._summary() | {"Inertia": self.inertia_, "Groups": sizes}
 
     def _nearest(self, X: Any) -> tuple[NDArray[np.intp], Floats]:
         self._check_fitted()

@@ -15,6 +15,7 @@ from edutree.mining.associations import NONE, column_rules
 from edutree.mining.coding import Coding
 from edutree.mining.conditions import premise
 from edutree.mining.itemsets import check_support, least_count
+from edutree.notebook import Summary
 from edutree.primitives import information_gain
 from edutree.runtime import check_number, check_whole, thread_count
 from edutree.wording import as_list, find_column
@@ -121,6 +122,11 @@ class AssociationReducer(SelectorMixin, TableEstimator):
             return table.compress(self.support_, axis=1)
         kept = table.loc[:, self.support_]
         return kept if hasattr(X, "columns") else kept.to_numpy()
+
+    def _summary(self) -> Summary:
+        sources = [", ".join(names) for names in self.dropped_.values()]
+        dropped = pd.DataFrame({"replaced by": sources, "coverage": pd.Series(self.coverage_)})
+        return super()._summary() | {"Columns kept": int(self.support_.sum()), "Dropped": dropped}
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         self._check_fitted()

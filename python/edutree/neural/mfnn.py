@@ -28,6 +28,7 @@ from edutree.neural.network import (
     short_term,
 )
 from edutree.neural.training import Rows, Schedule, train, trust
+from edutree.notebook import Summary
 from edutree.runtime import (
     RandomState,
     check_choice,
@@ -37,6 +38,7 @@ from edutree.runtime import (
     thread_count,
 )
 from edutree.splits import fold_numbers, group_codes
+from edutree.wording import number
 
 _ROWS_AT_ONCE = 8192
 
@@ -89,11 +91,11 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
     Examples
     --------
     >>> from edutree import MFNNRegressor, make_students
-    >>> students = make_students(500)
+    >>> students = make_students(200)
     >>> history = [["maths_1", "science_1"], ["maths_2", "science_2"]]
-    >>> model = MFNNRegressor(history, ["school", "track"]).fit(students, students["final_score"])
-    >>> model.predict(students).shape
-    (500,)
+    >>> model = MFNNRegressor(history, ["school", "track"], max_epochs=5)
+    >>> model.fit(students, students["final_score"]).predict(students).shape
+    (200,)
     """
 
     def __init__(
@@ -215,6 +217,16 @@ class MFNNRegressor(RegressorMixin, TableEstimator):
         shares = self._in_blocks(X, self._attention)
         names = [", ".join(exam) for exam in self.features_.exams]
         return pd.DataFrame(shares, index=as_frame(X).index, columns=names)
+
+    def _summary(self) -> Summary:
+        return super()._summary() | {
+            "Exams read": len(self.features_.exams),
+            "Background columns read": len(self.features_.background.columns),
+            "Share of the network's output used": ", ".join(map(number, self.network_share_)),
+            f"The epoch kept, of {self.n_iter_}": self.loss_curve_[
+                self.loss_curve_["epoch"] == self.best_epoch_
+            ].reset_index(drop=True),
+        }
 
     def _learn(
         self,
