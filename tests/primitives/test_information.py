@@ -43,13 +43,32 @@ def test_a_table_of_many_chunks_gives_the_same_gains_on_any_threads():
 @pytest.mark.parametrize(
     "form", [pd.DataFrame, pl.DataFrame, lambda d: list(zip(*d.values(), strict=True))]
 )
-def test_text_floats_and_gaps_are_values(form):
-    table = {"a": ["x", "x", None, None], "b": [0.5, 1.5, 0.5, 1.5]}
-    assert primitives.information_gain(form(table), ["p", "p", "q", "q"]).tolist() == [1, 0]
+@pytest.mark.parametrize("side", [primitives, reference])
+def test_text_floats_and_missing_values_are_values(form, side):
+    table = {
+        "a": ["x", "x", None, None],
+        "b": [0.5, 1.5, 0.5, 1.5],
+        "c": [float("nan"), 2.0, float("nan"), 2.0],
+    }
+    assert list(side.information_gain(form(table), ["p", "p", "q", "q"])) == [1, 0, 0]
 
 
-def test_a_number_and_its_text_are_two_labels():
-    assert primitives.entropy([1, "1"]) == 1
+@pytest.mark.parametrize("side", [primitives, reference])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [1, "1"],
+        ["a", "a", "a", None, float("nan"), pd.NA],
+        np.array([1, 1, np.nan, np.nan]),
+        pd.Series([1, 1, None, None], dtype="Int64"),
+        pd.Series(["a", "a", None, None], dtype="category"),
+        pd.Series(pd.to_datetime(["2024-01-01", "2024-01-01", None, None])),
+        pl.Series(["a", "a", None, None]),
+        pl.Series([1.0, 1.0, None, float("nan")]),
+    ],
+)
+def test_two_equally_common_labels_have_one_bit(side, labels):
+    assert side.entropy(labels) == 1
 
 
 @pytest.mark.parametrize(("X", "y"), [([[1], [2]], [1]), ([1, 2], [1, 2]), (np.empty((0, 2)), [])])

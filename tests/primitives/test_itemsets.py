@@ -4,6 +4,8 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,6 +27,25 @@ def test_counts_match_the_twin(baskets, min_count, max_len):
     found = primitives.count_itemsets(baskets, min_count, max_len)
     assert len(found) == len(expected)
     assert found.to_dict() == expected
+
+
+@pytest.mark.parametrize(
+    "baskets",
+    [
+        [["a", 1, None], ["a", 1, float("nan"), ""], None, ("", pd.NA, "a"), {1}],
+        pd.Series([["a", "b"], ["a"], ["b", "a", None]]),
+        pl.Series([["a", "b"], None, ["b", "a", None]]),
+        np.array([[1, 0, 1], [1, np.nan, 1], [0, 1, 1]]),
+        np.array([["a", "b"], ["b", "a"], ["a", ""]]),
+        csr_array(np.array([[1, 0, 1], [1, 0, 1]], dtype=bool)),
+    ],
+)
+def test_the_twin_reads_the_same_kinds_of_input(baskets):
+    expected = reference.count_itemsets(baskets, 2)
+    assert len(expected) == 3
+    assert primitives.count_itemsets(baskets, 2).to_dict() == expected
+    with pytest.raises(InputError, match="max_itemsets"):
+        reference.count_itemsets(baskets, 2, max_itemsets=2)
 
 
 def sparse_baskets(rng):

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,3 +43,11 @@ def test_skipping_rows_by_their_distance_changes_nothing(n_jobs):
 def test_bad_tables_are_refused(X):
     with pytest.raises(InputError):
         primitives.seed_centroids(X, 2)
+
+
+@pytest.mark.parametrize("side", [primitives, reference])
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, lambda d: pd.DataFrame(d).to_numpy()])
+def test_both_sides_take_frames_and_refuse_missing_values(side, form):
+    assert list(side.seed_centroids(form({"a": [0, 1, 4, 6, 14], "b": [0.5] * 5}), 3)) == [2, 4, 0]
+    with pytest.raises(InputError, match="missing value"):
+        side.seed_centroids(form({"a": [0.0, None, 1.0]}), 2)

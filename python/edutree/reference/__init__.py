@@ -1,4 +1,8 @@
-"""Textbook twins of `edutree.primitives`, in plain Python, for benchmarks and as test oracles."""
+"""Textbook twins of `edutree.primitives`, in plain Python, for benchmarks and as test oracles.
+
+A twin takes its primitive's arguments, and gives the same answer as lists and dictionaries. It runs
+on one thread whatever `n_jobs` is.
+"""
 
 from edutree.reference.exact_trees import completely_random_tree as completely_random_tree
 from edutree.reference.exact_trees import gini_tree as gini_tree

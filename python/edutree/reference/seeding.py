@@ -1,12 +1,20 @@
 """The published choice of first centres for K-means."""
 
 from collections.abc import Sequence
+from math import isfinite
+from typing import Any
+
+from edutree.errors import InputError
+from edutree.reference.inputs import as_rows, is_missing
 
 Row = Sequence[float]
 
 
-def seed_centroids(X: Sequence[Row], k: int) -> list[int]:
+def seed_centroids(X: Any, k: int, *, n_jobs: int | None = None) -> list[int]:
     """The row numbers of `k` centres, or of fewer if `X` has fewer distinct rows."""
+    X = [list(row) for row in as_rows(X)]
+    if any(is_missing(value) or not isfinite(value) for row in X for value in row):
+        raise InputError("X holds a missing value or an infinity; fill or drop those rows.")
     origin = _mean(X)
     centres = [min(range(len(X)), key=lambda n: _squared_distance(X[n], origin))]
     while len(centres) < k:
