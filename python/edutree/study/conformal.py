@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import chi2, norm
 from scipy.stats import t as student_t
+from sklearn.isotonic import isotonic_regression
 
 from edutree.checks.findings import Finding
 from edutree.evaluation.calibration import Calibration, calibrated
@@ -24,12 +25,12 @@ from edutree.wording import counted
 _TOTALS = np.linspace(0, 0.99, 100)
 # A hundred errors give a spread to within a tenth. Six stretches follow any smooth change.
 _ROWS_BETWEEN_KNOTS, _MOST_KNOTS = 100, 7
-# Each knot's spread leans towards the overall one with the weight of this many rows.
+# Each knot's figure leans towards the overall one with the weight of this many rows.
 _PRIOR_ROWS = 3
 # No student is taken to be more than this many times as predictable as the average one.
 _MOST_NARROWING = 10
-# A higher prediction must still mean a higher score, or noise would decide a list's order.
-_LEAST_SLOPE = -0.95
+# The likeliest score rises by at least this much for each point of prediction.
+_LEAST_SLOPE = 0.05
 # The predictors get a say in the spread if they foretell it by this many standard errors.
 _BEYOND_CHANCE = 3.0
 # Leaves large enough for a steady mean error, in a forest that stays small on any table.
@@ -94,11 +95,11 @@ def score_uncertainty(
     n_knots = np.clip(held_out.n_students // stretch + 1, 2, _MOST_KNOTS)
     knots = np.unique(np.quantile(predicted, np.linspace(0.01, 0.99, n_knots)))
     nearness = np.array([np.interp(predicted, knots, unit) for unit in np.eye(len(knots))])
-    spreads = _spreads(np.abs(errors), nearness, held_out.n_students)
-    spread = spreads @ nearness
-    model, factors = _spread_model(held_out, np.abs(errors) / spread, values, settings)
-    spread *= factors
-    shifts = _shifts(errors, predicted, spread, knots)
+    shifts = _shifts(errors, knots, nearness, held_out.n_students)
+    sizes = np.abs(errors - shifts @ nearness)
+    spreads = _spreads(sizes, nearness, held_out.n_students)
+    model, factors = _spread_model(held_out, sizes / (spreads @ nearness), values, settings)
+    spread = spreads @ nearness * factors
     misses = np.abs(errors) / spread
     margins = [math.inf] * len(knots)
     if held_out.n_students >= students_needed(level):
@@ -156,25 +157,31 @@ def _conformal_quantile(misses: Floats, level: float) -> float:
     return float(np.sort(misses)[rank - 1])
 
 
+def _shifts(errors: Floats, knots: Floats, nearness: Floats, n_students: int) -> Floats:
+    """The mean error at each knot: on a straight line, unless it clearly bends."""
+    centre = (along := knots @ nearness).mean()
+    slope = np.mean((along - centre) * errors) / along.var() if len(knots) > 1 else 0.0
+    shifts = errors.mean() + slope * (knots - centre)
+    shifts += _clear_changes(errors - shifts @ nearness, nearness, n_students)
+    # A higher prediction must still mean a higher score, or noise would decide a list's order.
+    flattest = (_LEAST_SLOPE - 1) * knots
+    return np.asarray(isotonic_regression(shifts - flattest) + flattest)
+
+
 def _spreads(sizes: Floats, nearness: Floats, n_students: int) -> Floats:
-    """The mean size of an error at each knot, by least squares, if the knots clearly differ."""
+    """The mean size of an error at each knot."""
     overall = sizes.mean() or np.finfo(np.float32).eps
+    spreads = overall + _clear_changes(sizes - overall, nearness, n_students)
+    return np.asarray(spreads.clip(overall / _MOST_NARROWING))
+
+
+def _clear_changes(residuals: Floats, nearness: Floats, n_students: int) -> Floats:
+    """The residuals at each knot by least squares, or zeros if chance could explain them."""
     gram = nearness @ nearness.T + _PRIOR_ROWS * np.eye(len(nearness))
-    changes = np.linalg.solve(gram, nearness @ (sizes - overall))
-    # Lists are in order of chance, which differences that are only noise would stir.
+    changes = np.linalg.solve(gram, nearness @ residuals)
     explained = n_students * np.mean((changes @ nearness) ** 2)
-    if explained <= chi2.ppf(LEVEL, max(len(nearness) - 1, 1)) * sizes.var():
-        changes[:] = 0
-    return np.asarray((overall + changes).clip(overall / _MOST_NARROWING))
-
-
-def _shifts(errors: Floats, predicted: Floats, spread: Floats, knots: Floats) -> Floats:
-    """The mean error at each knot, on a straight line."""
-    weights = spread**-2
-    centre, mean = np.average(predicted, weights=weights), np.average(errors, weights=weights)
-    moment = weights * (predicted - centre)
-    slope = moment @ errors / (moment @ (predicted - centre)) if len(knots) > 1 else 0.0
-    return np.asarray(mean + max(slope, _LEAST_SLOPE) * (knots - centre))
+    by_chance = chi2.ppf(LEVEL, max(len(nearness) - 1, 1)) * residuals.var()
+    return np.asarray(changes * (explained > by_chance))
 
 
 def _spread_model(
