@@ -57,9 +57,9 @@ def excepted(model):
         f"check_sample_weight_equivalence_on_{form}_data": "bags draw rows, not weights"
         for form in ("dense", "sparse")
     }
-    if isinstance(model, edutree.MultiGrainedScanner):
+    if hasattr(model, "fit_transform"):
         for check in ("check_transformer_general", "check_transformer_data_not_an_array"):
-            reasons[check] = "fit_transform gives out-of-bag vectors"
+            reasons[check] = "fit_transform gives out-of-fold vectors"
     return reasons
 
 

@@ -51,8 +51,19 @@ def test_new_rows_hold_only_real_categories_and_keep_gaps():
     assert new_y.value_counts().tolist() == [80, 80]
     assert new_X.dtypes.equals(X.dtypes)
     assert new_X["campus"].notna().all()
-    assert (new_X["mark"][100:] % 1 > 0).any()
+    assert new_X["mark"].isin(X["mark"]).all()
+    assert new_X["mark"][100:].isna().any()
     assert len(make_pipeline(ADASYN(), RandomForestClassifier(5)).fit(X, y).predict(X)) == 100
+
+
+def test_codes_get_only_values_that_exist_and_amounts_are_interpolated():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"course": random.choice([33, 171, 9853], 200), "mark": random.random(200)})
+    X["band"] = random.choice([0.5, 1.5, 4.5], 200)
+    new = ADASYN(categorical=["band"], random_state=0).fit_resample(X, np.arange(200) < 40)[0][200:]
+    assert new["course"].isin(X["course"]).all()
+    assert new["band"].isin(X["band"]).all()
+    assert not new["mark"].isin(X["mark"]).any()
 
 
 def test_a_large_table_gets_its_new_rows_at_the_border():

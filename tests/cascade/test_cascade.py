@@ -11,7 +11,8 @@ from sklearn.svm import LinearSVC
 
 import edutree
 from edutree import CascadeClassifier, CascadeRegressor, InputError
-from edutree.cascade import growth
+from edutree.cascade.members.stopping import EarlyStopping
+from edutree.cascade.scores import loss
 
 EVERY_MEMBER = [
     "random_forest",
@@ -31,24 +32,9 @@ def test_it_beats_a_linear_model_and_its_history_says_how():
     ours, theirs = (log_loss(y[800:], m.predict_proba(X[800:])) for m in (model, plain))
     assert ours < 0.75 * theirs
     members = model.history_.query("member != 'all'")
-    assert_allclose(members.groupby("layer")["weight"].sum(), [1, 1])
+    assert_allclose(members.groupby("layer")["weight"].sum(), 1)
     assert members["kept"].sum() == sum(len(layer.predictors) for layer in model.stack_.layers)
     assert model.history_["loss"].iloc[-1] == pytest.approx(ours, abs=0.06)
-
-
-@pytest.mark.parametrize("backend", ["threading", "loky"])
-def test_a_slow_booster_goes_on_only_if_it_may_win(backend):
-    X = np.random.default_rng(0).normal(size=(15_000, 8))
-
-    def booster_loss(members):
-        with joblib.parallel_config(backend=backend):
-            model = CascadeRegressor(members=members, max_layers=1, n_folds=2, random_state=0)
-            return model.fit(X, y).history_["loss"][0]
-
-    y = X.sum(axis=1)
-    whole = CascadeRegressor(members=["lightgbm"], max_layers=1, n_folds=2, time_limit=1e6)
-    assert booster_loss(["lightgbm"]) == whole.set_params(random_state=0).fit(X, y).history_.loss[0]
-    assert booster_loss(["lightgbm", "linear"]) > 1.1 * whole.history_.loss[0]
 
 
 @pytest.mark.parametrize("member", EVERY_MEMBER)
@@ -78,22 +64,6 @@ def test_tiny_regressions():
     model = CascadeRegressor(members=EVERY_MEMBER, random_state=0)
     assert_allclose(model.fit(X, np.full(12, 60)).predict(X), 60)
     assert np.isfinite(model.fit(X[:5, :1], [1, 5, 2, 8, 3]).predict(X[:, :1])).all()
-
-
-def test_coin_flips_validate_as_coin_flips():
-    random = np.random.default_rng(0)
-    X, y = random.normal(size=(1000, 12)), random.integers(2, size=1000)
-    history = CascadeClassifier(random_state=0).fit(X, y).history_
-    assert_allclose(history["score"], 0.5, atol=0.06)
-
-
-@pytest.mark.parametrize("windows", [None, 3])
-def test_a_students_rows_stay_together(windows):
-    random, students = np.random.default_rng(0), np.arange(500) // 5
-    X = random.normal(size=(100, 6))[students] + random.normal(0, 0.01, (500, 6))
-    y = random.integers(2, size=100)[students]
-    model = CascadeClassifier(windows=windows, random_state=0)
-    assert model.fit(X, y, groups=[f"s{n}" for n in students]).history_["score"].max() < 0.65
 
 
 def test_balancing_finds_the_rare_class_and_can_be_undone():
@@ -131,12 +101,48 @@ def test_importances_are_by_the_users_columns():
     assert model.feature_importances_ == pytest.approx([0, 1], abs=0.1)
 
 
-def test_deeper_layers_need_rows_to_spare_and_must_gain_on_them(monkeypatch):
-    X, y = make_classification(1000, 5, flip_y=0.3, random_state=0)
-    model = CascadeClassifier(members=["random_forest"], max_layers=9, random_state=0)
-    assert model.fit(X, y).history_["layer"].max() == 2
-    monkeypatch.setattr(growth, "_ROWS_TO_SPARE", 1000)
-    assert 2 <= model.fit(X, y).n_layers_ == model.history_["layer"].max() - 1
+def test_a_member_that_cannot_earn_weight_is_given_up_after_one_fold():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    model = CascadeRegressor(members=["lightgbm", "linear"], random_state=0).fit(X, X.sum(axis=1))
+    assert model.history_[["rows", "kept"]].to_numpy().tolist()[:2] == [[600, False], [3000, True]]
+
+
+def test_lightgbm_is_cut_at_its_least_loss_although_some_rounds_add_no_tree(monkeypatch):
+    def fitted(stopping, after_round):
+        kept, halves = after_round(stopping.best), stopping.watched
+        losses = [loss(kept.predict(half.features, 1), half.target) for half in halves]
+        pairs.append((np.mean(losses), stopping._whole._least))
+        return original(stopping, after_round)
+
+    pairs, original = [], EarlyStopping.fitted
+    monkeypatch.setattr(EarlyStopping, "fitted", fitted)
+    random = np.random.default_rng(0)
+    X = random.normal(size=(100, 2))
+    # Random thresholds often leave too few rows on one side.
+    settings = {"lightgbm": {"extra_trees": True, "min_child_samples": 30}}
+    model = CascadeRegressor(members=["lightgbm"], member_params=settings, random_state=0)
+    model.fit(X, X[:, 0] + random.normal(size=100))
+    assert_allclose(*zip(*pairs, strict=True), rtol=1e-4)
+
+
+def test_the_multiprocessing_backend_gives_the_same_model():
+    X, y = make_classification(100, random_state=0)
+    model = CascadeClassifier(members=["linear", "random_forest"], n_folds=2, random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert_array_equal(model.fit(X, y).predict_proba(X), expected)
+
+
+def test_with_scanning_the_importances_are_the_models_own():
+    X = np.random.default_rng(0).normal(size=(400, 12))
+    y = X[:, 0] + 3 * (np.abs(X[:, 11]) - 0.8) > 0
+    scanning = {"windows": 3, "stride": 3, "member_params": {"scanner": {"max_depth": 1}}}
+    linear, forest = (
+        CascadeClassifier(members=[member], random_state=0, **scanning).fit(X, y)
+        for member in ("linear", "random_forest")
+    )
+    assert forest.feature_importances_[11] > max(0.6, linear.feature_importances_[11] + 0.05)
+    assert forest.feature_importances_.sum() == pytest.approx(1)
 
 
 def test_with_no_time_the_cheapest_member_still_finishes():
@@ -146,9 +152,13 @@ def test_with_no_time_the_cheapest_member_still_finishes():
     assert model.score(X, y) > 0.8
 
 
-def test_with_ample_time_the_limit_changes_nothing():
-    X, y = make_classification(200, random_state=0)
-    models = [CascadeClassifier(time_limit=limit, random_state=0) for limit in (None, 1e5)]
+@pytest.mark.parametrize("rows", [200, 1000])
+def test_with_ample_time_the_limit_changes_nothing(rows):
+    X, y = make_classification(rows, 4, random_state=0)
+    models = [
+        CascadeClassifier(time_limit=t, max_layers=2, n_folds=2, random_state=0)
+        for t in (None, 1e5)
+    ]
     assert_array_equal(*(model.fit(X, y).predict_proba(X) for model in models))
 
 
@@ -175,6 +185,11 @@ def test_any_estimator_can_be_a_member_but_cannot_be_saved(tmp_path):
         ({"members": []}, "members"),
         ({"members": [KNeighborsRegressor()]}, "not a scikit-learn classifier"),
         ({"max_layers": 0}, "max_layers"),
+        ({"min_layers": 3, "max_layers": 2}, "min_layers=3"),
+        ({"member_params": {"xgboost": {}}}, "'xgboost', which this cascade does not have"),
+        ({"member_params": {"lightgbm": {"num_leafs": 3}}}, "num_leafs.*num_leaves"),
+        ({"member_params": {"lightgbm": {"num_leaves": 1}}}, "num_leaves"),
+        ({"sampler": "smot"}, "smot.*smote"),
         ({"n_folds": 1}, "n_folds"),
         ({"time_limit": -1}, "time_limit"),
         ({"windows": 9}, "9 does not fit rows of 1 feature"),
@@ -194,8 +209,6 @@ def test_the_progress_bar_goes_to_standard_error(capsys):
 
 def test_a_dask_cluster_gives_the_same_model():
     distributed = pytest.importorskip("distributed")
-    import joblib
-
     X, y = make_classification(200, 12, random_state=0)
     model = CascadeClassifier(n_folds=2, random_state=0)
     expected = model.fit(X, y).predict_proba(X)

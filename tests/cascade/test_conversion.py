@@ -40,7 +40,7 @@ def test_lightgbm(classes, settings):
     objective = {0: "regression", 2: "binary"}.get(classes, "multiclass")
     parameters = {"objective": objective, "num_class": outputs, "verbosity": -1, "num_threads": 1}
     booster = lightgbm.train(parameters | settings, lightgbm.Dataset(X, y), 8)
-    trees = from_lightgbm(booster.model_to_string(), 4, outputs)
+    trees = from_lightgbm(booster.model_to_string(), 4, outputs).first(8)
     assert_same_scores(trees, new, booster.predict(BIN_VALUES[new], raw_score=True, num_threads=1))
 
 
@@ -56,5 +56,5 @@ def test_xgboost(classes, settings):
     booster = xgboost.train(
         parameters | settings | {"nthread": 1}, xgboost.DMatrix(X, y, nthread=1), 8
     )
-    trees = from_xgboost(booster.save_raw("json"), 4, classes if classes > 2 else 1)
+    trees = from_xgboost(booster.save_raw("json"), 4, classes if classes > 2 else 1).first(8)
     assert_same_scores(trees, new, booster.inplace_predict(BIN_VALUES[new], predict_type="margin"))

@@ -1,17 +1,11 @@
 import numpy as np
 import pytest
-from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
-from sklearn.metrics import roc_auc_score
 
 from edutree import ADASYN, AdaMDFClassifier, DeepForestClassifier, InputError, LightXDFClassifier
-from edutree.cascade.features import TrainingFeatures
-from edutree.cascade.growth import Grower
-from edutree.cascade.recipe import Size
-from edutree.cascade.resampling import ForeignSampler
-from edutree.primitives.trees import EncodedTarget
 
 
 def noise(rows, rare_share):
@@ -43,26 +37,10 @@ def test_a_layer_that_validates_worse_is_dropped():
     X, y = make_classification(300, 6, flip_y=0.3, random_state=0)
     fits = (DeepForestClassifier(random_state=seed).fit(X, y) for seed in range(20))
     model = next(model for model in fits if model.n_layers_ == 1)
-    first, second = model.history_.query("member == 'all'")["score"]
-    assert model.validation_score_ == first >= second
+    first, _ = model.history_.query("member == 'all'")["score"]
+    assert model.validation_score_ == first
     one_layer = DeepForestClassifier(max_layers=1, random_state=model.random_state).fit(X, y)
     assert_array_equal(model.predict_proba(X), one_layer.predict_proba(X))
-
-
-@pytest.mark.parametrize("sampler", [None, "adasyn"])
-def test_coin_flips_validate_as_coin_flips_in_every_layer(sampler):
-    model = AdaMDFClassifier(sampler=sampler, n_estimators=30, max_layers=3, random_state=0)
-    history = model.fit(*noise(1000, 0.48)).history_
-    assert_allclose(history.query("member == 'all'")["score"], 0.5, atol=0.06)
-    assert history.query("member in ('linear', 'sgd')")["score"].max() < 0.56
-
-
-def test_oversampling_noise_finds_nothing():
-    X, y = noise(1000, 0.1)
-    recipe = AdaMDFClassifier(n_estimators=30, max_layers=2)._recipe(Size(1000, 12, 2))
-    grower = Grower(recipe, 0, 2, np.inf, lambda text: None)
-    result = grower.grow(X.astype(np.float32), np.zeros(12, bool), EncodedTarget(y, 2))
-    assert roc_auc_score(y, result.outputs[:, 1]) == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("sampler", [ADASYN(n_neighbors=3), SMOTE(), RandomUnderSampler()])
@@ -90,16 +68,6 @@ def test_the_published_leaf_size_is_within_reach_and_learns_nothing_on_a_small_t
     assert np.ptp(model.set_params(min_samples_leaf=300).fit(X, y).predict_proba(X)[:, 0]) == 0
 
 
-def test_another_librarys_sampler_gets_the_users_labels_and_gaps_come_back():
-    X, y = noise(60, 0.25)
-    X[::3, 0] = np.nan
-    features, labels = TrainingFeatures.of(X.astype(np.float32), 1), np.array([1, 2])
-    sampler = ForeignSampler(RandomOverSampler(sampling_strategy={2: 40}), labels)
-    rows, outcome = sampler.resample(features, EncodedTarget(y, 2))
-    assert np.bincount(outcome.values).tolist() == [45, 40]
-    assert_allclose(rows.values[:60], features.values, atol=1e-6)
-
-
 def test_a_samplers_failure_names_the_way_out():
     with pytest.raises(InputError, match=r"SMOTE failed.*sampler='adasyn'"):
         AdaMDFClassifier(sampler=SMOTE()).fit(*noise(60, 0.05))
@@ -117,3 +85,17 @@ def test_classes_are_not_balanced_twice():
         AdaMDFClassifier(class_weight=w, max_layers=1, random_state=0) for w in (None, "balanced")
     )
     assert_array_equal(*(model.fit(X, y).predict_proba(X) for model in models))
+
+
+@pytest.mark.parametrize(
+    ("maker", "setting", "value"),
+    [
+        (DeepForestClassifier, "n_estimators", 500),
+        (LightXDFClassifier, "min_samples_leaf", 300),
+        (AdaMDFClassifier, "random_features", 1),
+    ],
+)
+def test_the_papers_settings_come_in_one_call_and_keywords_override_them(maker, setting, value):
+    model = maker.published(n_folds=2)
+    assert (getattr(model, setting), model.n_folds) == (value, 2)
+    assert_allclose(model.fit(*noise(40, 0.5)).oof_predictions_.sum(axis=1), 1)

@@ -63,9 +63,9 @@ def outputs(model, rows):
     if isinstance(model, edutree.Study):
         parts = [model.predict(rows)]
     else:
-        methods = [
-            name for name in ("predict", "predict_proba", "transform") if hasattr(model, name)
-        ]
+        # A cascade's `transform` is newer than the stored outputs.
+        last = [] if hasattr(model, "n_layers_") else ["transform"]
+        methods = [name for name in ("predict", "predict_proba", *last) if hasattr(model, name)]
         parts = [pd.DataFrame(getattr(model, name)(rows[COLUMNS])) for name in methods]
     table = pd.concat(parts, axis=1, ignore_index=True).infer_objects()
     return {

@@ -1,4 +1,4 @@
-"""ADASYN (He, Bai, Garcia and Li, 2008) for tables with categories, gaps and tiny classes."""
+"""ADASYN (He, Bai, Garcia and Li, 2008), also for categories, missing values and tiny classes."""
 
 from typing import Any, NamedTuple, Self
 
@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.neighbors import NearestNeighbors
 
-from edutree.encoding import Encoder, Schema, as_frame, encode_classes
+from edutree.encoding import Categorical, Encoder, Schema, as_frame, encode_classes
 from edutree.encoding.scaler import Scaler, fill_with_means
+from edutree.encoding.schema import categorical_mask
 from edutree.runtime import RandomState, check_whole, draw_seed
 
 # Searching all rows takes time by their square: a quarter of an hour for a million.
@@ -23,15 +24,34 @@ class Synthetic(NamedTuple):
     neighbours: NDArray[np.intp]
     positions: NDArray[np.float64]
 
+    @classmethod
+    def copies(cls, rows: NDArray[np.intp]) -> Self:
+        return cls(rows, rows, np.zeros(len(rows)))
+
     @property
     def nearer(self) -> NDArray[np.intp]:
         return np.where(self.positions < 0.5, self.rows, self.neighbours)
 
-    def interpolate(self, values: NDArray[Any], discrete: NDArray[np.bool_]) -> NDArray[Any]:
-        """The new rows. Discrete features and gaps are copied from the nearer parent."""
+    def between(self, values: NDArray[Any]) -> NDArray[Any]:
         share = self.positions.astype(values.dtype)[:, None]
-        between = values[self.rows] * (1 - share) + values[self.neighbours] * share
-        return np.where(discrete | np.isnan(between), values[self.nearer], between)
+        return np.asarray(values[self.rows] * (1 - share) + values[self.neighbours] * share)
+
+    def interpolate(self, values: NDArray[Any], discrete: NDArray[np.bool_]) -> NDArray[Any]:
+        """The new rows. Discrete features and missing values are copied from the nearer parent.
+
+        So is a whole number, which may be a code, unless rounding gives one that its column holds.
+        """
+        between = self.between(values)
+        copied = discrete | np.isnan(between)
+        for column in np.flatnonzero(are_whole_numbers(values) & ~discrete):
+            between[:, column] = between[:, column].round()
+            copied[:, column] |= ~np.isin(between[:, column], values[:, column])
+        return np.where(copied, values[self.nearer], between)
+
+
+def are_whole_numbers(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """For each column, whether all its known values are."""
+    return np.asarray(((values == values.round()) | np.isnan(values)).all(axis=0))
 
 
 class ADASYN(BaseEstimator):
@@ -40,10 +60,21 @@ class ADASYN(BaseEstimator):
     A row gets new neighbours in proportion to the share of other classes among its `n_neighbors`
     nearest rows, on columns scaled to [0, 1]. Beyond 30,000 rows, those are sought among a random
     30,000. It follows imbalanced-learn's sampler interface.
+
+    A new row's categories and missing values are those of its nearer parent, and a column of whole
+    numbers only gets values that it holds. `categorical` gives the columns whose numbers are
+    codes, as names, positions or a mask; those are never interpolated.
     """
 
-    def __init__(self, *, n_neighbors: int = 5, random_state: RandomState = None) -> None:
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        categorical: Categorical = None,
+        random_state: RandomState = None,
+    ) -> None:
         self.n_neighbors = n_neighbors
+        self.categorical = categorical
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -53,7 +84,8 @@ class ADASYN(BaseEstimator):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The real rows and then the new ones: as an array for an array, else a pandas frame."""
         frame = as_frame(X)
-        encoder, (classes, codes) = Encoder.of(frame), encode_classes(y, len(frame))
+        encoder = Encoder.of(frame, self.categorical)
+        classes, codes = encode_classes(y, len(frame))
         new = self.plan(encoder.transform(frame), codes)
         taken = np.concatenate([np.arange(len(frame)), new.nearer])
         table = _with_new_rows(frame, encoder.schema, new, taken)
@@ -61,6 +93,9 @@ class ADASYN(BaseEstimator):
             y.iloc[taken].reset_index(drop=True) if hasattr(y, "iloc") else classes[codes[taken]]
         )
         return table.to_numpy(copy=True) if isinstance(X, np.ndarray | list) else table, labels
+
+    def coded_columns(self, names: list[str]) -> NDArray[np.bool_]:
+        return np.asarray(categorical_mask(self.categorical, names))
 
     def plan(self, matrix: NDArray[np.float32], codes: NDArray[Any]) -> Synthetic:
         """Choose each new row's parents and position."""
@@ -96,8 +131,10 @@ def _with_new_rows(
         return frame.iloc[taken].reset_index(drop=True)
     amounts = frame.loc[:, is_amount]
     real = Schema.learn(amounts)[1].T
-    values = np.concatenate([real, new.interpolate(real, np.zeros(1, dtype=bool))])
+    values = np.concatenate([real, new.interpolate(real, np.zeros(real.shape[1], dtype=bool))])
     table = pd.DataFrame(values, columns=amounts.columns, copy=False)
+    if integers := {name: dtype for name, dtype in amounts.dtypes.items() if dtype.kind in "iu"}:
+        table = table.astype(integers)
     if is_amount.all():
         return table
     rest = frame.iloc[taken, ~is_amount].reset_index(drop=True)

@@ -2,69 +2,75 @@
 
 import math
 import time
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
+from sklearn.base import TransformerMixin, is_classifier
+from sklearn.utils import Tags, TransformerTags
 
-from edutree.cascade.blend import Unbalancing
-from edutree.cascade.growth import Grower
+from edutree.cascade.blend import PriorCorrection
+from edutree.cascade.features import by_row
+from edutree.cascade.first_input import first_input
+from edutree.cascade.folds import Fold, Splitter, cross_fitted
+from edutree.cascade.growth import Grower, Stage
+from edutree.cascade.importances import column_importances
 from edutree.cascade.libraries import single_threaded_libraries
-from edutree.cascade.recipe import Recipe, Size
+from edutree.cascade.members.base import Member
+from edutree.cascade.members.parameters import check_member_params, checked_settings, with_settings
+from edutree.cascade.recipe import Outputs, Recipe, TableSize
+from edutree.cascade.resampling import Sampler, choose_sampler
+from edutree.cascade.scheduler import Scheduler
 from edutree.cascade.scores import score
-from edutree.encoding import row_weights
+from edutree.encoding import Categorical, row_weights
+from edutree.errors import InputError
 from edutree.estimator import SupervisedEstimator, TableClassifierMixin
 from edutree.explanation import Explanation, explain_by_sampling, synthetic_background
-from edutree.runtime import check_number, check_whole, draw_seed, progress_bar, thread_count
-from edutree.scanning.windows import plan_windows
+from edutree.primitives.trees import EncodedTarget
+from edutree.runtime import (
+    RandomState,
+    check_number,
+    check_whole,
+    draw_seed,
+    progress_bar,
+    thread_count,
+)
+from edutree.scanning.scan import ScanSettings
+from edutree.scanning.windows import Windows, plan_windows
 
 
-class Cascade(SupervisedEstimator):
-    def _recipe(self, size: Size) -> Recipe:
-        raise NotImplementedError
+@dataclass(eq=False, repr=False, kw_only=True)
+class Cascade(TransformerMixin, SupervisedEstimator):
+    """The parameters are described in `CascadeClassifier`."""
+
+    min_layers: int = 1
+    max_layers: int | None = None
+    members: Sequence[Any] | None = None
+    member_params: Mapping[str, Mapping[str, Any]] | None = None
+    n_folds: int | None = None
+    categorical: Categorical = None
+    windows: Windows = None
+    stride: int | None = None
+    pool: int | None = None
+    shape: tuple[int, int] | None = None
+    time_limit: float | None = None
+    n_jobs: int | None = None
+    random_state: RandomState = None
+    verbose: int = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Grow the cascade. Rows that share a value of `groups` stay together in every split."""
-        limit = (
-            math.inf if self.time_limit is None else check_number("time_limit", self.time_limit, 0)
-        )
-        deadline = time.monotonic() + limit
-        classes = isinstance(self, ClassifierMixin)
-        matrix, outcome = self._encode(X, y, sample_weight, groups, classification=classes)
-        outputs = max(outcome.n_classes, 1)
-        recipe = replace(
-            self._recipe(Size(len(matrix), matrix.shape[1], outcome.n_classes)),
-            max_layers=check_whole("max_layers", self.max_layers, 1),
-            windows=plan_windows(
-                self.windows, self.stride, self.pool, self.shape, matrix.shape, outputs
-            ),
-        )
-        seed, threads = draw_seed(self.random_state), thread_count(self.n_jobs)
-        with progress_bar(self.verbose, None) as step, single_threaded_libraries():
-            grower = Grower(recipe, seed, threads, deadline, step)
-            real = replace(outcome, weights=row_weights(sample_weight, len(matrix)))
-            # A sampler already balances the classes; weighting them too would tip them over.
-            twice = recipe.sampler is not None and self.class_weight == "balanced"
-            result = grower.grow(matrix, self.encoder_.discrete, real if twice else outcome)
-            real = real[result.rows]
-            rebalanced = (
-                recipe.sampler is not None or getattr(self, "class_weight", None) is not None
-            )
-            self.unbalancing_ = Unbalancing.fit(result.outputs, real) if rebalanced else None
-        self.stack_ = result.stack
-        self.n_layers_ = len(result.stack.layers)
-        self.validation_score_ = score(result.outputs, real)
-        self.history_ = pd.DataFrame(result.history)
-        if not classes:
-            self.history_["loss"] = np.sqrt(self.history_["loss"]) * self.target_scale_
-        counted = outcome.counted_rows()
-        learnt_from = matrix if counted is None else matrix[counted]
-        self.background_ = synthetic_background(learnt_from, self.encoder_.sources)
-        self.feature_importances_ = self.encoder_.by_column(result.importances)
+        self._fit(X, y, sample_weight, groups)
         return self
+
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None
+    ) -> NDArray[np.float64]:
+        """Fit, and give the columns of `transform` out of fold, so they are safe to train on."""
+        return self._fit(X, y, sample_weight, groups)
 
     def explain(
         self, X: Any, *, background: Any = None, n_permutations: int | None = None
@@ -85,21 +91,219 @@ class Cascade(SupervisedEstimator):
             n_permutations=n_permutations,
         )
 
-    def _explained_outputs(self, matrix: NDArray[np.float32]) -> NDArray[np.float64]:
-        """`predict_proba`, or a regressor's `predict`, of encoded rows."""
-        outputs = self._in_units(self.stack_.predict(matrix, thread_count(self.n_jobs)))
-        return outputs if isinstance(self, ClassifierMixin) else outputs[:, 0]
+    def transform(self, X: Any, layer: int | None = None) -> NDArray[np.float64]:
+        """The predictions of each member of a layer, side by side; by default the last layer's.
 
-    def _outputs(self, X: Any) -> NDArray[np.float64]:
+        Layers count from 1. The training rows' predictions have seen their labels, so train
+        another model on `fit_transform` instead.
+        """
+        self._check_fitted()
+        depth = self.n_layers_ if layer is None else check_whole("layer", layer, 1, self.n_layers_)
+        return self._in_units(self._by_stage(X, lambda stages: np.hstack(stages[depth - 1][0])))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The columns of `transform`, such as `lightgbm_2_low`: member, its place, and class."""
+        self._check_fitted()
+        if input_features is not None and len(input_features) != self.n_features_in_:
+            raise InputError(f"input_features should have length equal to {self.n_features_in_}.")
+        last = self.history_[self.history_["kept"] & (self.history_["layer"] == self.n_layers_)]
+        members, outputs = last["member"].iloc[:-1], getattr(self, "classes_", ["value"])
+        names = [f"{name}_{n}_{output}" for n, name in enumerate(members) for output in outputs]
+        return np.array(names, dtype=object)
+
+    def _recipe(self, size: TableSize) -> Recipe:
+        raise NotImplementedError
+
+    def _sampler(self) -> Sampler | None:
+        return None
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float64]:
+        """Set the fitted attributes, and return the last layer's out-of-fold features."""
+        deadline, threads = self._deadline(), thread_count(self.n_jobs)
+        everywhere, target = self._encode(
+            X, y, sample_weight, groups, classification=is_classifier(self)
+        )
+        counted = target.counted_rows()
+        rows = slice(None) if counted is None else counted
+        matrix = by_row(everywhere[rows], threads)
+        real = replace(target, weights=row_weights(sample_weight, len(everywhere)))[rows]
+        with progress_bar(self.verbose, None) as step, single_threaded_libraries():
+            scheduler = Scheduler(threads, deadline, step)
+            try:
+                stages, answer = self._grow(matrix, target[rows], real, scheduler)
+            finally:
+                scheduler.stop.requested = True
+        self.validation_score_ = score(answer, real)
+        held_out = np.hstack([answer, *(member.outputs for member in stages[-1].members.values())])
+        if counted is not None:
+            # No model has learnt from a row without weight.
+            *_, (outputs, answer) = self.stack_.stages(everywhere, threads)
+            all_rows = np.hstack([self._as_reported(answer), *outputs])
+            all_rows[rows], held_out = held_out, all_rows
+        answer, features = np.hsplit(self._in_units(held_out), [target.n_outputs])
+        self.oof_predictions_ = (answer if target.is_classification else answer[:, 0]).copy()
+        self.background_ = synthetic_background(matrix, self.encoder_.sources)
+        self.feature_importances_ = column_importances(
+            self.stack_, stages[0], matrix, self.encoder_, threads
+        )
+        return features
+
+    def _grow(
+        self,
+        matrix: NDArray[np.float32],
+        target: EncodedTarget,
+        real: EncodedTarget,
+        scheduler: Scheduler,
+    ) -> tuple[list[Stage], Outputs]:
+        """Set the fitted layers, and return them with the out-of-fold answer as it is reported.
+
+        `real` is the target without the class weights.
+        """
+        depths = self._depths()
+        recipe, scanning = self._settings(TableSize(len(matrix), matrix.shape[1], target.n_outputs))
+        seed, sampler = draw_seed(self.random_state), self._sampler()
+        splitter = Splitter(matrix, target, sampler, seed, scheduler.threads)
+        # A sampler is there to make the classes count equally, so they do in every choice too.
+        grower = Grower(recipe, splitter, target if sampler is None else _balanced(real), scheduler)
+        stack, inputs = first_input(recipe, scanning, splitter, scheduler)
+        stages = grower.grow(inputs, *depths)
+        self.stack_ = replace(stack, layers=[stage.layer for stage in stages])
+        self.n_layers_ = len(stages)
+        self.history_ = pd.DataFrame(grower.history)
+        if not target.is_classification:
+            self.history_["loss"] = np.sqrt(self.history_["loss"]) * self.target_scale_
+        return stages, self._fit_correction(stages[-1].answer, real, grower.folds)
+
+    def _fit_correction(self, answer: Outputs, real: EncodedTarget, folds: list[Fold]) -> Outputs:
+        """Fit what undoes any rebalancing, and return `answer` as the cascade reports it."""
+        return answer
+
+    def _as_reported(self, outputs: Outputs) -> Outputs:
+        return outputs
+
+    def _deadline(self) -> float:
+        if self.time_limit is None:
+            return math.inf
+        return time.monotonic() + check_number("time_limit", self.time_limit, 0)
+
+    def _depths(self) -> tuple[int, int]:
+        least = check_whole("min_layers", self.min_layers, 1)
+        if self.max_layers is None:
+            return least, least
+        if least > (most := check_whole("max_layers", self.max_layers, 1)):
+            raise InputError(f"`min_layers={least}` is above `max_layers={most}`; change either.")
+        return least, most
+
+    def _settings(self, size: TableSize) -> tuple[Recipe, ScanSettings]:
+        """The recipe and the scan for this table, with `member_params` applied."""
+        recipe = self._recipe(size)
+        if self.n_folds is not None:
+            recipe = replace(recipe, n_folds=check_whole("n_folds", self.n_folds, 2))
+        names = [member.name for member in (*recipe.first, *recipe.later)]
+        given = check_member_params(
+            self.member_params, names + ["scanner"] * (self.windows is not None)
+        )
+
+        def adjusted(members: Sequence[Member]) -> list[Member]:
+            return [
+                with_settings(member, given[member.name], classification=size.is_classification)
+                if member.name in given
+                else member
+                for member in members
+            ]
+
+        windows = plan_windows(
+            self.windows, self.stride, self.pool, self.shape, size[:2], size.outputs
+        )
+        scanning = ScanSettings(windows, **checked_settings("scanner", given.get("scanner", {})))
+        return replace(recipe, first=adjusted(recipe.first), later=adjusted(recipe.later)), scanning
+
+    def _by_stage(self, X: Any, pick: Callable[[list[Any]], NDArray[Any]]) -> NDArray[Any]:
+        """For each row, what `pick` takes from the list of `Stack.stages`."""
         self._check_fitted()
         stack, threads = self.stack_, thread_count(self.n_jobs)
         vectors = len(getattr(self, "classes_", [0])) * len(stack.layers[0].predictors)
-        added = len(stack.bins.edges) - len(stack.usual) + 4 * vectors
-        return self._in_units(self._in_batches(X, lambda m: stack.predict(m, threads), added))
+        added = len(stack.bins.edges) - len(stack.medians) + 2 * vectors * (1 + len(stack.layers))
+        return self._in_batches(X, lambda matrix: pick(list(stack.stages(matrix, threads))), added)
+
+    def _raw_outputs(self, X: Any) -> Outputs:
+        return self._by_stage(X, lambda stages: stages[-1][1])
+
+    def _outputs(self, X: Any) -> Outputs:
+        return self._in_units(self._as_reported(self._raw_outputs(X)))
+
+    def _explained_outputs(self, matrix: NDArray[np.float32]) -> Outputs:
+        """`predict_proba`, or a regressor's `predict`, of encoded rows."""
+        outputs = self._as_reported(self.stack_.predict(matrix, thread_count(self.n_jobs)))
+        return outputs if outputs.shape[1] > 1 else self._in_units(outputs)[:, 0]
+
+    def _staged_outputs(self, X: Any) -> Iterator[Outputs]:
+        answers = self._by_stage(X, lambda stages: np.stack([a for _, a in stages], axis=1))
+        return (self._in_units(self._as_reported(answer)) for answer in answers.swapaxes(0, 1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float64"])
+        return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ClassifyingCascade(TableClassifierMixin, Cascade):
+    class_weight: str | Mapping[Any, float] | None = None
+    sampler: Any = None
+
+    _keeps_class_order: ClassVar[bool] = True
+
     def predict_real_proba(self, X: Any) -> NDArray[np.float64]:
         """Probabilities for classes as common as they really are, whatever the rebalancing."""
-        outputs = self._outputs(X)
-        return outputs if self.unbalancing_ is None else self.unbalancing_(outputs)
+        return self._as_real(self._raw_outputs(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        """`predict_proba` after each layer."""
+        return self._staged_outputs(X)
+
+    def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
+        """`predict` after each layer."""
+        return (self.classes_[stage.argmax(axis=1)] for stage in self._staged_outputs(X))
+
+    @property
+    def _reports_real(self) -> bool:
+        return False
+
+    def _sampler(self) -> Sampler | None:
+        return choose_sampler(self.sampler, self.encoder_, self.classes_)
+
+    def _fixed_class_weight(self) -> Any:
+        # A sampler already balances the classes; weighting them too would tip them over.
+        twice = self.sampler is not None and self.class_weight == "balanced"
+        return None if twice else self.class_weight
+
+    def _fit_correction(self, answer: Outputs, real: EncodedTarget, folds: list[Fold]) -> Outputs:
+        self.prior_correction_ = None
+        if self.sampler is None and self.class_weight is None:
+            return answer
+        self.prior_correction_ = PriorCorrection.fit(answer, real)
+        if not self._reports_real:
+            return answer
+        return cross_fitted(
+            lambda rows: PriorCorrection.fit(answer[rows], real[rows]),
+            lambda correction, rows: correction(answer[rows]),
+            folds,
+        )
+
+    def _as_real(self, outputs: Outputs) -> Outputs:
+        return outputs if self.prior_correction_ is None else self.prior_correction_(outputs)
+
+    def _as_reported(self, outputs: Outputs) -> Outputs:
+        return self._as_real(outputs) if self._reports_real else outputs
+
+
+def _balanced(target: EncodedTarget) -> EncodedTarget:
+    weights = row_weights(
+        target.weights,
+        len(target.values),
+        class_weight="balanced",
+        classes=np.arange(target.n_outputs),
+        codes=target.values,
+    )
+    return replace(target, weights=weights)

@@ -1,7 +1,7 @@
 """Combining members' outputs, with weights that are fitted on out-of-fold predictions."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,45 +12,70 @@ from edutree.cascade.predictors import softmax
 from edutree.cascade.scores import LEAST_PROBABILITY
 from edutree.primitives.trees import EncodedTarget
 
+# Rows times classes: enough to fit a few numbers on.
 _CELLS = 400_000
+# A member with less changes the answer too little to be worth its time at prediction.
 _LEAST_WEIGHT = 0.02
-# How hard the weights are pulled towards equal, and the power towards 1, in rows' worth of loss.
+# How hard the weights are pulled towards equal, the power towards 1 and the shifts towards 0, in
+# rows' worth of loss.
 _PULL = 4.0
+
+
+class _Prior(NamedTuple):
+    """What a calibration assumes: see `_PULL`. `floor` is added before a logarithm is taken."""
+
+    pull: float
+    least_power: float
+    floor: float
+
+
+_FOR_BLENDS = _Prior(_PULL, least_power=0.25, floor=LEAST_PROBABILITY)
+# Rebalanced probabilities are expected to be far off, and may say nothing at all.
+_FOR_CORRECTIONS = _Prior(0.1, least_power=0.0, floor=1e-4)
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """A weighted mean. Probabilities are then raised to `power`, one over the temperature."""
+    """A weighted mean of the members' outputs.
+
+    Probabilities are then calibrated: their logarithms are multiplied by `power`, which is one
+    over the temperature, and each class's is moved by its entry of `shifts`.
+    """
 
     weights: NDArray[np.float64]
     power: float = 1.0
+    shifts: NDArray[np.float64] | None = None
 
     @classmethod
     def equal(cls, count: int) -> Self:
         return cls(np.full(count, 1 / count))
 
     @classmethod
-    def fit(cls, outputs: list[NDArray[np.float64]], outcome: EncodedTarget) -> Self:
+    def fit(cls, outputs: list[NDArray[np.float64]], target: EncodedTarget) -> Self:
         """The non-negative weights with the least loss. Tiny ones become zero."""
-        rows, outcome, shares = _sample(outcome)
-        stacked = np.array([output[rows].T for output in outputs])
-        fit = _fit_classes if outcome.n_classes else _fit_numbers
-        weights, power = fit(stacked, outcome, shares)
+        sample = _Sample.of(outputs, target)
+        if target.is_classification:
+            weights, power, shifts = _least_log_loss(sample, _FOR_BLENDS)
+        else:
+            weights, power, shifts = _least_squares(sample), 1.0, None
         weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
-        return cls(weights / weights.sum(), power)
+        return cls(weights / weights.sum(), power, shifts)
 
     def __call__(self, outputs: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-        mean = self.weights[0] * outputs[0]
+        mean: NDArray[np.float64] = self.weights[0] * outputs[0]
         for weight, output in zip(self.weights[1:], outputs[1:], strict=True):
             mean += weight * output
-        return mean if self.power == 1 else softmax(self.power * np.log(mean + LEAST_PROBABILITY))
+        if self.power == 1 and self.shifts is None:
+            return mean
+        logs = self.power * np.log(mean + _FOR_BLENDS.floor)
+        return softmax(logs if self.shifts is None else logs + self.shifts)
 
 
 @dataclass(frozen=True, eq=False)
-class Unbalancing:
+class PriorCorrection:
     """Turns the probabilities of a model of rebalanced classes into real-world ones.
 
-    Dividing by the weights would overshoot, as trees follow them only in part, so the shift is
+    Dividing by the weights would overshoot, as trees follow them only in part, so the shifts are
     fitted on out-of-fold predictions of the real rows.
     """
 
@@ -58,74 +83,62 @@ class Unbalancing:
     shifts: NDArray[np.float64]
 
     @classmethod
-    def fit(cls, probabilities: NDArray[np.float64], outcome: EncodedTarget) -> Self:
-        rows, outcome, shares = _sample(outcome)
-        logs = _softened_logs(probabilities[rows]).T
-
-        def objective(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-            value, errors = _log_loss(point[0] * logs + point[1:, None], outcome, shares)
-            slopes = np.array([(errors * logs).sum(), *errors.sum(axis=1)])
-            pull = 0.1 / len(rows) * (point - start)
-            return value + (pull * (point - start)).sum(), slopes + 2 * pull
-
-        start = np.array([1.0, *np.zeros(outcome.n_classes)])
-        bounds = [(0, 4)] + [(-15, 15)] * outcome.n_classes
-        best = minimize(objective, start, jac=True, bounds=bounds).x
-        return cls(float(best[0]), best[1:])
+    def fit(cls, probabilities: NDArray[np.float64], target: EncodedTarget) -> Self:
+        _, power, shifts = _least_log_loss(_Sample.of([probabilities], target), _FOR_CORRECTIONS)
+        return cls(power, shifts)
 
     def __call__(self, probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
-        return softmax(self.power * _softened_logs(probabilities) + self.shifts)
+        return softmax(self.power * np.log(probabilities + _FOR_CORRECTIONS.floor) + self.shifts)
 
 
-def _softened_logs(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.log(probabilities + 1e-4)
+class _Sample(NamedTuple):
+    """`outputs` are members by classes by rows; `shares` are the rows' weights, adding up to 1."""
+
+    outputs: NDArray[np.float64]
+    labels: NDArray[Any]
+    shares: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, outputs: list[NDArray[np.float64]], target: EncodedTarget) -> Self:
+        rows = spread_rows(np.arange(len(target.values)), _CELLS // max(target.n_outputs, 4))
+        weights = np.ones(len(rows)) if target.weights is None else target.weights[rows]
+        stacked = np.array([output[rows].T for output in outputs])
+        return cls(stacked, target.values[rows], weights / weights.sum())
 
 
-def _sample(outcome: EncodedTarget) -> tuple[NDArray[np.intp], EncodedTarget, NDArray[np.float64]]:
-    """Enough rows to fit a few numbers on, their outcome, and each one's share of the weight."""
-    rows = spread_rows(np.arange(len(outcome.values)), _CELLS // max(outcome.n_classes, 4))
-    weights = np.ones(len(rows)) if outcome.weights is None else outcome.weights[rows]
-    return rows, outcome[rows], weights / weights.sum()
+def _least_log_loss(
+    sample: _Sample, prior: _Prior
+) -> tuple[NDArray[np.float64], float, NDArray[np.float64]]:
+    """The weights, power and shifts, which the search holds in one vector in that order."""
+    count, n_classes, n_rows = sample.outputs.shape
+    flat, own = sample.outputs.reshape(count, -1), (sample.labels, np.arange(n_rows))
+    start = np.array([*Blend.equal(count).weights, 1.0, *np.zeros(n_classes)])
 
-
-def _log_loss(
-    scores: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
-) -> tuple[float, NDArray[np.float64]]:
-    """The loss of scores that are classes by rows, and its slope for each of them."""
-    errors, own = softmax(scores.T).T, (outcome.values, np.arange(len(shares)))
-    value = -(shares * np.log(errors[own] + 1e-300)).sum()
-    errors[own] -= 1
-    return float(value), errors * shares
-
-
-def _fit_classes(
-    stacked: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], float]:
     def objective(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        weights, power = point[:-1], point[-1]
-        mean = np.tensordot(weights, stacked, 1) + LEAST_PROBABILITY
+        weights, power, shifts = point[:count], point[count], point[count + 1 :]
+        mean = (weights @ flat).reshape(n_classes, n_rows) + prior.floor
         logs = np.log(mean)
-        value, errors = _log_loss(power * logs, outcome, shares)
-        slopes = np.array([*np.tensordot(stacked, errors * power / mean, 2), (errors * logs).sum()])
-        pull = _PULL / len(shares) * (point - start)
-        return value + (pull * (point - start)).sum(), slopes + 2 * pull
+        errors = softmax((power * logs + shifts[:, None]).T).T
+        value = -sample.shares @ np.log(errors[own] + 1e-300)
+        errors[own] -= 1
+        errors *= sample.shares
+        slopes = [power * (flat @ (errors / mean).ravel()), np.vdot(errors, logs), errors.sum(1)]
+        pull = prior.pull / n_rows * (point - start)
+        return value + pull @ (point - start), np.hstack(slopes) + 2 * pull
 
-    start = np.array([*Blend.equal(len(stacked)).weights, 1.0])
     # At a weight of exactly zero the slope can be a cliff, which misleads the search.
-    bounds = [(1e-4, 1)] * len(stacked) + [(0.25, 4)]
-    whole = LinearConstraint([1] * len(stacked) + [0], 1, 1)
+    bounds = [(1e-4, 2)] * count + [(prior.least_power, 4)] + [(-15, 15)] * n_classes
+    whole = LinearConstraint(np.arange(len(start)) < count, 1, 1)
     options = {"method": "SLSQP", "bounds": bounds, "constraints": whole, "tol": 1e-7}
     best = minimize(objective, start, jac=True, **options).x
-    return best[:-1] / best[:-1].sum(), float(best[-1])
+    return best[:count] / best[:count].sum(), float(best[count]), best[count + 1 :]
 
 
-def _fit_numbers(
-    stacked: NDArray[np.float64], outcome: EncodedTarget, shares: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], float]:
+def _least_squares(sample: _Sample) -> NDArray[np.float64]:
     # With the weights' sum fixed, the blend's error is the blend of the members' errors.
-    errors = (stacked[:, 0] - outcome.values) * np.sqrt(shares)
+    errors = (sample.outputs[:, 0] - sample.labels) * np.sqrt(sample.shares)
     count, least = len(errors), (errors**2).sum(axis=1).min() + 1e-12
-    pull = np.sqrt(least * _PULL / len(shares)) * np.eye(count)
+    pull = np.sqrt(least * _PULL / len(sample.shares)) * np.eye(count)
     system = np.vstack([errors.T, pull, np.full(count, np.sqrt(least))])
     weights = nnls(system, np.arange(-len(system), 0) == -1)[0]
-    return weights / weights.sum(), 1.0
+    return np.asarray(weights / weights.sum())

@@ -2,82 +2,90 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from edutree.cascade.members.base import Member
 from edutree.cascade.members.boosters import LightGBM, XGBoost
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.members.linear import Linear
 from edutree.cascade.members.network import Network
-from edutree.cascade.recipe import Size
+from edutree.cascade.recipe import BLENDING, Acceptance, Recipe, TableSize, choose_members
 
+# In rows. A larger table supports larger trees, and can afford fewer of them.
 _TINY = 1000
+_SMALL = 5000
 _MEDIUM = 15_000
 _LARGE = 100_000
+# In features.
 _WIDE = 300
 # A booster grows one tree a class in each round, and past this many it earns no weight.
 _MANY_CLASSES = 12
 
 
-def members_by_name(size: Size) -> dict[str, Member]:
+def recipe(size: TableSize, members: Any) -> Recipe:
+    """The recipe for a table of this size, with the user's `members` unless they are None."""
+    names = _first_layer(size) if members is None else members
+    first = choose_members(names, members_by_name(size), size)
+    later = _later_layer(size) if members is None else first
+    return Recipe(first, later, 5 if size.rows < _LARGE else 3, BLENDING, Acceptance())
+
+
+def members_by_name(size: TableSize) -> dict[str, Member]:
     """Every kind of member, set up for a table of this size."""
+    xgboost = {"learning_rate": 0.12, "max_depth": 4, "subsample": 0.8, "colsample_bynode": 0.5}
     members: list[Member] = [
         *_forests(size),
         _lightgbm(size),
-        XGBoost({"eta": 0.12, "max_depth": 4, "subsample": 0.8, "colsample_bynode": 0.5}),
-        Linear(strength=0.1 * min(1, size.rows / (4 * size.features)) ** 2, reweightings=2),
-        Linear("sgd"),
+        XGBoost(xgboost),
+        # With under four rows a feature, it needs a stronger penalty.
+        Linear(C=0.1 * min(1, size.rows / (4 * size.features)) ** 2, reweightings=2),
+        Linear(name="sgd"),
         Network(batch_size=64 if size.rows < _LARGE else 128),
     ]
     return {member.name: member for member in members}
 
 
-def first_layer(size: Size) -> list[str]:
+def _first_layer(size: TableSize) -> list[str]:
     """XGBoost is left out: beside LightGBM it gains nothing, and it takes as long as all others."""
-    booster = ["lightgbm"] if size.classes <= _MANY_CLASSES else []
+    booster = ["lightgbm"] if size.outputs <= _MANY_CLASSES else []
     return ["random_forest", "completely_random_forest", *booster, "linear", "mlp"]
 
 
-def later_layer(size: Size) -> list[Member]:
+def _later_layer(size: TableSize) -> list[Member]:
     """Cheap members. Larger leaves suit them, as their inputs already hold most of the answer."""
     leaf = max(1, min(size.rows, _LARGE) // 2000)
     forests = [
-        replace(forest, n_trees=forest.n_trees * 2 // 3, min_leaf=leaf) for forest in _forests(size)
+        replace(forest, n_estimators=forest.n_estimators * 2 // 3, min_samples_leaf=leaf)
+        for forest in _forests(size)
     ]
     return [*forests, Linear()]
 
 
-def fold_count(size: Size) -> int:
-    return 5 if size.rows < _LARGE else 3
-
-
-def _forests(size: Size) -> list[Forest]:
-    trees = 300 if size.rows < 5 * _TINY else 200 if size.rows < _MEDIUM else 100
-    # Numbers need more of the features at each split than classes do.
+def _forests(size: TableSize) -> list[Forest]:
+    # Regression needs more of the features at each split than classification does.
     root = math.isqrt(size.features)
-    features = root if size.classes else max(root, min(size.features // 3, 4 * root))
-    leaf = 1 if size.rows < _LARGE else 3
-    return [Forest(random, trees, features, leaf, _LARGE) for random in (False, True)]
+    features = root if size.is_classification else max(root, min(size.features // 3, 4 * root))
+    forest = Forest(
+        completely_random=False,
+        n_estimators=300 if size.rows < _SMALL else 200 if size.rows < _MEDIUM else 100,
+        max_features=features,
+        min_samples_leaf=1 if size.rows < _LARGE else 3,
+        most_rows=_LARGE,
+    )
+    return [forest, replace(forest, completely_random=True)]
 
 
-def _lightgbm(size: Size) -> LightGBM:
+def _lightgbm(size: TableSize) -> LightGBM:
+    settings: dict[str, Any] = {"learning_rate": 0.1, "num_leaves": 15, "colsample_bytree": 0.5}
     if size.rows < _TINY:
-        settings = {"learning_rate": 0.15, "num_leaves": 6, "feature_fraction": 0.7, "lambda_l2": 2}
-        settings["extra_trees"] = size.classes > 0
-    elif size.rows < _LARGE:
-        settings = {"learning_rate": 0.1, "num_leaves": 15, "feature_fraction": 0.5}
-    else:
-        settings = {
-            "learning_rate": 0.2,
-            "num_leaves": 127,
-            "feature_fraction": 0.5,
-            "lambda_l2": 5,
-        }
+        settings = {"learning_rate": 0.15, "num_leaves": 6, "colsample_bytree": 0.7}
+        settings |= {"reg_lambda": 2, "extra_trees": size.is_classification}
+    elif size.rows >= _LARGE:
+        settings |= {"learning_rate": 0.2, "num_leaves": 127, "reg_lambda": 5}
     if size.features > _WIDE:
-        settings |= {"feature_fraction": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
-    settings["min_data_in_leaf"] = max(1, min(10, size.rows // 10))
-    if size.rows < _MEDIUM:
-        return LightGBM(settings, patience=12 if size.rows < _TINY else 15)
+        settings |= {"colsample_bytree": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
+    settings["min_child_samples"] = max(1, min(10, size.rows // 10))
     if size.rows < _LARGE:
-        return LightGBM(settings, patience=15, review=100)
+        return LightGBM(settings, patience=12 if size.rows < _TINY else 15)
     # Each fold draws its own rows, so together they still see most of a large table.
-    return LightGBM(settings, patience=10, most_rounds=200, most_rows=3 * _LARGE)
+    return LightGBM(settings, patience=10, n_estimators=200, most_rows=3 * _LARGE)

@@ -1,106 +1,85 @@
-"""The default cascade, for classes and for numbers."""
+"""The default cascade, for classification and regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from edutree.cascade import defaults
 from edutree.cascade.base import Cascade, ClassifyingCascade
-from edutree.cascade.recipe import Recipe, Size, choose_members
+from edutree.cascade.recipe import Recipe, TableSize
 from edutree.estimator import TableRegressorMixin
-from edutree.runtime import RandomState, check_whole
-from edutree.scanning.windows import Windows
 
 
-class _DefaultRecipe(Cascade):
-    def _recipe(self, size: Size) -> Recipe:
-        names = defaults.first_layer(size) if self.members is None else self.members
-        first = choose_members(names, defaults.members_by_name(size), size)
-        return Recipe(
-            first,
-            later=defaults.later_layer(size) if self.members is None else first,
-            folds=defaults.fold_count(size)
-            if self.n_folds is None
-            else check_whole("n_folds", self.n_folds, 2),
-            max_layers=self.max_layers,
-            blended=True,
-        )
+class CascadeClassifier(ClassifyingCascade):
+    """Forests, a booster, a linear model and a small network, blended for true probabilities.
 
-
-class CascadeClassifier(_DefaultRecipe, ClassifyingCascade):
-    """Forests, boosters, a linear model and a small network, blended for true probabilities.
-
-    A second, cheap layer reads the first one's out-of-fold predictions beside the columns, and
-    gives two fifths of the answer.
+    Each further layer reads the predictions of the one before beside the columns, and gives two
+    fifths of the answer.
 
     Parameters
     ----------
+    min_layers
+        The layers that are kept whether or not they gain.
     max_layers
-        The most layers. Those past the second are grown only from 20,000 rows up; a tenth of the
-        rows is then set aside, and a layer stays only if it gains on them.
+        The most layers. One past `min_layers` stays only if it lowers the out-of-fold loss by a
+        standard error. None is `min_layers`: on tables a second layer seldom gains, and judging it
+        takes as long as the first.
     members
         The models of every layer: scikit-learn estimators, or any of "random_forest",
         "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd" and "mlp". None chooses
         them by the table's size.
+    member_params
+        Settings by member, such as `{"lightgbm": {"num_leaves": 31}}`. An estimator goes by the
+        name of its class, and the scanning forests by "scanner".
     n_folds
-        The inner folds. None chooses by the table's size.
+        The folds of the out-of-fold predictions. None chooses by the table's size.
+    categorical
+        The columns whose numbers are codes: names, positions or a mask.
     windows
         Scans the rows first, for series and images; with `stride`, `pool` and `shape` as in
         `MultiGrainedScanner`. The raw columns stay.
     class_weight
         "balanced" or a weight for each class. It weights the blend too, and `predict_real_proba`
         undoes it.
+    sampler
+        Rebalances each training fold: "adasyn", "smote", "borderline-smote", "smote-enn",
+        "smote-tomek", "random-over", "random-under", an `edutree.ADASYN` or any imbalanced-learn
+        sampler. `predict_real_proba` undoes it.
     time_limit
         Seconds. Cheap members run first, and one always finishes.
 
     Attributes
     ----------
+    classes_
+        The classes: sorted, or in their own order if `y` is an ordered categorical.
     history_
         A frame with a row for each member of each layer, and a row "all" for the cascade so far:
-        out-of-fold `loss` (log loss or RMSE) and `score` (accuracy or R²), `weight`, `seconds`, and
-        whether it was `kept`.
+        out-of-fold `loss` (log loss or RMSE) and `score` (accuracy or R²), `weight`, `seconds`,
+        and whether it was `kept`. `rows` counts the rows scored, which are those of one fold for a
+        member or layer that was given up after it.
     n_layers_
         The layers kept.
+    oof_predictions_
+        What `predict_proba`, or a regressor's `predict`, gives for each training row when it is
+        held out. A model file does not hold them.
     validation_score_
-        The out-of-fold score of the answer.
+        The score of `oof_predictions_`.
     feature_importances_
-        Each of the user's columns' share, from the first layer.
+        Each of the user's columns' share.
     """
 
-    def __init__(
-        self,
-        *,
-        max_layers: int = 2,
-        members: Sequence[Any] | None = None,
-        n_folds: int | None = None,
-        windows: Windows = None,
-        stride: int | None = None,
-        pool: int | None = None,
-        shape: tuple[int, int] | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self._store(locals())
+    def _recipe(self, size: TableSize) -> Recipe:
+        return defaults.recipe(size, self.members)
 
 
-class CascadeRegressor(TableRegressorMixin, _DefaultRecipe):
-    """The default cascade for numbers. See `CascadeClassifier`."""
+class CascadeRegressor(TableRegressorMixin, Cascade):
+    """The default cascade for regression. See `CascadeClassifier`."""
 
-    def __init__(
-        self,
-        *,
-        max_layers: int = 2,
-        members: Sequence[Any] | None = None,
-        n_folds: int | None = None,
-        windows: Windows = None,
-        stride: int | None = None,
-        pool: int | None = None,
-        shape: tuple[int, int] | None = None,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self._store(locals())
+    def staged_predict(self, X: Any) -> Iterator[NDArray[np.float64]]:
+        """`predict` after each layer."""
+        return (stage[:, 0] for stage in self._staged_outputs(X))
+
+    def _recipe(self, size: TableSize) -> Recipe:
+        return defaults.recipe(size, self.members)

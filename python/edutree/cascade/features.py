@@ -55,6 +55,10 @@ class TrainingFeatures(Features):
         matrix = np.ascontiguousarray(values, dtype=np.float32)
         return replace(self, values=matrix, bins=self.binning.apply(matrix, 1))
 
+    def with_last_columns(self, values: NDArray[np.float32]) -> Self:
+        """These rows, with other values in their last columns."""
+        return self.like(np.concatenate([self.values[:, : -values.shape[1]], values], axis=1))
+
 
 def by_row(matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
     """The matrix in C order. NumPy's own copy is ten times slower at some numbers of rows."""

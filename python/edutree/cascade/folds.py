@@ -1,72 +1,111 @@
-"""The folds that every layer shares, and the resampling inside them."""
+"""The folds that every layer shares, and the inner folds of each one's training rows."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.cascade.adasyn import ADASYN, Synthetic
-from edutree.cascade.features import TrainingFeatures
-from edutree.cascade.libraries import single_threaded_libraries
-from edutree.cascade.resampling import ForeignSampler, seeded
+from edutree.cascade.resampling import Resampled, Sampler
 from edutree.primitives.trees import EncodedTarget
 from edutree.runtime import map_long
 from edutree.splits import fold_numbers
 
+_Model = TypeVar("_Model")
+
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Row numbers on each side. `sampler` is None, ADASYN's plan, or another library's sampler."""
+    """Row numbers on each side, and the training rows as a sampler left them.
 
+    `held_out` is two halves in a row, the first of `first_half` rows. Each tells a member when to
+    stop for the other, so that no row's prediction is chosen by its own label.
+    """
+
+    number: int
     train: NDArray[np.intp]
     held_out: NDArray[np.intp]
-    sampler: Synthetic | ForeignSampler | None
-    discrete: NDArray[np.bool_]
-
-    def training_rows(
-        self, features: TrainingFeatures, outcome: EncodedTarget
-    ) -> tuple[TrainingFeatures, EncodedTarget]:
-        """The rows to learn from, with any new ones. Those are made from this side alone."""
-        real, outcome = features[self.train], outcome[self.train]
-        if self.sampler is None:
-            return real, outcome
-        if isinstance(self.sampler, ForeignSampler):
-            return self.sampler.resample(real, outcome)
-        discrete = np.pad(self.discrete, (0, real.values.shape[1] - len(self.discrete)))
-        values = np.concatenate([real.values, self.sampler.interpolate(real.values, discrete)])
-        return real.like(values), outcome[np.concatenate([np.arange(len(real)), self.sampler.rows])]
+    first_half: int
+    resampled: Resampled | None
 
 
 @dataclass(frozen=True, eq=False)
-class Folds:
-    folds: list[Fold]
-    resampled: bool
+class Splitter:
+    """Splits the encoded rows by class and group, and resamples each training side on its own."""
 
-    @classmethod
-    def of(
-        cls,
-        matrix: NDArray[np.float32],
-        discrete: NDArray[np.bool_],
-        outcome: EncodedTarget,
-        count: int,
-        sampler: ADASYN | ForeignSampler | None,
-        seed: int,
-        threads: int,
-    ) -> Self:
-        """Split by class and group. ADASYN chooses its parents here, once, on the raw columns."""
-        classes = outcome.values if outcome.n_classes else None
-        numbers = fold_numbers(len(matrix), count, seed, classes=classes, groups=outcome.groups)
+    matrix: NDArray[np.float32]
+    target: EncodedTarget
+    sampler: Sampler | None
+    seed: int
+    threads: int
+    _inner: dict[int, "Splitter"] = field(default_factory=dict, init=False)
+    _folds: dict[int, list[Fold]] = field(default_factory=dict, init=False)
 
-        def fold(number: int) -> Fold:
-            train = np.flatnonzero(numbers != number)
-            own: Synthetic | ForeignSampler | None
-            if isinstance(sampler, ADASYN):
-                with single_threaded_libraries():
-                    own = seeded(sampler, seed + number).plan(matrix[train], outcome.values[train])
-            else:
-                own = sampler and sampler.seeded(seed + number)
-            return Fold(train, np.flatnonzero(numbers == number), own, discrete)
+    def folds(self, count: int) -> list[Fold]:
+        if count not in self._folds:
+            target, rows = self.target, len(self.matrix)
+            classes = target.values if target.is_classification else None
+            numbers = fold_numbers(rows, count, self.seed, classes=classes, groups=target.groups)
+            each = range(numbers.max() + 1)
+            self._folds[count] = map_long(
+                lambda number: self._fold(number, numbers == number),
+                rows,
+                each,
+                n_jobs=self.threads,
+            )
+        return self._folds[count]
 
-        folds = map_long(fold, len(matrix), range(numbers.max() + 1), n_jobs=threads)
-        return cls(folds, sampler is not None)
+    def inside(self, fold: Fold) -> "Splitter":
+        """The splitter of a fold's training rows.
+
+        Equal rows stay together. Apart, each would be predicted from the others' labels, so their
+        predictions would differ by their own, and the next layer would learn to read that.
+        """
+        if fold.number not in self._inner:
+            target = self.target[fold.train]
+            matrix = self.matrix[fold.train]
+            choices = (target.groups, _equal_rows(matrix))
+            groups = next((g for g in choices if g is not None and g.any()), None)
+            seed = (self.seed + 1 + fold.number) % 2**31
+            inner = replace(self, matrix=matrix, target=replace(target, groups=groups), seed=seed)
+            self._inner[fold.number] = inner
+        return self._inner[fold.number]
+
+    def _fold(self, number: int, is_held_out: NDArray[np.bool_]) -> Fold:
+        train, held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+        second = _alternate(self.target[held_out], self.seed)
+        resampled = None
+        if self.sampler is not None:
+            seed = (self.seed + number) % 2**31
+            resampled = self.sampler.resample(self.matrix[train], self.target.values[train], seed)
+        halves = np.concatenate([held_out[~second], held_out[second]])
+        return Fold(number, train, halves, int(np.sum(~second)), resampled)
+
+
+def cross_fitted(
+    fit: Callable[[NDArray[np.intp]], _Model],
+    predict: Callable[[_Model, NDArray[np.intp]], NDArray[np.float64]],
+    folds: list[Fold],
+) -> NDArray[np.float64]:
+    """Each row's prediction by a model that was fitted on the rows of the other folds."""
+    parts = [predict(fit(fold.train), fold.held_out) for fold in folds]
+    return np.concatenate(parts)[np.argsort(np.concatenate([fold.held_out for fold in folds]))]
+
+
+def _alternate(target: EncodedTarget, seed: int) -> NDArray[np.bool_]:
+    """Every other group, or every other row of a single group, with the classes in proportion."""
+    several = target.groups is not None and target.groups.any()
+    units: Any = target.groups if several else np.arange(len(target.values))
+    first_rows = np.unique(units, return_index=True)[1]
+    order = np.random.default_rng(seed).permutation(len(first_rows))
+    if target.is_classification:
+        order = order[np.argsort(target.values[first_rows[order]], kind="stable")]
+    return np.asarray((np.argsort(order) % 2 == 1)[units])
+
+
+def _equal_rows(matrix: NDArray[np.float32]) -> NDArray[np.intp]:
+    """A number from 0 for each row, which equal rows share."""
+    codes: NDArray[np.intp] = pd.factorize(np.fromiter(map(bytes, matrix), object, len(matrix)))[0]
+    return codes

@@ -1,211 +1,172 @@
 """The one loop that grows every cascade."""
 
-import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.blend import Blend
-from edutree.cascade.features import TrainingFeatures, by_row, spread_rows
-from edutree.cascade.folds import Folds
-from edutree.cascade.members.forests import Forest
-from edutree.cascade.recipe import Recipe
-from edutree.cascade.scores import hits, loss, score
-from edutree.cascade.stack import Layer, Stack, mixed, passed_on
-from edutree.cascade.workshop import Trained, Workshop
+from edutree.cascade.features import TrainingFeatures
+from edutree.cascade.folds import Fold, Splitter, cross_fitted
+from edutree.cascade.inputs import LayerInput
+from edutree.cascade.recipe import Outputs, Recipe
+from edutree.cascade.scheduler import Scheduler
+from edutree.cascade.scores import is_above_zero, loss, row_losses, score
+from edutree.cascade.stack import Layer, mixed, passed_on
+from edutree.cascade.training import LayerTrainer, OutOfTime, TrainedMember
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import EncodedTarget
-from edutree.scanning.scan import Scan
-from edutree.splits import fold_numbers
 
-# A blended layer's inputs have seen the labels that judge it, so its share is fixed, not fitted.
-_LATER_SHARE = 0.4
-# Blended layers past the second must prove themselves on rows that no layer has seen.
-_UNGUARDED_LAYERS = 2
-_ROWS_TO_SPARE = 20_000
-_GUARD_FOLDS = 10
-# Of the time that is left, under a limit.
-_SCAN_SHARE = 0.25
+# With fewer rows, one fold says too little to give up a member or a layer on.
+_ROWS_FOR_A_TRIAL = 500
+# A member without weight on the first fold is given up if this share would clearly do harm.
+_TRIAL_SHARE = 0.2
 
 
-class Result(NamedTuple):
-    """`outputs` are the out-of-fold answers for `rows`; `history` has a record for each member."""
+class Stage(NamedTuple):
+    """A layer, its members by their places, and the out-of-fold answer of the cascade so far."""
 
-    stack: Stack
-    history: list[dict[str, Any]]
-    importances: NDArray[np.float64]
-    rows: NDArray[np.intp]
-    outputs: NDArray[np.float64]
+    layer: Layer
+    members: dict[int, TrainedMember]
+    answer: Outputs
 
 
 @dataclass(frozen=True)
 class Grower:
+    """`judged` is the target by which members get their weights, and layers are accepted."""
+
     recipe: Recipe
-    seed: int
-    threads: int
-    deadline: float
-    step: Callable[[str], None]
+    splitter: Splitter
+    judged: EncodedTarget
+    scheduler: Scheduler
+    history: list[dict[str, Any]] = field(default_factory=list)
 
-    def grow(
-        self, matrix: NDArray[np.float32], discrete: NDArray[np.bool_], outcome: EncodedTarget
-    ) -> Result:
-        rows, guard = self._set_aside(outcome)
-        matrix = by_row(matrix, self.threads)
-        guard_matrix, guard_outcome = matrix[guard], outcome[guard]
-        if len(rows) < len(matrix):
-            matrix, outcome = matrix[rows], outcome[rows]
-        recipe = self.recipe
-        folds = Folds.of(
-            matrix, discrete, outcome, recipe.folds, recipe.sampler, self.seed, self.threads
-        )
-        workshop = Workshop(outcome, folds, self.threads, self.deadline, self.step)
-        stack, base = self._base(matrix, outcome)
-        history: list[dict[str, Any]] = []
-        features, bins = base, None
-        answer = best = importances = None
-        kept, guard_loss, earlier_loss = 0, math.inf, math.inf
-        most = recipe.max_layers if len(guard) or not recipe.blended else _UNGUARDED_LAYERS
-        last = min(most, recipe.max_layers)
-        for depth in range(1, last + 1):
-            members = recipe.first if depth == 1 else recipe.later
-            trained = workshop.train(members, features, self.seed + 100_003 * depth)
-            if depth > 1 and len(trained) < len(members):
-                break
-            layer, outputs, weights = self._layer(trained, bins, outcome)
-            stack.layers.append(layer)
-            answer = mixed(answer, layer.blend(outputs), layer.share)
-            history += _records(depth, trained, weights, answer, outcome)
-            if importances is None:
-                importances = self._importances(trained, weights, matrix, workshop)
-            if len(guard):
-                earlier_loss = guard_loss
-                guard_loss = loss(stack.predict(guard_matrix, self.threads), guard_outcome)
-            if best is None:
-                gained = True
-            elif recipe.blended and depth > _UNGUARDED_LAYERS:
-                gained = guard_loss < earlier_loss
-            else:
-                gained = self._leads(answer, best, outcome)
-            if gained:
-                kept, best = depth, answer
-            if depth - kept >= recipe.patience or time.monotonic() >= self.deadline:
-                break
-            if depth < last:
-                added = TrainingFeatures.of(passed_on(outputs, stack.log_odds), self.threads)
-                features, bins = base.extended(added), added.binning
-        assert best is not None and importances is not None
-        for record in history:
+    def grow(self, base: LayerInput, min_layers: int, max_layers: int) -> list[Stage]:
+        """The layers to keep. `history` gets a record for each member of each layer tried."""
+        acceptance = self.recipe.acceptance
+        trainer = self._trainer(base, depth=1)
+        self._try_members(trainer)
+        stages, kept = [self._complete(trainer, None, [])], 1
+        with suppress(OutOfTime):
+            for depth in range(2, max_layers + 1):
+                inputs, bins = self._next_inputs(base, trainer, stages[-1])
+                trainer, best = self._trainer(inputs, depth), stages[kept - 1].answer
+                is_last_chance = depth > min_layers and depth - kept >= acceptance.patience
+                self._try_members(trainer)
+                if is_last_chance and self._loses_its_trial(trainer, stages, best):
+                    break
+                stages.append(self._complete(trainer, bins, stages))
+                if depth <= min_layers or acceptance.accepts(stages[-1].answer, best, self.judged):
+                    kept = depth
+                elif is_last_chance:
+                    break
+        for record in self.history:
             record["kept"] = record["layer"] <= kept and record["weight"] != 0
-        return Result(replace(stack, layers=stack.layers[:kept]), history, importances, rows, best)
+        return stages[:kept]
 
-    def _set_aside(self, outcome: EncodedTarget) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The rows to learn from, and the guard rows. Those without weight are in neither."""
-        count = len(outcome.values)
-        rows = np.arange(count) if outcome.weights is None else np.flatnonzero(outcome.weights)
-        deep = self.recipe.blended and self.recipe.max_layers > _UNGUARDED_LAYERS
-        if not deep or len(rows) < _ROWS_TO_SPARE:
-            return rows, rows[:0]
-        used = outcome[rows]
-        classes = used.values if used.n_classes else None
-        folds = fold_numbers(
-            len(rows), _GUARD_FOLDS, self.seed, classes=classes, groups=used.groups
+    @property
+    def folds(self) -> list[Fold]:
+        return self.splitter.folds(self.recipe.n_folds)
+
+    @property
+    def _trial(self) -> Fold | None:
+        """The fold on which everything is tried before the other folds are paid for."""
+        return self.folds[0] if len(self.folds[0].held_out) >= _ROWS_FOR_A_TRIAL else None
+
+    def _trainer(self, inputs: LayerInput, depth: int) -> LayerTrainer:
+        members = self.recipe.first if depth == 1 else self.recipe.later
+        seed = self.splitter.seed + 100_003 * depth
+        return LayerTrainer(members, inputs, self.splitter, self.folds, self.scheduler, seed)
+
+    def _try_members(self, trainer: LayerTrainer) -> None:
+        """Fit on the trial fold, and give up the members that cannot earn weight."""
+        trial = self._trial
+        # Under a time limit, a member is finished before the next one starts.
+        trainer.fit(self.folds if trial is None or self.scheduler.has_limit else [trial])
+        if trainer.inputs.base is not None and len(trainer.active) < len(trainer.members):
+            raise OutOfTime
+        if trial is None:
+            return
+        target, places = self.judged[trial.held_out], list(trainer.active)
+        outputs = [trainer.outputs(place)[trial.held_out] for place in places]
+        blend = self.recipe.combination.blend(outputs, target)
+        losses = row_losses(blend(outputs), target)
+        for member in np.flatnonzero(blend.weights == 0):
+            weights = blend.weights * (1 - _TRIAL_SHARE)
+            weights[member] = _TRIAL_SHARE
+            harm = row_losses(replace(blend, weights=weights)(outputs), target) - losses
+            if is_above_zero(harm, target, margin=1.0):
+                trainer.give_up(places[member], after=trial)
+
+    def _loses_its_trial(self, trainer: LayerTrainer, stages: list[Stage], best: Outputs) -> bool:
+        if self._trial is None:
+            return False
+        rows, combination = self._trial.held_out, self.recipe.combination
+        outputs = [trainer.outputs(place)[rows] for place in trainer.active]
+        blend = combination.blend(outputs, self.judged[rows])
+        answer = mixed(stages[-1].answer[rows], blend(outputs), combination.later_share)
+        if loss(answer, self.judged[rows]) < loss(best[rows], self.judged[rows]):
+            return False
+        everywhere = np.full_like(best, np.nan)
+        everywhere[rows] = answer
+        weights = dict(zip(trainer.active, blend.weights, strict=True))
+        self._record(len(stages) + 1, trainer.trained(), weights, everywhere)
+        return True
+
+    def _complete(self, trainer: LayerTrainer, bins: Bins | None, stages: list[Stage]) -> Stage:
+        """Fit on the other folds, and combine the members. Those without weight are left out."""
+        trainer.fit(self.folds)
+        trained, combination = trainer.trained(), self.recipe.combination
+        outputs = [trained[place].outputs for place in trainer.active]
+        blend = combination.blend(outputs, self.judged)
+        # The rows that a blend is fitted on would flatter it.
+        own_answer = cross_fitted(
+            lambda rows: combination.blend([each[rows] for each in outputs], self.judged[rows]),
+            lambda fitted, rows: fitted([each[rows] for each in outputs]),
+            self.folds,
         )
-        return rows[folds > 0], rows[folds == 0]
+        share = combination.later_share if stages else 1.0
+        answer = mixed(stages[-1].answer if stages else None, own_answer, share)
+        weights = dict(zip(trainer.active, blend.weights, strict=True))
+        self._record(len(stages) + 1, trained, weights, answer)
+        members = {place: trained[place] for place, weight in weights.items() if weight}
+        blend = replace(blend, weights=blend.weights[blend.weights > 0])
+        predictors = [member.predictor for member in members.values()]
+        return Stage(Layer(bins, predictors, blend, share), members, answer)
 
-    def _base(
-        self, matrix: NDArray[np.float32], outcome: EncodedTarget
-    ) -> tuple[Stack, TrainingFeatures]:
-        """A stack with no layer yet, and the columns that every layer reads."""
-        medians = np.quantile(spread_rows(matrix, 5000), 0.5, axis=0, method="lower")
-        usual = np.where(np.isnan(matrix).any(axis=0), np.nan, medians).astype(np.float32)
-        scan = None
-        if self.recipe.windows:
-            self.step("scanning")
-            plans, now = list(self.recipe.windows), time.monotonic()
-            # With the folds' own seed and count, the scan's blocks are the folds.
-            scan, vectors = Scan.fit(
-                matrix,
-                outcome,
-                plans,
-                self.seed,
-                self.threads,
-                n_blocks=self.recipe.folds,
-                deadline=now + _SCAN_SHARE * (self.deadline - now),
-            )
-            matrix = np.concatenate([matrix, vectors], axis=1)
-        base = TrainingFeatures.of(matrix, self.threads)
-        return Stack(usual, scan, base.binning, [], log_odds=self.recipe.blended), base
+    def _next_inputs(
+        self, base: LayerInput, trainer: LayerTrainer, stage: Stage
+    ) -> tuple[LayerInput, Bins]:
+        """The base columns beside what `stage` passes on, and the bins of the latter."""
+        if time.monotonic() >= self.scheduler.deadline:
+            raise OutOfTime
+        log_odds = self.recipe.combination.passes_log_odds
 
-    def _layer(
-        self, trained: list[Trained], bins: Bins | None, outcome: EncodedTarget
-    ) -> tuple[Layer, list[NDArray[np.float64]], NDArray[np.float64]]:
-        """The layer without its members of no weight, the others' outputs, and all weights."""
-        blended = self.recipe.blended
-        outputs = [member.outputs for member in trained]
-        blend = Blend.fit(outputs, outcome) if blended else Blend.equal(len(trained))
-        used = np.flatnonzero(blend.weights)
-        layer = Layer(
-            bins,
-            [trained[place].predictor for place in used],
-            replace(blend, weights=blend.weights[used]),
-            _LATER_SHARE if blended and bins is not None else 1.0,
-        )
-        return layer, [outputs[place] for place in used], blend.weights
+        def nest(folds: Sequence[Fold]) -> list[NDArray[np.float32]]:
+            nested = trainer.nested_outputs(list(stage.members), folds)
+            return [passed_on(outputs, log_odds=log_odds) for outputs in nested]
 
-    def _leads(
-        self, new: NDArray[np.float64], old: NDArray[np.float64], outcome: EncodedTarget
-    ) -> bool:
-        if self.recipe.blended:
-            # This judge favours the new layer, so only a loss is believed: one that is larger
-            # than the edge that the first layer has from its weights being fitted on these rows.
-            return loss(new, outcome) <= (1.003 + 10 / len(new)) * loss(old, outcome)
-        noise = np.std(hits(new, outcome) - hits(old, outcome)) / math.sqrt(len(new))
-        return bool(score(new, outcome) - score(old, outcome) > self.recipe.margin * noise)
+        outputs = [member.outputs for member in stage.members.values()]
+        added = TrainingFeatures.of(passed_on(outputs, log_odds=log_odds), self.scheduler.threads)
+        return base.extended(added, nest), added.binning
 
-    def _importances(
+    def _record(
         self,
-        trained: list[Trained],
-        weights: NDArray[np.float64],
-        matrix: NDArray[np.float32],
-        workshop: Workshop,
-    ) -> NDArray[np.float64]:
-        """The first layer's importances, mixed by weight; where it has none, a forest's."""
-        shares = [
-            weight * member.importances / member.importances.sum()
-            for member, weight in zip(trained, weights, strict=True)
-            if weight and member.importances is not None and member.importances.any()
-        ]
-        # Scanned columns would take the credit from the user's own.
-        if shares and not self.recipe.windows:
-            return np.asarray(np.sum(shares, axis=0))
-        raw = TrainingFeatures.of(matrix, self.threads)
-        plain = replace(workshop, folds=Folds([], resampled=False), deadline=math.inf)
-        (forest,) = plain.train([Forest(False, 40, most_rows=20_000)], raw, self.seed)
-        return np.asarray(forest.importances)
-
-
-def _records(
-    depth: int,
-    trained: list[Trained],
-    weights: NDArray[np.float64],
-    answer: NDArray[np.float64],
-    outcome: EncodedTarget,
-) -> list[dict[str, Any]]:
-    """One for each member, and one for the cascade up to this layer."""
-    rows = [(m.name, m.outputs, w, m.seconds) for m, w in zip(trained, weights, strict=True)]
-    rows.append(("all", answer, 1.0, sum(member.seconds for member in trained)))
-    return [
-        {
-            "layer": depth,
-            "member": name,
-            "loss": loss(outputs, outcome),
-            "score": score(outputs, outcome),
-            "weight": float(weight),
-            "seconds": seconds,
-        }
-        for name, outputs, weight, seconds in rows
-    ]
+        depth: int,
+        trained: dict[int, TrainedMember],
+        weights: dict[int, Any],
+        answer: Outputs,
+    ) -> None:
+        """A record for each member, and one for the cascade up to this layer."""
+        entries = [(m.name, m.outputs, weights.get(p, 0), m.seconds) for p, m in trained.items()]
+        entries.append(("all", answer, 1, sum(member.seconds for member in trained.values())))
+        for name, outputs, weight, seconds in entries:
+            rows = np.flatnonzero(~np.isnan(outputs[:, 0]))
+            scored = outputs[rows], self.splitter.target[rows]
+            figures = {"loss": loss(*scored), "score": score(*scored), "weight": float(weight)}
+            self.history.append(
+                {"layer": depth, "member": name, **figures, "seconds": seconds, "rows": len(rows)}
+            )

@@ -1,9 +1,11 @@
-"""Settings of other libraries, held for as long as any cascade is being fitted."""
+"""Making other libraries repeatable and quiet while a cascade is being fitted."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from edutree.blas import ProcessSetting, one_blas_thread, thread_pools
@@ -28,3 +30,13 @@ def single_threaded_libraries() -> Iterator[None]:
     # OpenMP's limit belongs to the thread, so each fit sets its own.
     with one_blas_thread, _quiet, thread_pools().select(user_api="openmp").limit(limits=1):
         yield
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A fresh copy in which every `random_state` that the user left open is `seed`."""
+    open_seeds = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(open_seeds, seed))

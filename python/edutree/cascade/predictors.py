@@ -30,11 +30,11 @@ def softmax(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(powers.T)
 
 
-def from_scores(scores: NDArray[np.float64], n_classes: int) -> NDArray[np.float64]:
-    """Probabilities from log-odds, of which two classes need only one; numbers as they are."""
-    if not n_classes:
+def from_scores(scores: NDArray[np.float64], n_outputs: int) -> NDArray[np.float64]:
+    """Probabilities from log-odds, of which two classes need only one; a regression's as it is."""
+    if n_outputs == 1:
         return scores
-    return softmax(scores if scores.shape[1] == n_classes else scores * [-0.5, 0.5])
+    return softmax(scores if scores.shape[1] == n_outputs else scores * [-0.5, 0.5])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +55,20 @@ class BoosterPredictor:
 
     trees: Trees
     bias: NDArray[np.float64]
-    n_classes: int
+    n_outputs: int
     n_boosters: int = 1
 
     def scores(self, bins: NDArray[np.uint8], threads: int) -> NDArray[np.float64]:
         return self.trees.predict(bins, threads) * (len(self.trees) / self.n_boosters) + self.bias
 
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
-        return from_scores(self.scores(features.bins, threads), self.n_classes)
+        return from_scores(self.scores(features.bins, threads), self.n_outputs)
 
     @classmethod
     def mean_of(cls, parts: Sequence[Self]) -> Self:
         bias = np.mean([part.bias for part in parts], axis=0)
         return cls(
-            Trees.joined([part.trees for part in parts]), bias, parts[0].n_classes, len(parts)
+            Trees.joined([part.trees for part in parts]), bias, parts[0].n_outputs, len(parts)
         )
 
 
@@ -78,21 +78,20 @@ class DensePredictor:
 
     standardiser: Standardiser
     networks: list[list[NDArray[np.float32]]]
-    n_classes: int
+    n_outputs: int
 
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
-        outputs = max(self.n_classes, 1)
         scores = _core.predict_dense(
-            self.networks, features.values, outputs, threads, self.standardiser
+            self.networks, features.values, self.n_outputs, threads, self.standardiser
         )
-        return from_scores(scores, self.n_classes)
+        return from_scores(scores, self.n_outputs)
 
     @classmethod
     def mean_of(cls, parts: Sequence[Self]) -> Self:
         networks = [network for part in parts for network in part.networks]
         if len(networks[0]) == 1:
             networks = [[np.mean([layer for (layer,) in networks], axis=0)]]
-        return cls(parts[0].standardiser, networks, parts[0].n_classes)
+        return cls(parts[0].standardiser, networks, parts[0].n_outputs)
 
 
 def padded(layer: NDArray[Any]) -> NDArray[np.float32]:
@@ -108,23 +107,24 @@ class EstimatorPredictor:
 
     standardiser: Standardiser
     estimators: list[Any]
-    n_classes: int
+    n_outputs: int
 
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
         standard = self.standardiser(features.values).astype(np.float64)
-        outputs = np.zeros((len(standard), max(self.n_classes, 1)))
+        outputs = np.zeros((len(standard), self.n_outputs))
+        classification = self.n_outputs > 1
         for estimator in self.estimators:
-            if not self.n_classes:
+            if not classification:
                 outputs[:, 0] += np.ravel(estimator.predict(standard))
             elif hasattr(estimator, "predict_proba"):
                 outputs[:, estimator.classes_] += estimator.predict_proba(standard)
             else:
                 outputs[np.arange(len(standard)), estimator.predict(standard)] += 1
         return outputs / (
-            outputs.sum(axis=1, keepdims=True) if self.n_classes else len(self.estimators)
+            outputs.sum(axis=1, keepdims=True) if classification else len(self.estimators)
         )
 
     @classmethod
     def mean_of(cls, parts: Sequence[Self]) -> Self:
         estimators = [estimator for part in parts for estimator in part.estimators]
-        return cls(parts[0].standardiser, estimators, parts[0].n_classes)
+        return cls(parts[0].standardiser, estimators, parts[0].n_outputs)

@@ -1,63 +1,95 @@
 """A recipe is all that tells one cascade from another."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
+from edutree.cascade.blend import Blend
 from edutree.cascade.members.base import Member
-from edutree.cascade.members.foreign import Foreign
+from edutree.cascade.members.user import UserEstimator
+from edutree.cascade.scores import is_above_zero, loss, row_losses
 from edutree.errors import InputError
-from edutree.primitives.trees import Sliding
+from edutree.primitives.trees import EncodedTarget
 from edutree.runtime import check_choice
 
+Outputs: TypeAlias = NDArray[np.float64]
 
-class Size(NamedTuple):
-    """All that a default may depend on. `classes` is 0 for numbers."""
+
+class TableSize(NamedTuple):
+    """All that a default may depend on. A regression has one output."""
 
     rows: int
     features: int
-    classes: int
+    outputs: int
+
+    @property
+    def is_classification(self) -> bool:
+        return self.outputs > 1
+
+
+class Combination(NamedTuple):
+    """How a layer's members become an answer, and what they pass on.
+
+    A later layer gives `later_share` of the answer, and the layers before it the rest.
+    """
+
+    blend: Callable[[list[Outputs], EncodedTarget], Blend]
+    later_share: float
+    passes_log_odds: bool
+
+
+AVERAGING = Combination(lambda outputs, _: Blend.equal(len(outputs)), 1.0, passes_log_odds=False)
+BLENDING = Combination(Blend.fit, later_share=0.4, passes_log_odds=True)
+
+
+class Acceptance(NamedTuple):
+    """A layer must lower the mean of `row_measure` by `margin` standard errors, and the loss too.
+
+    Growth ends after `patience` layers in a row that fail to.
+    """
+
+    row_measure: Callable[[Outputs, EncodedTarget], NDArray[np.float64]] = row_losses
+    margin: float = 1.0
+    patience: int = 1
+
+    def accepts(self, new: Outputs, best: Outputs, target: EncodedTarget) -> bool:
+        gains = self.row_measure(best, target) - self.row_measure(new, target)
+        return is_above_zero(gains, target, self.margin) and loss(new, target) < loss(best, target)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The members of the first and of later layers, and the rules of growth.
-
-    With `blended`, members get fitted weights, and each layer is mixed into the answer so far.
-    Otherwise they are averaged, and the answer is that of the layer with the best out-of-fold
-    accuracy: a layer must lead by `margin` standard errors, and `patience` misses end the growth.
-    """
+    """The members of the first and of later layers, how they combine, and when a layer stays."""
 
     first: Sequence[Member]
     later: Sequence[Member]
-    folds: int
-    max_layers: int
-    blended: bool = False
-    patience: int = 1
-    margin: float = 0.0
-    sampler: Any = None
-    windows: Sequence[Sliding] = field(default_factory=list)
+    n_folds: int
+    combination: Combination
+    acceptance: Acceptance
 
 
-def choose_members(given: Any, known: Mapping[str, Member], size: Size) -> list[Member]:
+def choose_members(given: Any, known: Mapping[str, Member], size: TableSize) -> list[Member]:
     """The members that a user's list of names and estimators stands for."""
     if not isinstance(given, list | tuple) or not given:
-        raise InputError(f"members={given!r} is not allowed; give a list of names or estimators.")
+        raise InputError(f"`members={given!r}` is not allowed; give a list of names or estimators.")
     members: list[Member] = []
     for member in given:
         if isinstance(member, str):
-            check_choice("member", member, known)
+            check_choice("members", member, known)
             members.append(known[member])
         elif _suits(member, size):
-            members.append(Foreign(member))
+            members.append(UserEstimator(member))
         else:
-            kind = "classifier" if size.classes else "regressor"
+            kind = "classifier" if size.is_classification else "regressor"
             raise InputError(f"The member {member!r} is not a scikit-learn {kind}; give one.")
     return members
 
 
-def _suits(member: Any, size: Size) -> bool:
+def _suits(member: Any, size: TableSize) -> bool:
     is_estimator = hasattr(member, "__sklearn_tags__") and not isinstance(member, type)
-    return is_estimator and bool((is_classifier if size.classes else is_regressor)(member))
+    is_of_the_task = is_classifier if size.is_classification else is_regressor
+    return is_estimator and bool(is_of_the_task(member))

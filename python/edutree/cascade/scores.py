@@ -1,4 +1,6 @@
-"""The two figures by which members and layers are judged while a cascade grows."""
+"""The figures by which members and layers are judged while a cascade grows."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,28 +11,43 @@ from edutree.primitives.trees import EncodedTarget
 LEAST_PROBABILITY = 1e-6
 
 
-def loss(outputs: NDArray[np.float64], outcome: EncodedTarget) -> float:
-    """Log loss, or the mean squared error of the standardised numbers."""
-    if outcome.n_classes:
-        given = outputs[np.arange(len(outputs)), outcome.values]
-        return _mean(-np.log(np.maximum(given, LEAST_PROBABILITY)), outcome)
-    return _mean((outputs[:, 0] - outcome.values) ** 2, outcome)
+def row_losses(outputs: NDArray[np.float64], target: EncodedTarget) -> NDArray[np.float64]:
+    """Each row's log loss, or its squared error on the standardised target."""
+    if target.is_classification:
+        given = outputs[np.arange(len(outputs)), target.values]
+        return np.asarray(-np.log(np.maximum(given, LEAST_PROBABILITY)))
+    return np.asarray((outputs[:, 0] - target.values) ** 2)
 
 
-def hits(outputs: NDArray[np.float64], outcome: EncodedTarget) -> NDArray[np.float64]:
-    """For each row, 1 if its likeliest class is its own, else 0."""
-    return np.asarray(outputs.argmax(axis=1) == outcome.values, dtype=np.float64)
+def row_errors(outputs: NDArray[np.float64], target: EncodedTarget) -> NDArray[np.float64]:
+    """For each row, 0 if its likeliest class is its own, else 1."""
+    return np.asarray(outputs.argmax(axis=1) != target.values, dtype=np.float64)
 
 
-def score(outputs: NDArray[np.float64], outcome: EncodedTarget) -> float:
+def loss(outputs: NDArray[np.float64], target: EncodedTarget) -> float:
+    return _mean(row_losses(outputs, target), target)
+
+
+def score(outputs: NDArray[np.float64], target: EncodedTarget) -> float:
     """Accuracy, or R²."""
-    if outcome.n_classes:
-        return _mean(hits(outputs, outcome), outcome)
-    return 1 - loss(outputs, outcome) / (
-        _mean((outcome.values - outcome.prior()) ** 2, outcome) or 1
-    )
+    if target.is_classification:
+        return _mean(1 - row_errors(outputs, target), target)
+    return 1 - loss(outputs, target) / (_mean((target.values - target.prior()) ** 2, target) or 1)
 
 
-def _mean(values: NDArray[np.float64], outcome: EncodedTarget) -> float:
-    weights = outcome.weights
+def is_above_zero(values: NDArray[np.float64], target: EncodedTarget, margin: float) -> bool:
+    """Whether the rows' mean is more than `margin` standard errors above zero.
+
+    The rows of a group are not independent, so they count as one.
+    """
+    mean = _mean(values, target)
+    weights = np.ones(len(values)) if target.weights is None else target.weights
+    deviations = (values - mean) * weights / weights.sum()
+    if target.groups is not None:
+        deviations = np.bincount(target.groups, deviations)
+    return mean > margin * math.sqrt((deviations**2).sum())
+
+
+def _mean(values: NDArray[np.float64], target: EncodedTarget) -> float:
+    weights = target.weights
     return float(values.mean() if weights is None else (values * weights).sum() / weights.sum())

@@ -1,5 +1,6 @@
 """A fitted cascade, on plain matrices."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from edutree.cascade.features import Features, by_row
 from edutree.cascade.predictors import Predictor
 from edutree.primitives.bins import Bins
 from edutree.scanning.scan import Scan
+
+# Added before the logarithm, as a forest may give a class no vote at all.
+_LOG_FLOOR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +29,10 @@ class Layer:
     share: float
 
 
-def passed_on(outputs: list[NDArray[np.float64]], log_odds: bool) -> NDArray[np.float32]:
+def passed_on(outputs: list[NDArray[np.float64]], *, log_odds: bool) -> NDArray[np.float32]:
     """A layer's outputs as the next one's new columns. Of two classes, one tells all."""
     if log_odds and outputs[0].shape[1] > 1:
-        logs = [np.log(output + 1e-3) for output in outputs]
+        logs = [np.log(output + _LOG_FLOOR) for output in outputs]
         outputs = [log - log.mean(axis=1, keepdims=True) for log in logs]
     first = int(outputs[0].shape[1] == 2)
     joined = np.concatenate([output[:, first:] for output in outputs], axis=1, dtype=np.float32)
@@ -45,21 +49,29 @@ def mixed(
 class Stack:
     """The base columns are the encoded ones and any scanned ones, with their `bins`.
 
-    `usual` holds the median of each encoded column that had no gap in training, and NaN for the
-    others. It fills that column's gaps, as no member has learnt where they belong.
+    `medians` holds the median of each encoded column that had no missing value in training, and
+    NaN for the others. It fills that column's missing values, as no member has learnt where they
+    belong.
     """
 
-    usual: NDArray[np.float32]
+    medians: NDArray[np.float32]
     scan: Scan | None
     bins: Bins
     layers: list[Layer]
     log_odds: bool
 
     def predict(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float64]:
-        """For each row, the classes' probabilities or one standardised number."""
+        """For each row, the classes' probabilities or the standardised target."""
+        *_, (_, answer) = self.stages(matrix, threads)
+        return answer
+
+    def stages(
+        self, matrix: NDArray[np.float32], threads: int
+    ) -> Iterator[tuple[list[NDArray[np.float64]], NDArray[np.float64]]]:
+        """For each layer, its members' outputs and the answer so far."""
         matrix = by_row(matrix, threads)
-        if (gaps := np.isnan(matrix)).any():
-            matrix = np.where(gaps, self.usual, matrix)
+        if (missing := np.isnan(matrix)).any():
+            matrix = np.where(missing, self.medians, matrix)
         if self.scan is not None:
             matrix = np.concatenate([matrix, self.scan.transform(matrix, threads)], axis=1)
         features = base = Features(matrix, self.bins.apply(matrix, threads))
@@ -67,9 +79,8 @@ class Stack:
         outputs: list[NDArray[np.float64]] = []
         for layer in self.layers:
             if layer.bins is not None:
-                added = passed_on(outputs, self.log_odds)
+                added = passed_on(outputs, log_odds=self.log_odds)
                 features = base.beside(Features(added, layer.bins.apply(added, threads)))
             outputs = [predictor.predict(features, threads) for predictor in layer.predictors]
             answer = mixed(answer, layer.blend(outputs), layer.share)
-        assert answer is not None
-        return answer
+            yield outputs, answer

@@ -92,5 +92,6 @@ def _predicts_the_likeliest(estimator: Any) -> bool:
     from edutree.estimator import TableEstimator
 
     return (
-        isinstance(estimator, TableEstimator) and getattr(estimator, "unbalancing_", None) is None
+        isinstance(estimator, TableEstimator)
+        and getattr(estimator, "prior_correction_", None) is None
     )

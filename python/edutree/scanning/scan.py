@@ -16,6 +16,18 @@ from edutree.splits import fold_numbers
 
 # Columns are on one scale, as in a series, if a typical one covers this share of their joint range.
 _COMMON_SCALE = 0.25
+# Enough for the bags to differ, and few enough for equal slices to share their trees.
+_BLOCKS = 10
+
+
+@dataclass(frozen=True)
+class ScanSettings:
+    """The windows, and the forests that are grown for each."""
+
+    windows: list[Sliding]
+    n_estimators: int = 40
+    max_depth: int | None = None
+    min_samples_split: int = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +46,11 @@ class Scan:
     def fit(
         cls,
         matrix: NDArray[np.float32],
-        outcome: EncodedTarget,
-        plans: list[Sliding],
+        target: EncodedTarget,
+        settings: ScanSettings,
         seed: int,
         threads: int,
         *,
-        n_trees: int = 40,
-        max_depth: int | None = None,
-        min_split: int = 20,
-        n_blocks: int = 10,
         deadline: float = math.inf,
     ) -> tuple[Self, NDArray[np.float32]]:
         """The scan, and each row's vectors from the trees that saw none of its slices.
@@ -50,9 +58,9 @@ class Scan:
         Bags draw whole blocks of rows. Were they to draw single rows, equal slices would get
         vectors that differ by exactly their own label, and the next model would read it there.
         """
-        classes = outcome.values if outcome.n_classes else None
-        blocks = fold_numbers(len(matrix), n_blocks, seed, classes=classes, groups=outcome.groups)
-        outcome = replace(outcome, groups=blocks)
+        classes = target.values if target.is_classification else None
+        blocks = fold_numbers(len(matrix), _BLOCKS, seed, classes=classes, groups=target.groups)
+        target, plans = replace(target, groups=blocks), settings.windows
         scaler = _scaler(matrix, is_image=plans[0].shape[0] > 1)
         scaled = scaler.transform(matrix)
         bins, centres = Bins.learn(scaled, threads, shared=True)
@@ -62,23 +70,23 @@ class Scan:
         for sliding in plans:
             for completely_random in (False, True):
                 growth = Growth(
-                    n_trees,
+                    settings.n_estimators,
                     random_thresholds=completely_random,
                     max_features=1 if completely_random else math.isqrt(math.prod(sliding.window)),
                     seed=seed + len(forests),
                     bootstrap=1.0,
                     out_of_bag=True,
-                    max_depth=max_depth,
-                    min_split=min_split,
+                    max_depth=settings.max_depth,
+                    min_split=settings.min_samples_split,
                 )
                 now = time.monotonic()
                 share = (deadline - now) / (2 * len(plans) - len(forests))
                 grown = grow_forest(
-                    binned, centres, outcome, growth, threads, sliding=sliding, deadline=now + share
+                    binned, centres, target, growth, threads, sliding=sliding, deadline=now + share
                 )
                 forests.append((tuple(sliding), grown.trees))
-                vectors.append(grown.out_of_bag_or_prior(outcome).astype(np.float32))
-        width = 2 * outcome.n_outputs * sum(map(pool_count, plans))
+                vectors.append(grown.out_of_bag_or_prior(target).astype(np.float32))
+        width = 2 * target.n_outputs * sum(map(pool_count, plans))
         return cls(scaler, bins, forests, width), np.hstack(vectors)
 
     def transform(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:

@@ -1,5 +1,6 @@
 """Scanning as a scikit-learn transformer."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,10 +21,11 @@ from edutree.runtime import (
     progress_bar,
     thread_count,
 )
-from edutree.scanning.scan import Scan
+from edutree.scanning.scan import Scan, ScanSettings
 from edutree.scanning.windows import Windows, plan_windows, pool_count
 
 
+@dataclass(eq=False, repr=False)
 class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     """Slides windows along each row, and describes each slice by two forests' predictions for it.
 
@@ -58,22 +60,18 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
         The (height, width), stride and pool of each window.
     """
 
-    def __init__(
-        self,
-        windows: Windows = "auto",
-        stride: int | None = None,
-        pool: int | None = None,
-        shape: tuple[int, int] | None = None,
-        *,
-        n_estimators: int = 40,
-        max_depth: int | None = None,
-        min_samples_split: int = 20,
-        task: str = "auto",
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self._store(locals())
+    windows: Windows = "auto"
+    stride: int | None = None
+    pool: int | None = None
+    shape: tuple[int, int] | None = None
+    _: KW_ONLY
+    n_estimators: int = 40
+    max_depth: int | None = None
+    min_samples_split: int = 20
+    task: str = "auto"
+    n_jobs: int | None = None
+    random_state: RandomState = None
+    verbose: int = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Grow the forests on all slices of all rows."""
@@ -113,28 +111,25 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float32]:
         check_choice("task", self.task, ["auto", "classes", "numbers"])
         classes = not _has_fractions(y) if self.task == "auto" else self.task == "classes"
-        matrix, outcome = self._encode(X, y, sample_weight, groups, classification=classes)
-        outputs = max(outcome.n_classes, 1)
+        matrix, target = self._encode(X, y, sample_weight, groups, classification=classes)
         plans = plan_windows(
-            self.windows, self.stride, self.pool, self.shape, matrix.shape, outputs
+            self.windows, self.stride, self.pool, self.shape, matrix.shape, target.n_outputs
         )
         self.windows_ = [(plan.window, plan.stride, plan.pool) for plan in plans]
         self.scan_: Scan | None
         if not plans:
             self.scan_ = None
             return matrix.copy()
-        depth = self.max_depth
+        settings = ScanSettings(
+            plans,
+            check_whole("n_estimators", self.n_estimators, 1, MAX_TREES),
+            None if self.max_depth is None else check_whole("max_depth", self.max_depth, 1, 2**31),
+            check_whole("min_samples_split", self.min_samples_split, 2, 2**31),
+        )
         with progress_bar(self.verbose, None) as step:
             step(f"scanning with {len(plans)} window(s)")
             self.scan_, vectors = Scan.fit(
-                matrix,
-                outcome,
-                plans,
-                draw_seed(self.random_state),
-                thread_count(self.n_jobs),
-                n_trees=check_whole("n_estimators", self.n_estimators, 1, MAX_TREES),
-                max_depth=None if depth is None else check_whole("max_depth", depth, 1, 2**31),
-                min_split=check_whole("min_samples_split", self.min_samples_split, 2, 2**31),
+                matrix, target, settings, draw_seed(self.random_state), thread_count(self.n_jobs)
             )
         return self._in_units(vectors)
 

@@ -37,17 +37,17 @@ struct Scaler<'py> {
 struct Scales<'py> {
     scaler: Scaler<'py>,
     marked: Places<'py>,
-    ramps: Option<(Places<'py>, Row<'py>, Row<'py>)>,
+    piecewise: Option<(Places<'py>, Row<'py>, Row<'py>)>,
 }
 
 impl Scales<'_> {
     fn standardiser(&self) -> PyResult<Standardiser<'_>> {
-        let ramps = match &self.ramps {
+        let piecewise = match &self.piecewise {
             Some((columns, middles, slopes)) => (slice(columns)?, slice(middles)?, slice(slopes)?),
             None => Default::default(),
         };
         let (mean, scale) = (slice(&self.scaler.centre)?, slice(&self.scaler.factor)?);
-        Ok(Standardiser { mean, scale, marked: slice(&self.marked)?, ramps })
+        Ok(Standardiser { mean, scale, marked: slice(&self.marked)?, piecewise })
     }
 }
 
@@ -83,7 +83,9 @@ fn predict_dense<'py>(
 #[derive(FromPyObject)]
 struct Schedule {
     batch_size: usize,
+    #[pyo3(attribute("learning_rate"))]
     rate: f32,
+    #[pyo3(attribute("weight_decay"))]
     decay: f32,
     averaging: f32,
 }

@@ -1,6 +1,7 @@
 """LightGBM and XGBoost models, trained on bins, as trees of edutree's own engine."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,49 @@ _LIGHTGBM_DEFAULT_LEFT = 2
 _LIGHTGBM_NAN_IS_MISSING = 8
 
 
-def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """A booster's trees, end to end. A negative child `c` is the tree's leaf `~c`."""
+
+    leaf_counts: NDArray[Any]
+    outputs: NDArray[Any]
+    features: NDArray[Any]
+    thresholds: NDArray[Any]
+    gaps_left: NDArray[Any]
+    children: NDArray[Any]
+    values: NDArray[Any]
+    n_features: int
+    n_outputs: int
+
+    def first(self, rounds: int) -> Trees:
+        """The trees of the first rounds, in the engine."""
+        leaf_counts = self.leaf_counts[: rounds * self.n_outputs]
+        splits = slice((leaf_counts - 1).sum())
+        thresholds, children = self.thresholds[splits], self.children[splits]
+        # A threshold below every bin sends all values right: the same as all left, sides swapped.
+        below = thresholds < 0
+        children = np.where(below[:, None], children[:, ::-1], children)
+        thresholds = np.where(below, MISSING_BIN - 1, np.minimum(thresholds, MISSING_BIN - 1))
+        # The engine wants a root, so a tree that is one leaf gets a split with it on both sides.
+        stumps = np.cumsum(leaf_counts - 1)[leaf_counts == 1]
+        return Trees.from_state(
+            {
+                "n_features": self.n_features,
+                "n_outputs": self.n_outputs,
+                "shares": False,
+                "split_counts": np.maximum(leaf_counts - 1, 1).astype(np.uint32),
+                "leaf_counts": leaf_counts.astype(np.uint32),
+                "outputs": self.outputs[: len(leaf_counts)].astype(np.uint32),
+                "features": np.insert(self.features[splits], stumps, 0).astype(np.uint32),
+                "thresholds": np.insert(thresholds, stumps, 0).astype(np.uint8),
+                "gaps_left": np.insert(self.gaps_left[splits] ^ below, stumps, False),
+                "children": np.insert(children, stumps, -1, axis=0).astype(np.int32).ravel(),
+                "values": self.values[: leaf_counts.sum()].astype(np.float32),
+            }
+        )
+
+
+def from_lightgbm(text: str, n_features: int, n_outputs: int) -> BoostedTrees:
     """The trees in the text of `Booster.model_to_string`."""
 
     def field(name: str, dtype: Any) -> NDArray[Any]:
@@ -25,7 +68,7 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
         decisions & _LIGHTGBM_NAN_IS_MISSING == 0
     )
     leaf_counts = field("num_leaves", np.int64)
-    return _trees(
+    return BoostedTrees(
         leaf_counts,
         outputs=np.arange(len(leaf_counts)) % n_outputs,
         features=field("split_feature", np.int64),
@@ -33,11 +76,12 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> Trees:
         gaps_left=gaps_left,
         children=np.column_stack([field("left_child", np.int64), field("right_child", np.int64)]),
         values=field("leaf_value", np.float64),
-        shape=(n_features, n_outputs),
+        n_features=n_features,
+        n_outputs=n_outputs,
     )
 
 
-def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -> Trees:
+def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -> BoostedTrees:
     """The trees in the JSON of `Booster.save_raw`, without the base score."""
     text = document.decode()
 
@@ -54,7 +98,7 @@ def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -
     split_number = splits_before - splits_before[roots]
     numbers = np.where(is_split, split_number, ~(np.arange(len(left)) - roots - split_number))
     conditions = field("split_conditions", np.float64)
-    return _trees(
+    return BoostedTrees(
         (sizes + 1) // 2,
         outputs=field("tree_info", np.int64),
         features=field("split_indices", np.int64)[is_split],
@@ -62,39 +106,6 @@ def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -
         gaps_left=field("default_left", np.int64)[is_split] > 0,
         children=numbers[np.column_stack([left + roots, right + roots])[is_split]],
         values=conditions[~is_split],
-        shape=(n_features, n_outputs),
-    )
-
-
-def _trees(
-    leaf_counts: NDArray[Any],
-    *,
-    outputs: NDArray[Any],
-    features: NDArray[Any],
-    thresholds: NDArray[Any],
-    gaps_left: NDArray[Any],
-    children: NDArray[Any],
-    values: NDArray[Any],
-    shape: tuple[int, int],
-) -> Trees:
-    # A threshold below every bin sends all values right: the same as all left, sides swapped.
-    below = thresholds < 0
-    children = np.where(below[:, None], children[:, ::-1], children)
-    thresholds = np.where(below, MISSING_BIN - 1, np.minimum(thresholds, MISSING_BIN - 1))
-    # The engine wants a root, so a tree that is one leaf gets a split with that leaf on both sides.
-    stumps = np.cumsum(leaf_counts - 1)[leaf_counts == 1]
-    return Trees.from_state(
-        {
-            "n_features": shape[0],
-            "n_outputs": shape[1],
-            "shares": False,
-            "split_counts": np.maximum(leaf_counts - 1, 1).astype(np.uint32),
-            "leaf_counts": leaf_counts.astype(np.uint32),
-            "outputs": outputs.astype(np.uint32),
-            "features": np.insert(features, stumps, 0).astype(np.uint32),
-            "thresholds": np.insert(thresholds, stumps, 0).astype(np.uint8),
-            "gaps_left": np.insert(gaps_left ^ below, stumps, False),
-            "children": np.insert(children, stumps, -1, axis=0).astype(np.int32).ravel(),
-            "values": values.astype(np.float32),
-        }
+        n_features=n_features,
+        n_outputs=n_outputs,
     )

@@ -3,20 +3,21 @@
 import math
 from dataclasses import dataclass
 
-from edutree.cascade.members.base import Fitted, Unit
+from edutree.cascade.members.base import Fitted, FoldTask
 from edutree.cascade.predictors import ForestPredictor
 from edutree.forest.parameters import features_to_try
 from edutree.primitives.trees import Growth, grow_forest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Forest:
-    """A bootstrapped forest. Given all rows, it judges each by the trees grown without it."""
+    """A bootstrapped forest. With no held-out rows, it predicts its own out of bag."""
 
     completely_random: bool
-    n_trees: int = 100
-    max_features: float | str = "sqrt"
-    min_leaf: int = 1
+    n_estimators: int = 100
+    max_features: float | str | None = "sqrt"
+    min_samples_leaf: int = 1
+    max_depth: int | None = None
     most_rows: float = math.inf
     cost: int = 1
 
@@ -24,19 +25,30 @@ class Forest:
     def name(self) -> str:
         return "completely_random_forest" if self.completely_random else "random_forest"
 
-    def fit(self, unit: Unit) -> Fitted:
+    def fit(self, task: FoldTask) -> Fitted:
+        features, target = task.train.features, task.train.target
         growth = Growth(
-            self.n_trees,
+            trees_a_fold(self.n_estimators, task.n_folds),
             random_thresholds=self.completely_random,
-            max_features=features_to_try(self.max_features, unit.train.bins.shape[1]),
-            seed=unit.seed,
-            bootstrap=min(1.0, self.most_rows / len(unit.train)),
-            out_of_bag=unit.held_out is unit.train,
-            min_leaf=self.min_leaf,
+            max_features=features_to_try(self.max_features, features.bins.shape[1]),
+            seed=task.seed,
+            bootstrap=min(1.0, self.most_rows / len(features)),
+            out_of_bag=not task.held_out,
+            min_leaf=self.min_samples_leaf,
+            max_depth=self.max_depth,
         )
-        bins, centres = unit.train.bins, unit.train.centres
         grown = grow_forest(
-            bins, centres, unit.outcome, growth, unit.threads, deadline=unit.deadline
+            features.bins, features.centres, target, growth, task.threads, deadline=task.deadline
         )
-        outputs = grown.out_of_bag_or_prior(unit.outcome) if growth.out_of_bag else None
-        return Fitted(ForestPredictor(grown.trees), grown.importances, outputs)
+        predictor = ForestPredictor(grown.trees)
+        if growth.out_of_bag:
+            return Fitted(predictor, grown.out_of_bag_or_prior(target), grown.importances)
+        return task.fitted(predictor, grown.importances)
+
+
+def trees_a_fold(n_trees: int, n_folds: int) -> int:
+    """The folds' forests hold twice the trees of one forest between them.
+
+    About as many then predict a held-out row as would predict it out of bag.
+    """
+    return min(n_trees, math.ceil(2 * n_trees / n_folds))

@@ -8,67 +8,76 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.cascade.features import spread_rows
-from edutree.cascade.members.base import Fitted, Unit, best_round
+from edutree.cascade.members.base import Fitted, FoldTask, Rows
+from edutree.cascade.members.stopping import EarlyStopping
 from edutree.cascade.predictors import DensePredictor, padded
 from edutree.cascade.scores import loss
 from edutree.primitives.bins import MISSING_BIN
 
 _MOST_ROWS = 300_000
 _MOST_ROWS_A_ROUND = 30_000
+# A column with more bins than this counts as continuous.
 _MANY_BINS = 30
+# Whitening takes time by the square of the columns.
 _MOST_WHITENED = 200
+_WHITENING_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Network:
     """Trained by AdamW until the running mean of its weights stops gaining on held-out rows."""
 
-    hidden: tuple[int, ...] = (96,)
+    hidden_layer_sizes: tuple[int, ...] = (96,)
     batch_size: int = 64
-    rate: float = 0.007
-    decay: float = 0.05
+    learning_rate: float = 0.007
+    weight_decay: float = 0.05
     averaging: float = 0.01
     patience: int = 6
-    most_rounds: int = 60
+    max_iter: int = 60
     name: str = "mlp"
     cost: int = 3
 
-    def fit(self, unit: Unit) -> Fitted:
-        random, classes = np.random.default_rng(unit.seed), unit.outcome.n_classes
-        unit = unit.thinned(_MOST_ROWS)
-        x = unit.with_ramps(unit.train.values)
+    def fit(self, task: FoldTask) -> Fitted:
+        random, train = np.random.default_rng(task.seed), task.thinned(_MOST_ROWS).train
+        standardiser, n_outputs = task.piecewise_standardiser, train.target.n_outputs
+        x = standardiser(train.features.values)
         columns, whitening = _whitening(
-            spread_rows(x, 10_000), spread_rows(unit.train.bins, 10_000)
+            spread_rows(x, _WHITENING_ROWS), spread_rows(train.features.bins, _WHITENING_ROWS)
         )
         _whiten(x, columns, whitening)
-        weights = np.ones(len(x)) if unit.weights is None else unit.weights
-        data = (x, unit.outcome.values.astype(np.float32), weights.astype(np.float32))
-        layers = self._first_layers(unit, x.shape[1], random)
-        trainer = _core.Trainer(layers, x.shape[1], max(classes, 1))
+        weights = np.ones(len(x)) if train.weights is None else train.weights
+        data = (x, train.target.values.astype(np.float32), weights.astype(np.float32))
+        trainer = _core.Trainer(
+            self._first_layers(train, x.shape[1], random), x.shape[1], n_outputs
+        )
+        stopping = EarlyStopping(task, self.patience, self.max_iter)
         rounds: list[DensePredictor] = []
 
-        def advance() -> float:
+        def advance() -> list[float]:
             rows = random.choice(len(x), min(len(x), _MOST_ROWS_A_ROUND), replace=False)
             trainer.train(data, rows.astype(np.uint32), self)
             layers = trainer.layers()
             # Folded into the first layer, the whitening costs nothing at prediction.
             layers[0][columns] = whitening @ layers[0][columns]
-            rounds.append(DensePredictor(unit.with_ramps, [layers], classes))
-            return loss(rounds[-1].predict(unit.held_out, 1), unit.held_outcome)
+            rounds.append(latest := DensePredictor(standardiser, [layers], n_outputs))
+            return [
+                loss(latest.predict(half.features, 1), half.target) for half in stopping.watched
+            ]
 
-        return Fitted(rounds[best_round(advance, unit, self.patience, self.most_rounds) - 1])
+        stopping.run(advance)
+        return stopping.fitted(lambda number: rounds[number - 1])
 
     def _first_layers(
-        self, unit: Unit, inputs: int, random: np.random.Generator
+        self, train: Rows, inputs: int, random: np.random.Generator
     ) -> list[NDArray[np.float32]]:
         """Random hidden layers under an output that starts at the prior."""
         layers = [
             padded(random.uniform(-1, 1, (before + 1, after)) / np.sqrt(before))
-            for before, after in pairwise([inputs, *self.hidden])
+            for before, after in pairwise([inputs, *self.hidden_layer_sizes])
         ]
-        prior = unit.outcome.prior()
-        last = np.zeros((self.hidden[-1] + 1, len(prior)))
-        last[-1] = np.log(prior + 1 / len(unit.train)) if unit.outcome.n_classes else prior
+        prior = train.target.prior()
+        last = np.zeros((self.hidden_layer_sizes[-1] + 1, len(prior)))
+        last[-1] = np.log(prior + 1 / len(train)) if train.target.is_classification else prior
         return [*layers, padded(last)]
 
 

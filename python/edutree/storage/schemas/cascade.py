@@ -29,13 +29,18 @@ class MultiGrainedScanner(Supervised, at="edutree:MultiGrainedScanner"):
 class Standardiser(Kind, at="edutree.cascade.standardiser:Standardiser"):
     scaler: Scaler
     marked: Vector[np.int64]
-    ramps: tuple[Vector[np.int64], Vector[np.float32], Vector[np.float32]] | None
+    piecewise: tuple[Vector[np.int64], Vector[np.float32], Vector[np.float32]] | None
 
 
 @from_version_1("Scan", "Standardiser")
 def _gather_scaler(record: Record) -> None:
     record.rename(low="mean")
     record["scaler"] = Record("Scaler", centre=record.pop("mean"), factor=record.pop("scale"))
+
+
+@from_version_1("Standardiser")
+def _rename_ramps(standardiser: Record) -> None:
+    standardiser.rename(ramps="piecewise")
 
 
 class Predictor(Kind):
@@ -49,7 +54,7 @@ class ForestPredictor(Predictor, at="edutree.cascade.predictors:ForestPredictor"
 class BoosterPredictor(Predictor, at="edutree.cascade.predictors:BoosterPredictor"):
     trees: Trees
     bias: Vector[np.floating[Any]]
-    n_classes: int
+    n_outputs: int
     n_boosters: int
 
 
@@ -58,7 +63,7 @@ class DensePredictor(Predictor, at="edutree.cascade.predictors:DensePredictor"):
 
     standardiser: Standardiser
     networks: list[list[Matrix[np.float32]]]
-    n_classes: int
+    n_outputs: int
 
     @classmethod
     def to_fields(cls, instance: Any) -> Fields:
@@ -74,26 +79,37 @@ class DensePredictor(Predictor, at="edutree.cascade.predictors:DensePredictor"):
         return super().from_fields(fields | {"networks": networks})
 
 
+@from_version_1("BoosterPredictor", "DensePredictor", "EstimatorPredictor")
+def _count_outputs(predictor: Record) -> None:
+    predictor["n_outputs"] = max(predictor.pop("n_classes"), 1)
+
+
 @from_version_1("DensePredictor")
 def _remove_padding(dense: Fields) -> None:
-    n_outputs = max(dense["n_classes"], 1)
+    n_outputs = dense["n_outputs"]
     dense["networks"] = [[*hidden, last[:, :n_outputs]] for *hidden, last in dense["networks"]]
 
 
 class EstimatorPredictor(Predictor, at="edutree.cascade.predictors:EstimatorPredictor"):
     standardiser: Standardiser
     estimators: list[Estimator]
-    n_classes: int
+    n_outputs: int
 
 
 class Blend(Kind, at="edutree.cascade.blend:Blend"):
     weights: Vector[np.float64]
     power: float
+    shifts: Vector[np.float64] | None = None
 
 
-class Unbalancing(Kind, at="edutree.cascade.blend:Unbalancing"):
+class PriorCorrection(Kind, at="edutree.cascade.blend:PriorCorrection"):
     power: float
     shifts: Vector[np.float64]
+
+
+@from_version_1("Unbalancing")
+def _rename_unbalancing(correction: Record) -> None:
+    correction.kind = "PriorCorrection"
 
 
 class Layer(Kind, at="edutree.cascade.stack:Layer"):
@@ -104,16 +120,22 @@ class Layer(Kind, at="edutree.cascade.stack:Layer"):
 
 
 class Stack(Kind, at="edutree.cascade.stack:Stack"):
-    usual: Vector[np.float32]
+    medians: Vector[np.float32]
     scan: Scan | None
     bins: Bins
     layers: list[Layer]
     log_odds: bool
 
 
-class Cascade(Supervised):
+@from_version_1("Stack")
+def _rename_usual(stack: Record) -> None:
+    stack.rename(usual="medians")
+
+
+# The out-of-fold predictions are about single students, so they stay out of the file.
+class Cascade(Supervised, unsaved=["oof_predictions_"]):
     stack_: Stack
-    unbalancing_: Unbalancing | None
+    prior_correction_: PriorCorrection | None = ABSENT
     n_layers_: int
     validation_score_: float
     history_: pd.DataFrame
@@ -146,6 +168,13 @@ _CASCADES = (
     "LightXDFClassifier",
     "AdaMDFClassifier",
 )
+
+
+@from_version_1(*_CASCADES)
+def _rename_correction(cascade: Record) -> None:
+    cascade.rename(unbalancing_="prior_correction_")
+    if cascade.kind == "CascadeRegressor":
+        cascade.drop("prior_correction_")
 
 
 @from_version_1(*_CASCADES)

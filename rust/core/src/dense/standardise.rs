@@ -1,19 +1,21 @@
 //! Features as the networks read them.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
 use crate::{Result, ensure};
 
 /// In standard deviations. A mistyped mark must not send a linear model to certainty.
 const FARTHEST: f32 = 8.0;
 
-/// Gives each feature centred and scaled, then a marker for each `marked` one's gap, then the ramps.
+/// Gives each feature centred and scaled, then a marker for each `marked` one's missing value,
+/// then the piecewise-linear features.
 pub struct Standardiser<'a> {
     pub mean: &'a [f32],
     pub scale: &'a [f32],
     pub marked: &'a [i64],
-    /// For each ramp: its feature, and its middle and slope in standard units.
-    pub ramps: (&'a [i64], &'a [f32], &'a [f32]),
+    /// For each piece: its feature, and its middle and slope in standard units.
+    pub piecewise: (&'a [i64], &'a [f32], &'a [f32]),
 }
 
 impl Standardiser<'_> {
@@ -22,7 +24,7 @@ impl Standardiser<'_> {
     /// # Errors
     /// If it was made for other features.
     pub fn outputs(&self, width: usize) -> Result<usize> {
-        let (columns, middles, slopes) = self.ramps;
+        let (columns, middles, slopes) = self.piecewise;
         ensure!(
             width > 0
                 && [self.mean.len(), self.scale.len()] == [width; 2]
@@ -38,14 +40,20 @@ impl Standardiser<'_> {
     pub fn apply(&self, x: &[f32], width: usize) -> Result<Vec<f32>> {
         let outputs = self.outputs(width)?;
         let mut out = crate::zeros((x.len() / width).saturating_mul(outputs))?;
-        fill(self, x, &mut out, outputs);
+        dispatch!(Level::new(), simd => fill(simd, self, x, &mut out, outputs));
         Ok(out)
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn fill(standardiser: &Standardiser, x: &[f32], out: &mut [f32], outputs: usize) {
-    let Standardiser { mean, scale, marked, ramps: (columns, middles, slopes) } = *standardiser;
+#[simd]
+fn fill<S: Simd>(
+    _simd: S,
+    standardiser: &Standardiser,
+    x: &[f32],
+    out: &mut [f32],
+    outputs: usize,
+) {
+    let Standardiser { mean, scale, marked, piecewise: (columns, middles, slopes) } = *standardiser;
     for (row, out) in x.chunks_exact(mean.len()).zip(out.chunks_exact_mut(outputs)) {
         let (standard, rest) = out.split_at_mut(row.len());
         let (markers, rising) = rest.split_at_mut(marked.len());
