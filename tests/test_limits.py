@@ -13,7 +13,7 @@ import xlsxwriter
 
 SCRIPT = """
 import resource, sys
-import edutree.tables.parquet, edutree.tables.workbook
+import edutree.tables.formats.parquet, edutree.tables.formats.workbook.reading
 from edutree import InputError, load, read_table
 read_table(sys.argv[1])  # Threads and libraries take their memory now.
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,22 +65,8 @@ def place_points(x: _Floats, space: _Floats, threads: int) -> _Floats: ...
 def nearest_centres(
     x: _Floats, space: _Floats, centres: _Floats, threads: int
 ) -> tuple[NDArray[np.intp], _Floats]: ...
-def is_utf8(text: NDArray[np.uint8], threads: int) -> bool: ...
-def split_delimited(
-    text: NDArray[np.uint8],
-    separator: int,
-    decimal: int,
-    allocate: Callable[[int], list[NDArray[np.float64] | None]],
-    threads: int,
-) -> tuple[
-    NDArray[np.uint32], list[tuple[NDArray[np.int64], NDArray[np.uint8]] | None], int | None
-]: ...
-def delimited_lines(cells: list[Any], separator: int, threads: int) -> list[NDArray[np.uint8]]: ...
 def workbook_bytes(
-    name: str,
-    cells: list[Any],
-    styles: Sequence[tuple[str, str, float, bool, bool]],
-    notes: list[str],
+    sheets: list[tuple[str, list[Any], int]], notes: list[str]
 ) -> NDArray[np.uint8]: ...
 def learn_bins(
     x: NDArray[np.float32], threads: int

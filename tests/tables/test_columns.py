@@ -62,7 +62,7 @@ def test_labels_stay_as_written(column, values):
         ([*MARKS, "<5"], "line 22 has '<5'"),
         (["80%", "0.85"], "line 2 has '80%'.*0.85"),
         (["$5", "€6"], "line 3 has '€6'"),
-        (["01/01/2024", "01/02/2024"], "line 3 has '01/02/2024'.*--day-first"),
+        (["01/01/2024", "01/02/2024"], "line 3 has '01/02/2024'.*`day_first=True`"),
         (["31/01/2024", "01/31/2024"], "line 3 has '01/31/2024'"),
         (["2024-01-31"] * 9 + ["2024-02-31"], "line 11 has '2024-02-31'"),
     ],
@@ -78,7 +78,7 @@ def test_what_settles_a_decimal_mark(read, column):
     assert read('a,b\n"1,234",69.5\n56,70')["a"].tolist() == [1234, 56]
     assert column(["1.234", "56"], ",")[0].tolist() == [1.234, 56]
     assert column(["1.234", "56"], ";", decimal=",")[0].tolist() == [1234, 56]
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="`decimal="):
         column(["1.234", "56"], ";")
 
 
@@ -103,10 +103,10 @@ def test_booleans(column):
     assert column(["True", "", "False"])[0].tolist() == [True, pd.NA, False]
 
 
-def test_gaps_in_text_are_noted(column):
+def test_missing_values_in_text_are_noted(column):
     values, notes = column(["a", "?", "None", "?"])
     assert values.isna().tolist() == [False, True, False, True]
-    assert "2 '?' in 'x' were taken as gaps" in notes
+    assert "2 '?' in 'x' were taken as missing values" in notes
 
 
 @pytest.mark.parametrize(

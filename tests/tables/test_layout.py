@@ -65,8 +65,10 @@ REFUSED = [
     (CLEAN.replace("0005,", '0005,"'), "line 7 has an unclosed quotation mark"),
     (CLEAN.replace("campus", '"campus'), "line 1 has an unclosed quotation mark"),
     (CLEAN.replace("5,Zürich", '5,"').replace("6,Liège", '6,"'), "line 7 has an unclosed"),
-    (CLEAN.replace("reading", "maths "), "'maths' is repeated, in columns 3 and 4"),
-    (CLEAN.encode() + CLEAN.encode("cp1252"), "not text in one encoding"),
+    (
+        "成绩,学号\n".encode() + "成绩,学号\n".encode("gbk") * 9 + b"\x81",
+        "not text in one encoding",
+    ),
     (gzip.compress(CLEAN.encode())[:-20], "gzip"),
     ("<html><table>", "web page"),
     ('[{"a": 1}]', "JSON"),
@@ -153,7 +155,7 @@ def test_no_record_is_mistaken_for_a_title_or_a_total(read, text):
 
 def test_quoted_text_keeps_separators_quotes_and_lines(read):
     frame = read('id,"long\nname"\n1,"a, ""b""\nc"\n2,"Bo" Li\n3,5\'11"\n')
-    assert frame["long name"].tolist() == ['a, "b"\nc', '"Bo" Li', "5'11\""]
+    assert frame["long name"].tolist() == ['a, "b"\nc', "Bo Li", "5'11\""]
 
 
 def test_a_long_file_agrees_with_its_start(read):
@@ -165,6 +167,17 @@ def test_a_long_file_agrees_with_its_start(read):
     assert frame["mark"].sum() == 70_000**2 / 2
     with pytest.raises(InputError, match="line 140002 has 4 fields"):
         read(f"id,note,mark\n{rows}1,2,3,4\n")
+
+
+@pytest.mark.parametrize("word", ["≥50", "да", "όχι", "الاسم", "→", "✓", "男", "Zoë", "‡"])
+def test_valid_utf8_is_never_taken_for_something_else(read, word):
+    assert list(read(f"id,{word}\nP0,Lee\n")) == ["id", word]
+
+
+def test_a_guessed_encoding_is_shown_by_words_from_both_ends(read):
+    assert read(("id,sex\n" + "1,男\n2,女\n" * 30).encode("gbk"))["sex"][1] == "女"
+    joined = read(CLEAN.encode() + CLEAN.encode("cp1252"))
+    assert "as cp1252, as in 'LiÃ¨ge' and 'Zürich'" in joined.attrs["notes"][0]
 
 
 def test_a_named_encoding(read):

@@ -12,6 +12,7 @@ SAME = {
     "percent-and-missing-marks.csv": ["'%'", "#N/A"],
     "tabs.tsv.gz": [],
     "typed.parquet": [],
+    "formatted-numbers.xlsx": [],
     "zh-gbk.csv": ["5 '缺考'", "not zeros"],
     "zh-fullwidth-bom.csv": [],
     "zh-guarded-ids-gbk.csv": [],
@@ -20,11 +21,10 @@ SAME = {
     "zh-tabs-named-xls.xls": [],
 }
 REFUSED = {
-    "refuse-duplicate-header.csv": "'score' is repeated, in columns 4 and 5",
     "refuse-extra-field.csv": "line 43 has 8 fields where the header has 7",
     "refuse-unclosed-quote.csv": "line 21 has an unclosed quotation mark",
     "refuse-mixed-encodings.csv": "not text in one encoding.*UTF-8",
-    "refuse-two-sheets.xlsx": "'Class A', 'Class B'.*--sheet",
+    "refuse-two-sheets.xlsx": "'Class A', 'Class B'.*`sheet=`",
 }
 # Rows, columns, columns of text, and whether there is a header.
 PUBLIC = {
@@ -58,10 +58,6 @@ PUBLIC = {
     "sequence/yeast.data": (1484, 10, 2, False),
     "sequence/GunPoint_TRAIN.txt": (50, 151, 0, False),
     "sequence/GunPoint_TEST.txt": (150, 151, 0, False),
-    "sequence/ItalyPowerDemand_TRAIN.ts": (67, 25, 0, False),
-    "sequence/ItalyPowerDemand_TEST.ts": (1029, 25, 0, False),
-    "sequence/OSULeaf_TRAIN.ts": (200, 428, 0, False),
-    "sequence/OSULeaf_TEST.ts.gz": (242, 428, 0, False),
 }
 
 
@@ -79,11 +75,9 @@ def test_a_class_list_reads_the_same_however_it_was_saved(messy_dir, name):
     assert name in SAME or not frame.attrs["notes"]
 
 
-def test_ids_stored_as_numbers_have_no_decimals(messy_dir):
-    frame = read_table(messy_dir / "formatted-numbers.xlsx", types={"student_id": "text"})
-    expected = reference(messy_dir, "clean.csv")
-    expected["student_id"] = expected["student_id"].str.lstrip("0")
-    pd.testing.assert_frame_equal(frame, expected)
+def test_a_repeated_name_is_refused_once_it_is_asked_for(messy_dir):
+    with pytest.raises(InputError, match="'score' is repeated, in columns 4 and 5"):
+        read_table(messy_dir / "refuse-duplicate-header.csv", types={"score": "number"})
 
 
 @pytest.mark.parametrize("name", REFUSED)

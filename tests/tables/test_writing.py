@@ -1,4 +1,5 @@
 import csv
+from datetime import date
 
 import numpy as np
 import openpyxl
@@ -73,7 +74,7 @@ def test_what_a_workbook_cannot_hold_as_a_number_is_text(tmp_path):
     )
     write_table(frame, tmp_path / "t.xlsx")
     _, first, second = openpyxl.load_workbook(tmp_path / "t.xlsx").active.values
-    assert first == ("inf", str(days[0]), f"{days[0]}+08:00", False, "100000000000000001")
+    assert first == ("inf", "1850-01-02", f"{days[0]}+08:00", False, "100000000000000001")
     assert second == (1.5, days[1], days[1], True, "1")
 
 
@@ -104,11 +105,39 @@ def test_an_empty_list_keeps_its_header(tmp_path, suffix):
         read_table(tmp_path / f"t{suffix}")
 
 
+def test_further_sheets_get_names_that_excel_allows(tmp_path):
+    frame = pd.DataFrame({"id": ["007"], "mark": [61.54]})
+    names = ["9/A", "9-a", "History", "notes", "'", "x" * 40, "x" * 41]
+    more = dict.fromkeys(names, frame)
+    write_table(frame, tmp_path / "t.xlsx", more_sheets=more, decimals={"mark": 1}, model="m")
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    assert book.sheetnames[1:6] == ["9-A", "9-a (2)", "History (2)", "notes (2)", "Sheet"]
+    assert book.sheetnames[6:] == ["x" * 31, "x" * 27 + " (2)", "Notes"]
+    for sheet in (0, "9-A"):
+        assert read_table(tmp_path / "t.xlsx", sheet).iloc[0].tolist() == ["007", 61.5]
+
+
+def test_a_workbook_is_laid_out_for_people(tmp_path):
+    frame = pd.DataFrame({"name": ["Ann", "Bo"], "mark": [61.5, 70], "risk": [1 / 3, 0.5]})
+    write_table(frame, tmp_path / "t.xlsx", decimals={"risk": 2}, model="m", source="new.csv")
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    header, first, _ = book["Results"].rows
+    for row in (header, first):
+        assert [cell.alignment.horizontal for cell in row] == ["left", "right", "right"]
+    assert [(c.value, c.number_format) for c in first[1:]] == [(61.5, "0.0"), (0.33, "0.00")]
+    origin = [cell.value for cell in book["Notes"]["A"]]
+    assert origin == [f"Date: {date.today()}", "Model: m", "Source file: new.csv"]
+
+
+def test_parquet_takes_mixed_and_binned_columns(tmp_path):
+    frame = pd.DataFrame({"mixed": [1, "a"], "band": pd.cut([1, 7], [0, 5, 10])})
+    write_table(frame, tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet").iloc[1].tolist() == ["a", "(5, 10]"]
+
+
 def test_refusals_leave_nothing(tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.tsv, \.xlsx"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.xls")
     with pytest.raises(InputError, match="40,000 characters"):
         write_table(pd.DataFrame({"a": ["x" * 40_000]}), tmp_path / "new" / "t.xlsx")
-    with pytest.raises(InputError, match='cannot be named "a/b"'):
-        write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.xlsx", sheet="a/b")
     assert not list(tmp_path.iterdir())

@@ -63,7 +63,9 @@ class Source:
         )
         rows, columns = counted(len(frame), "row"), counted(frame.shape[1], "column")
         say(f"Read {rows} and {columns} from {self.file.name}.")
-        say_list("Notes on reading", frame.attrs["notes"])
+        urgent = frame.attrs["warnings"]
+        say_list("Notes on reading", [note for note in frame.attrs["notes"] if note not in urgent])
+        say_list("Warnings on reading", urgent)
         return frame
 
 

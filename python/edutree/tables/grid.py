@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from edutree.tables.text import Texts, as_texts
+
+Row: TypeAlias = list[str]
 
 
 def number_text(number: float) -> str:
@@ -24,6 +26,8 @@ class Cells:
     name: str
     numbers: NDArray[np.float64] | None
     texts: Texts | None
+    typed: Any = None
+    """In place of both, the values of a file that states their type, ready for pandas."""
 
     def take(self, rows: slice | NDArray[np.intp]) -> Self:
         numbers = None if self.numbers is None else self.numbers[rows]
@@ -58,12 +62,14 @@ class Cells:
 @dataclass(frozen=True)
 class Grid:
     columns: list[Cells]
-    lines: NDArray[np.intp]
+    lines: NDArray[np.integer[Any]]
     """The line or row of the file that each row came from, counted from 1."""
     decimal: str | None
     """The file's decimal mark, where it shows one."""
     sheets: NDArray[np.object_] | None = None
     """In a workbook, the sheet of each row."""
+    unit: str = "line"
+    """What `lines` counts, outside workbooks."""
 
     def take(self, rows: slice | NDArray[np.intp]) -> Self:
         return replace(
@@ -76,10 +82,16 @@ class Grid:
     def place(self, row: int) -> str:
         """Where a user finds `row`."""
         line = self.lines[row]
-        return f"line {line}" if self.sheets is None else f"row {line} of {self.sheets[row]!r}"
+        return (
+            f"{self.unit} {line}" if self.sheets is None else f"row {line} of {self.sheets[row]!r}"
+        )
 
-    def row_texts(self, row: int) -> list[str]:
+    def row_texts(self, row: int) -> Row:
         return [column.text_at(row) for column in self.columns]
+
+    def all_row_texts(self) -> list[Row]:
+        columns = [column.as_text().fill_null("").to_pylist() for column in self.columns]
+        return list(map(list, zip(*columns, strict=True)))
 
 
 def empty_rows(columns: list[Cells]) -> NDArray[np.intp]:

@@ -7,9 +7,10 @@ MAX_WORKBOOK_BYTES = 512 * 2**20
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 20_000_000
+SPLIT_IT = "Split it, or keep only the columns needed."
 
 
-def check_bytes(size: int, limit: int, remedy: str) -> None:
+def check_bytes(size: int, limit: int = MAX_FILE_BYTES, remedy: str = SPLIT_IT) -> None:
     if size > limit:
         raise InputError(f"it holds more than the limit of {limit // 2**20:,} MB. {remedy}")
 
@@ -22,7 +23,7 @@ def check_shape(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"it has {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells. "
-            "Split it, or keep only the columns needed."
+            f"{SPLIT_IT}"
         )
 
 

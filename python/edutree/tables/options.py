@@ -1,24 +1,25 @@
 """What the caller of `read_table` has settled."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from edutree.runtime import check_choice
 
-Kind: TypeAlias = Literal["number", "boolean", "date", "category", "text"]
+Kind: TypeAlias = Literal["number", "boolean", "date", "duration", "category", "text"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
-    sheet: str | Sequence[str] | None
+    sheet: str | int | Sequence[str] | None
     encoding: str | None
     header: bool | None
+    columns: Collection[str] | None
     types: Mapping[str, Kind]
     other_columns: Kind | None
     decimal: str | None
     day_first: bool | None
+    threads: int
 
     def __post_init__(self) -> None:
         for name, kind in self.types.items():
@@ -29,21 +30,12 @@ class Options:
             # By their text, because pandas' `header=0` equals False and means the opposite.
             check_choice(name, repr(getattr(self, name)), ["None", "True", "False"])
 
+    @property
+    def named_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.types, *(self.columns or ())]))
+
+    def wants(self, name: str) -> bool:
+        return self.columns is None or name in self.columns
+
     def kind_of(self, name: str) -> Kind | None:
-        return self.types.get(name, self.other_columns)
-
-    def respell(self, names: list[str], notes: list[str]) -> list[str]:
-        """Rename a column that differs from one in `types` only by case, spaces or underscores."""
-        keys = [_loosely(name) for name in names]
-        present, respelled = set(names), list(names)
-        for wanted in self.types:
-            if wanted not in present and keys.count(_loosely(wanted)) == 1:
-                place = keys.index(_loosely(wanted))
-                if respelled[place] not in self.types:
-                    respelled[place] = wanted
-                    notes.append(f"Column {names[place]!r} was taken to be {wanted!r}.")
-        return respelled
-
-
-def _loosely(name: object) -> str:
-    return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
+        return self.types.get(name, self.other_columns) if self.wants(name) else "text"

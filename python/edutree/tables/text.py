@@ -1,4 +1,4 @@
-"""Cells of text: tidying them, and the words that stand for no value."""
+"""Cells of text, one at a time and as Arrow arrays."""
 
 import re
 import unicodedata
@@ -12,30 +12,17 @@ import pyarrow.compute as pc
 # An Arrow array of large strings, with nulls for empty cells.
 Texts: TypeAlias = Any
 
-# Gaps in a column of any type. "None" and "unknown" are not, as they are also categories.
-GAPS = frozenset({
-    "NA", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "\\N", "?", "-",
-    "--", "–", "—", "——", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!",
-})  # fmt: skip
-# Gaps among numbers or dates, however few those are.
-_MARKERS = frozenset({gap.casefold() for gap in GAPS} | {
-    "absent", "abs", "exempt", "excused", "missing", "unknown", "withdrawn", "sick", "ill", "dns",
-    "pending", "tbc", "tbd", "n.a.", "n.a", "not available", "not taken", "ausente", "absente",
-    "fehlt", "krank", "k.a.", ".", "..", "/", "缺考", "缓考", "免考", "免修", "缺", "请假", "未考",
-})  # fmt: skip
 # Ways to stop a spreadsheet from dropping an ID's zeros.
 _GUARDED = re.compile(r"""="(\w*)"|['`](\d+[Xx]?)""")
-_UNSEEN = dict.fromkeys([0xA0, 0x2007, 0x202F, 0x3000], " ") | dict.fromkeys([0x200B, 0xFEFF], "")
-
-
-def is_marker(text: str) -> bool:
-    return text.casefold() in _MARKERS
+_DIGIT = re.compile(r"\d")
+# Spaces of other widths, and characters of none.
+_INVISIBLE = str.maketrans("\xa0\u2007\u202f\u3000", "    ", "\u200b\ufeff")
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_UNSEEN)
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
     text = text.strip("\0\x1a").strip()
     guarded = text[:1] in "='`" and _GUARDED.fullmatch(text)
     return (guarded[1] or guarded[2] or "") if guarded else text
@@ -72,23 +59,29 @@ def offsets_of(texts: Texts) -> Any:
     return np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
 
 
-def tidy_trimmed(texts: Texts) -> Texts:
-    """`tidy` each of `texts`, which have no ASCII spaces at their ends."""
-    content, starts = bytes_of(texts), offsets_of(texts)
-    first_bytes = content.take(starts[:-1], mode="clip").tobytes()
-    if content.max() < 0x80 and not any(guard in first_bytes for guard in b"='`"):
-        return texts
-    return map_distinct(texts, tidy)
+def in_one_piece(values: Any) -> Texts:
+    """An Arrow array, chunked or not, as `Texts`."""
+    values = values.cast(pa.large_string())
+    if not isinstance(values, pa.ChunkedArray):
+        return values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
 def tidy_all(texts: Texts) -> Texts:
     """`tidy` each of `texts`, and make the empty ones null."""
     content, offsets = bytes_of(texts), offsets_of(texts)
-    filled = np.flatnonzero(np.diff(offsets))
-    if len(filled) and len(filled) == len(texts) - texts.null_count:
-        outer = np.minimum(content[offsets[filled]], content[offsets[filled + 1] - 1])
-        if outer.min() > ord(" "):
-            return tidy_trimmed(texts)
+    if texts.null_count == len(texts):
+        return texts
+    starts, ends = offsets[:-1], offsets[1:]
+    if texts.null_count:
+        filled = np.asarray(texts.is_valid())
+        starts, ends = starts[filled], ends[filled]
+    # Most columns need nothing, which their first and last characters show.
+    if (starts < ends).all() and content.max() < 0x80:
+        first, last = content.take(starts), content.take(ends - 1)
+        unpadded = min(first.min(), last.min()) > ord(" ")
+        if unpadded and not any(guard in first.tobytes() for guard in b"='`"):
+            return texts
     return map_distinct(texts, tidy)
 
 
@@ -99,6 +92,5 @@ def spread_sample(texts: Texts, size: int = 200) -> list[str]:
     return sample
 
 
-def shorten(text: str) -> str:
-    """`text` quoted for a message."""
-    return repr(text if len(text) <= 40 else f"{text[:39]}…")
+def has_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None

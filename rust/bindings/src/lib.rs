@@ -6,7 +6,6 @@ mod apriori;
 mod arrays;
 mod baskets;
 mod bins;
-mod delimited;
 mod dense;
 mod ensemble;
 mod entropy;
@@ -16,7 +15,7 @@ mod id3;
 mod kmeans;
 mod ranges;
 mod runtime;
-mod writing;
+mod workbook;
 
 // Reading baskets borrows list items, and arrays are read in place, which only the GIL keeps safe.
 #[pymodule(gil_used = true)]
@@ -33,7 +32,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     id3::register(module)?;
     kmeans::register(module)?;
     ranges::register(module)?;
-    delimited::register(module)?;
-    writing::register(module)?;
+    workbook::register(module)?;
     Ok(())
 }

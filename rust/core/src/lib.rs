@@ -4,7 +4,6 @@
 
 pub mod apriori;
 pub mod bins;
-pub mod delimited;
 pub mod dense;
 mod draws;
 pub mod ensemble;
@@ -19,7 +18,7 @@ mod memory;
 pub mod ranges;
 pub mod scan;
 mod stop;
-pub mod writing;
+pub mod workbook;
 
 pub use error::{Error, Result};
 use memory::{load_then_store, transposed, zeros};

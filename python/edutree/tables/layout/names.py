@@ -1,0 +1,65 @@
+"""Giving every column a name of its own."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from edutree.errors import InputError
+from edutree.tables.grid import Grid, Row
+from edutree.tables.notes import Notes, shorten
+from edutree.tables.options import Options
+from edutree.wording import column_like, listed, name_key
+
+
+def settle_names(names: Row, options: Options, notes: Notes) -> Row:
+    """The names with repeats numbered, and spelt as the options spell them."""
+    places = defaultdict(list)
+    for place, name in enumerate(names, 1):
+        places[name].append(place)
+    repeated = {name: each for name, each in places.items() if name and len(each) > 1}
+    refuse_repeated(options.named_columns, repeated)
+    names = list(names)
+    for name, each in repeated.items():
+        # The first is numbered too, or it would pass for the only one.
+        for number, place in enumerate(each, 1):
+            names[place - 1] = _unused(f"{name}_{number}", names)
+        numbered = listed((names[place - 1] for place in each), 4)
+        notes.add(f"The name {shorten(name)} is repeated, so its columns were called {numbered}.")
+    notes.repeated_names |= repeated
+
+    wanted, present = options.named_columns, set(names)
+    for name in wanted:
+        if name not in present and (alike := column_like(name, names)) and alike not in wanted:
+            names[names.index(alike)] = name
+            notes.add(f"Column {alike!r} was taken to be {name!r}.")
+    return names
+
+
+def refuse_repeated(wanted: Iterable[str], repeated: dict[str, list[int]]) -> None:
+    """Refuse to choose between the columns that share a `wanted` name."""
+    keys = set(map(name_key, wanted)) if repeated else set()
+    for name, places in repeated.items():
+        if name_key(name) in keys:
+            raise InputError(
+                f"the name {shorten(name)} is repeated, in columns {listed(places, quoted=False)}. "
+                f"Give each its own name, or call them {name + '_1'!r}, {name + '_2'!r} and so on."
+            )
+
+
+def name_columns(grid: Grid, places: Iterable[int], notes: Notes) -> Grid:
+    """Drop columns with neither a name nor a value, and call other nameless ones by `places`."""
+    taken, columns = {column.name for column in grid.columns}, []
+    for place, column in zip(places, grid.columns, strict=True):
+        if column.name:
+            columns.append(column)
+        elif not column.empty().all():
+            name = _unused(f"column_{place}", taken)
+            notes.add(f"Column {place} has no name, and was called {name!r}.")
+            columns.append(replace(column, name=name))
+    return replace(grid, columns=columns)
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,45 @@
+"""What a cell looks like at a glance, which is enough to tell a header from data."""
+
+import re
+from collections import Counter
+from typing import Literal, TypeAlias
+
+from edutree.tables.grid import Row
+from edutree.tables.text import has_digit
+from edutree.tables.values.dates import is_date
+from edutree.tables.values.markers import is_marker
+from edutree.tables.values.numerals import read_numeral
+
+Shape: TypeAlias = Literal["number", "date", "word"]
+
+_CLOCK = re.compile(r"\d+:\d\d(:\d\d)?")
+# Enough cells to tell what the columns hold; a wide table needs few rows for that.
+_SAMPLE_CELLS, _SAMPLE_ROWS = 400, 6
+
+
+def shape_of(text: str) -> Shape:
+    # Most cells are settled here, without the cost of a grammar.
+    if text.removeprefix("-").replace(".", "", 1).isdecimal():
+        return "number"
+    if not has_digit(text) or (text[0].isalpha() and " " not in text):
+        return "word"
+    numeral = read_numeral(text)
+    # "1 (10 points)" is a question's heading.
+    if (numeral and "(" not in numeral.annotation) or _CLOCK.fullmatch(text):
+        return "number"
+    return "date" if is_date(text) else "word"
+
+
+def looks_numeric(text: str) -> bool:
+    return shape_of(text) != "word"
+
+
+def column_shapes(rows: list[Row], width: int) -> list[Shape | None]:
+    """The commonest shape in each column; None where there is no value."""
+    shapes, sample = [], rows[: _SAMPLE_ROWS + _SAMPLE_CELLS // width]
+    for place in range(width):
+        cells = {row[place] for row in sample}
+        kinds = {cell: shape_of(cell) for cell in cells if cell and not is_marker(cell)}
+        counts = Counter(kinds[row[place]] for row in sample if row[place] in kinds)
+        shapes.append(max(counts, key=counts.__getitem__, default=None))
+    return shapes

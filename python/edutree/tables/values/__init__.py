@@ -1,0 +1,1 @@
+"""What the cells mean: numbers, dates, durations, booleans, text and missing values."""

@@ -1,0 +1,1 @@
+"""Results as CSV, a workbook or Parquet."""
