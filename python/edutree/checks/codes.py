@@ -39,8 +39,8 @@ def read_codes_as_categories(checked: CheckedTable) -> CheckedTable:
     """Make categories of the columns that the user names, and of those that look like codes."""
     roles, table = checked.roles, checked.table
     # Keeping a protected column only lifts its protection: a nationality is never an amount.
-    names = [n for n in checked.predictors if n not in roles.keep or is_protected(table[n])]
-    names = [name for name in names if name not in roles.figures]
+    amounts = {*roles.figures, *(name for name in roles.keep if not is_protected(table[name]))}
+    names = [name for name in checked.predictors if name not in amounts]
     found = checked.examine(looks_like_codes, [*names, *roles.audit])
     checked = checked.with_columns({name: as_categories(table[name]) for name in found})
     return checked.noting("codes", _TEXT, (name for name in found if name not in roles.audit))
@@ -48,9 +48,11 @@ def read_codes_as_categories(checked: CheckedTable) -> CheckedTable:
 
 def looks_like_codes(cells: pd.Series) -> bool:
     """Whether whole numbers seem to stand for categories, by the name or by how they are spread."""
-    if cells.dtype.kind not in "iuf" or (cells.iloc[:100] % 1).any():
+    if cells.dtype.kind not in "iuf":
         return False
     values = cells.to_numpy(float, na_value=np.nan)
+    if (values[:100] % 1 > 0).any():
+        return False
     codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     # Two values say the same as amounts or as categories.
     if len(codes) < 3 or (codes % 1).any():

@@ -10,7 +10,7 @@ import pandas as pd
 
 from edutree.checks.findings import Finding
 from edutree.checks.names import named_as_groups, words_of
-from edutree.checks.privacy import SMALLEST_GROUP
+from edutree.checks.privacy import SMALLEST_GROUP, count_students
 from edutree.checks.table import CheckedTable
 from edutree.encoding import Column, category_text
 from edutree.errors import InputError
@@ -91,7 +91,7 @@ def _cohort_level(cells: pd.Series) -> int | None:
     """How surely a column holds cohorts, from 1 down; None if it plainly does not."""
     name = " ".join(words_of(str(cells.name)))
     level = next((n for n, words in enumerate(_NAMES, 1) if words.search(name)), None)
-    head = [category_text(cell) for cell in cells.iloc[:50].dropna().unique()]
+    head = (category_text(cell) for cell in cells.array[:50] if pd.notna(cell) is True)
     if level is None and not all(map(_YEAR_OR_TERM.fullmatch, head)):
         return None
     # A year that many students lack is that of an event, such as graduating.
@@ -112,9 +112,9 @@ def _can_test(checked: CheckedTable, name: str) -> bool:
     if (latest := _latest(cohorts, names, checked.roles.latest)) is None:
         # The user is asked which it is, if any of them is large enough.
         return bool(np.bincount(codes + 1)[1:].max() >= _FEWEST_TO_TEST)
-    held_out, outcomes = codes == names.index(latest), np.asarray(checked.y)
+    held_out, outcomes = codes == names.index(latest), pd.factorize(checked.y)[0]
     return bool(
-        len(np.unique(checked.students[held_out])) >= _FEWEST_TO_TEST
+        count_students(checked.students[held_out]) >= _FEWEST_TO_TEST
         and np.mean(~held_out) >= _LEAST_SHARE_TO_TRAIN
         and min(len(pd.unique(outcomes[side])) for side in (held_out, ~held_out)) > 1
     )

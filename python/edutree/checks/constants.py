@@ -15,4 +15,4 @@ def leave_out_constants(checked: CheckedTable) -> CheckedTable:
 
 def _is_constant(cells: pd.Series) -> bool:
     # A column of ticks and empty cells does vary. Most columns show that in their first rows.
-    return all(part.nunique(dropna=False) <= 1 for part in (cells.iloc[:100], cells))
+    return all(len(part.unique()) <= 1 for part in (cells.array[:100], cells.array))

@@ -51,7 +51,8 @@ def ranks_of_classes(
 ) -> list[str]:
     """Those of `numbers` that are named as ranks, and within groups never mix two `grades`."""
     tried = [name for name in numbers if named_as_rank(name)]
-    groupings, codes = _groupings(groups, cohort) if tried else [], pd.factorize(grades)[0]
+    groupings = _groupings(groups, cohort) if tried else []
+    codes = pd.factorize(grades)[0]
     return [
         name
         for name in tried
@@ -107,7 +108,7 @@ def _correlations(source: pd.Series, numbers: pd.DataFrame) -> pd.Series:
 def _groupings(table: pd.DataFrame, cohort: list[str]) -> list[np.ndarray]:
     """A group number for each row: by nothing, by each likely column, and by two of them."""
     names = [*cohort, *named_as_groups(table.columns)]
-    names += [name for name, cells in table.items() if cells.dtype.kind != "f"]
+    names += [name for name, dtype in table.dtypes.items() if dtype.kind != "f"]
     found: list[np.ndarray] = []
     for name in dict.fromkeys(names):
         codes = pd.factorize(table[name], use_na_sentinel=False)[0]

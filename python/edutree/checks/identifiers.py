@@ -155,10 +155,12 @@ def _cut_id(ids: pd.Series) -> str | None:
 
 def _id_kind(cells: pd.Series) -> IdKind | None:
     column, values = read_column(cells)
-    known = values[~np.isnan(values)]
-    if column.kind not in ("number", "category") or cells.dtype.kind == "m" or (known % 1).any():
+    if column.kind not in ("number", "category") or cells.dtype.kind == "m":
         return None
-    distinct = int(np.count_nonzero(np.diff(np.sort(known)))) + bool(len(known))
+    known = values[~np.isnan(values)]
+    if (known != np.rint(known)).any():
+        return None
+    distinct = _count_distinct(known)
     words = words_of(column.name) or [""]
     is_text = column.kind == "category"
     if is_text and distinct > 1 and (kind := _name_kind(words, cells, distinct)):
@@ -172,10 +174,19 @@ def _id_kind(cells: pd.Series) -> IdKind | None:
     is_label = "id" in words or words[-1] in LABEL_WORDS or column.name.endswith(("号", "姓名"))
     if is_text:
         return _text_kind(cells, words, distinct, named_as_label=is_label)
-    if distinct < SMALLEST_GROUP or named_as_rank(column.name):
+    if distinct < max(SMALLEST_GROUP, len(known) / _MOST_ROWS_A_STUDENT) or named_as_rank(
+        column.name
+    ):
         return None
     kind = _number_kind(known, words, distinct, named_as_label=is_label)
     return IdKind.NO_ID if kind and not _TIMES.isdisjoint(words) else kind
+
+
+def _count_distinct(whole: Floats) -> int:
+    # Marks and category codes span a short range, in which counting is far quicker than sorting.
+    if len(whole) and np.ptp(whole) < len(whole):
+        return int(np.count_nonzero(np.bincount((whole - whole.min()).astype(np.intp))))
+    return len(np.unique(whole))
 
 
 def _names_a_student(words: list[str]) -> bool:
@@ -222,7 +233,7 @@ def _number_kind(
     named_as_row = words[0] in _ROW_NAMES and len(words) == 1
     # Stacked sheets each count from 1 again, and rows may have been filtered or sorted.
     counts_up = np.mean(steps == 1) > _NEARLY_ALL and (distinct == size or 1 in known)
-    if (counts_up or named_as_row) and distinct > size / _MOST_ROWS_A_STUDENT:
+    if counts_up or named_as_row:
         return IdKind.ROW_NUMBER
     long_serial = are_serial_numbers(known)
     # Amounts that never repeat are spread widely; IDs are given out in turn.

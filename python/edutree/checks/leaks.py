@@ -123,7 +123,7 @@ def _find_leaks(checked: CheckedTable, y: pd.Series) -> dict[str, Leak]:
     marks = [forms[-1]]
     if targets[-1].is_category:
         behind = _numbers(sample, [name for name, leak in leaks.items() if leak in LEFT_OUT])
-        marks = [cells for _, cells in behind.items() if _is_cut_from(y, cells)]
+        marks = [cells for _, cells in behind.items() if _is_cut_from(y, cells.to_numpy())]
         # A rank may settle the classes too, but totals are sums of the mark.
         marks = sorted(marks, key=lambda cells: named_as_rank(str(cells.name)))[:1]
         numbers = _numbers(sample, _still_in(names, leaks))
@@ -138,8 +138,10 @@ def _still_in(names: Iterable[str], leaks: dict[str, Leak]) -> list[str]:
 
 
 def _numbers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    numbers = table[[name for name in names if table[name].dtype.kind in "iuf"]].astype(float)
-    return numbers.where(np.isfinite(numbers))
+    kinds = {name: dtype.kind for name, dtype in table.dtypes.items()}
+    names = [name for name in names if kinds[name] in "iuf"]
+    values = table[names].to_numpy(float, na_value=np.nan)
+    return pd.DataFrame(np.where(np.isinf(values), np.nan, values), table.index, names)
 
 
 def _derived(
@@ -153,18 +155,19 @@ def _derived(
     for source, leak in sources:
         rest = [name for name in _still_in(names, leaks) if name != source.name]
         ranks = ranks_of(source, _numbers(table, rest), table, cohort)
-        leaks |= {name: leak for name in rest if _is_cut_from(table[name], source)}
+        marks = source.to_numpy()
+        leaks |= {name: leak for name in rest if _is_cut_from(table[name], marks)}
         leaks |= dict.fromkeys(ranks, "rank" if leak in LEFT_OUT else leak)
     return leaks
 
 
-def _is_cut_from(cells: pd.Series, marks: pd.Series) -> bool:
+def _is_cut_from(cells: pd.Series, marks: Floats) -> bool:
     """Whether a column holds grades that follow from the marks."""
-    known = cells.notna() & marks.notna()
-    if not 2 <= cells[known].nunique() <= _MOST_GRADES:
+    codes, grades = pd.factorize(cells.array)
+    known = (codes >= 0) & ~np.isnan(marks)
+    if not 2 <= len(grades) <= _MOST_GRADES or not known.any():
         return False
-    grades = _target_values(cells[known], is_category=True)
-    return _gives_away(marks[known].to_numpy(), grades) == "settles"
+    return _gives_away(marks[known], _Values(codes[known].astype(float), True)) == "settles"
 
 
 def _target_values(y: pd.Series, *, is_category: bool) -> _Values:

@@ -31,6 +31,8 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
 
     It is the same object if nothing had to change.
     """
+    if cells.dtype.kind != "O":
+        return cells
     is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
     kind = pd.api.types.infer_dtype(cells.cat.categories if is_categorical else cells)
     if kind != "string" or (is_categorical and cells.cat.ordered):

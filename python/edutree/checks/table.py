@@ -60,14 +60,20 @@ class CheckedTable:
             return np.arange(len(self.table))
         return group_codes(self.table[self.roles.id], len(self.table))
 
+    @cached_property
+    def _columns(self) -> dict[str, pd.Series]:
+        return dict(self.table.items())
+
     def examine(self, check: Callable[[pd.Series], _T | None], names: list[str]) -> dict[str, _T]:
         """What `check` finds in each of these columns, where it finds anything."""
-        columns = (self.table[name] for name in names)
+        columns = (self._columns[name] for name in names)
         results = map_long(check, len(self.table), columns, n_jobs=self.n_jobs)
         return {name: found for name, found in zip(names, results, strict=True) if found}
 
     def with_columns(self, columns: Mapping[str, pd.Series]) -> Self:
         """The same, with other cells in these columns."""
+        if not columns:
+            return self
         table = self.table.copy(deep=False)
         for name, cells in columns.items():
             table[name] = cells
@@ -89,11 +95,13 @@ class CheckedTable:
         return self.changed(findings=(*self.findings, *findings))
 
     def changed(self, **fields: Any) -> Self:
-        """`dataclasses.replace`, but a million IDs are not numbered again for the same rows."""
+        """`dataclasses.replace`, which keeps what was worked out from the same rows and cells."""
         new = replace(self, **fields)
         same_rows = len(new.table) == len(self.table) and new.roles.id == self.roles.id
         if same_rows and "students" in vars(self):
             vars(new)["students"] = self.students
+        if new.table is self.table and "_columns" in vars(self):
+            vars(new)["_columns"] = self._columns
         return new
 
 
