@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 
-from edutree import InputError, make_students, synthetic
+from edutree import InputError, jobs, load, make_students, save, synthetic
 from edutree.evaluation.baselines import FormulaClassifier, FormulaRegressor, LastExamRegressor
+from edutree.evaluation.library_models import LibraryClassifier, LibraryModel, LibraryRegressor
 from edutree.evaluation.models import MODELS, make_model, model_names
 
 STUDENTS = make_students(240)
@@ -17,14 +18,47 @@ TARGETS = {"classification": LEVEL < 70, "regression": LEVEL}
 @pytest.mark.parametrize(
     ("task", "name"), [(task, name) for task in TARGETS for name in model_names(task)]
 )
-def test_every_name_makes_a_model_that_learns_from_text_and_gaps(task, name):
+def test_every_name_makes_a_model_that_learns_from_text_and_missing_values(task, name):
     model = clone(make_model(name, task, history=HISTORY, random_state=0, n_jobs=1))
     assert is_classifier(model) == (task == "classification")
     # edutree's own models are trained in their own tests.
-    if not MODELS[name].storable and name not in ("most-common", "mean"):
+    if isinstance(model, LibraryModel | LastExamRegressor):
         y = TARGETS[task]
-        score = model.fit(X[:160], y[:160]).score(X[160:], y[160:])
-        assert score > 0.6
+        assert model.fit(X[:160], y[:160]).score(X[160:], y[160:]) > 0.6
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, model in MODELS.items() if model.storable and "name" in model.parameters],
+)
+def test_a_saved_library_model_predicts_as_the_library_does(name, n_classes, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(900, 2))).add_prefix("x").assign(c=[*"abc"] * 300)
+    y = table["x0"] + table["x1"] * (table["c"] == "a") + rng.normal(size=900)
+    y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+    # The first column has missing values only among the new rows.
+    table.loc[::7, "x1"] = table.loc[800:, "x0"] = np.nan
+    maker = LibraryClassifier if n_classes else LibraryRegressor
+    model = maker(MODELS[name].parameters["name"], random_state=0, n_jobs=1)
+    save(model.fit(table[:300], y[:300]).storable(), tmp_path / "model.edutree")
+    method = "predict_proba" if n_classes else "predict"
+    own, saved = (getattr(m, method)(table) for m in (model, load(tmp_path / "model.edutree")))
+    np.testing.assert_allclose(saved, own, atol=2e-5)
+
+
+@pytest.mark.filterwarnings("ignore::edutree.DataWarning")
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [("classification", name) for name in ("logistic", "most-common")]
+    + [("regression", name) for name in ("ridge", "mean", "most-common", "last-exam")],
+)
+def test_fit_saves_the_simple_models(task, name, tmp_path):
+    study = jobs.fit(X.assign(y=TARGETS[task]), "y", model=name, history=HISTORY)
+    save(study, tmp_path / "model.edutree")
+    saved = load(tmp_path / "model.edutree")
+    pd.testing.assert_frame_equal(saved.predict(X), study.predict(X))
+    assert saved.assessment.beats_guessing == (name not in ("mean", "most-common"))
 
 
 def test_refusals():

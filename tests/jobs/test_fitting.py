@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from edutree import InputError, jobs, make_students
+from edutree import CascadeClassifier, InputError, jobs, make_students
 from edutree.synthetic import EXAMS, NEED_INDICATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
@@ -105,6 +105,20 @@ def test_exam_history_adds_ridge_and_the_last_exam():
     assert ridge < last < mean
 
 
+def test_a_sampler_reaches_the_cascades():
+    table = noise(120, 2).assign(y=lambda t: t["x0"] > 1)
+    cascade = CascadeClassifier(members=["linear"], n_folds=2)
+    assert jobs.fit(table, "y", model=cascade, sampler="smote").estimator.sampler == "smote"
+    assert cascade.sampler is None
+    recalls = [
+        jobs.compare(table, "y", models=[cascade, "most-common"], sampler=sampler, n_splits=2)
+        .comparison.per_class("CascadeClassifier")["recall"]
+        .iloc[1]
+        for sampler in (None, "random-under")
+    ]
+    assert recalls[0] < recalls[1]
+
+
 def test_the_time_limit_is_shared_among_the_fits():
     limits = []
 
@@ -127,7 +141,8 @@ def test_the_time_limit_is_shared_among_the_fits():
     ("options", "message"),
     [
         ({"model": "cascad"}, "closest is 'cascade'"),
-        ({"model": "svm"}, "edutree compare"),
+        ({"model": "svm"}, "only be compared"),
+        ({"sampler": "smote", **FOREST}, "for cascades"),
         ({"outcome": "c"}, "Choose from 'a' and 'b'"),
         ({"confidence": 90}, "confidence="),
         ({"max_columns": 0}, "max_columns="),

@@ -1,11 +1,14 @@
+import html
 import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from edutree import jobs, make_students
 from edutree.plots import charts
+from edutree.report.comparison_report import comparison_report
 from edutree.report.study_report import study_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::edutree.DataWarning")
@@ -82,3 +85,37 @@ def test_in_a_browser(page, tmp_path):
         }).map(text => text.textContent)"""
         assert tab.evaluate(clipped) == []
         assert 2 <= len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 5
+
+
+def test_a_codebook_names_columns_classes_and_groups():
+    table = make_students(300)[["gender", "attendance", "maths_3", "at_risk"]]
+    table = table.assign(at_risk=(table["at_risk"] == "yes") * 1)
+    rows = [
+        ("at_risk", "", "Outcome"),
+        ("at_risk", "1", "Needs help"),
+        ("maths_3", "", "Spring maths"),
+        ("gender", table["gender"][0], "First group"),
+    ]
+    options = {"labels": pd.DataFrame(rows, columns=["column", "value", "label"])}
+    options["columns"] = ["maths_3"]
+    study = jobs.fit(table, "at_risk", model="logistic", audit="gender", **options)
+    page = study_report(study)
+    for text in (
+        "Outcome = Needs help",
+        "<td>Needs help",
+        "Spring maths</text>",
+        "<td>First group",
+    ):
+        assert text in page
+    assert study.predictors == ["maths_3"] and "p_1" in study.predict(table)
+    compared = jobs.compare(table, "at_risk", models="logistic", n_splits=2, **options)
+    assert "ROC curves: Needs help" in comparison_report(compared)
+
+
+def test_a_notebook_shows_scores_and_escapes_names(students):
+    table = students[[MARKUP, "等级"]]
+    page = jobs.fit(table, "等级", model="logistic")._repr_html_()
+    assert "log_loss" in page and "baseline" in page and html.escape(MARKUP) in page
+    models = {MARKUP: "logistic", "guess": "most-common"}
+    page = jobs.compare(table, "等级", models=models, n_splits=2)._repr_html_()
+    assert "more_than_noise" in page and html.escape(MARKUP) in page and MARKUP not in page

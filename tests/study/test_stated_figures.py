@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression, Ridge
 
 import edutree
 from edutree import DataWarning, RandomForestClassifier, jobs
@@ -29,7 +28,7 @@ def test_figures_average_over_ties(by, ascending):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"late": rng.random(6000) < 0.5, "gender": rng.choice([*"fm"], 6000)})
     table["left"] = rng.random(6000) < np.where(table["late"], 0.4, 0.1)
-    study = jobs.fit(table.sort_values(by, ascending=ascending), "left", model=LogisticRegression())
+    study = jobs.fit(table.sort_values(by, ascending=ascending), "left", model="logistic")
     tables = study.assessment.tables
     assert tables["lists"]["precision"].item() == pytest.approx(0.4, abs=0.05)
     assert np.ptp(tables["reach"].query("share <= 0.4")["precision"]) < 1e-9
@@ -41,7 +40,7 @@ def test_figures_average_over_ties(by, ascending):
 def test_sets_hold_their_level_among_the_few_at_risk(share):
     past, fresh = population().past(12_000), population().fresh(40_000)
     mark = fresh["score"].quantile(share)
-    study = jobs.fit(past[MEASURES].assign(y=past["score"] < mark), "y", model=LogisticRegression())
+    study = jobs.fit(past[MEASURES].assign(y=past["score"] < mark), "y", model="logistic")
     sets = study.predict(fresh)["plausible"]
     assert 0.85 < sets[fresh["score"] < mark].str.contains("True").mean() < 0.96
     assert sets[fresh["score"] >= mark].str.contains("False").mean() > 0.87
@@ -49,8 +48,9 @@ def test_sets_hold_their_level_among_the_few_at_risk(share):
 
 def test_widths_and_chances_follow_the_student(tmp_path):
     students = population("unequal_noise")
-    study = jobs.fit(students.past(12_000)[[*MEASURES, "job", "score"]], "score", model=Ridge())
-    fresh = students.fresh(20_000)
+    study = jobs.fit(students.past(12_000)[[*MEASURES, "job", "score"]], "score", model="ridge")
+    edutree.save(study, tmp_path / "model.edutree")
+    study, fresh = edutree.load(tmp_path / "model.edutree"), students.fresh(20_000)
     predicted = study.predict(fresh)
     covered = fresh["score"].between(predicted["low"], predicted["high"])
     weakest = predicted["prediction"].rank(pct=True) < 0.1
@@ -88,19 +88,19 @@ def test_a_cohort_that_is_marked_more_kindly_is_in_the_doubts():
     table = population("cohorts").past(1500)[[*MEASURES, "year", "score"]]
     latest = table["year"] == 2023
     table["score"] = (table["score"] + 14 * latest).clip(lower=45 * latest)
-    scores = jobs.fit(table, "score", model=Ridge())
+    scores = jobs.fit(table, "score", model="ridge")
     assert "too low on average" in said(scores)
     # Its errors are no smaller than the mean's, but it still ranks the students.
     assert scores.scores.at["r2", "value"] < 0 and scores.assessment.beats_guessing
     bands = {"fail": 0, "pass": 45, "merit": 70}
-    grades = jobs.fit(table, "score", bands=bands, model=LogisticRegression(max_iter=500))
+    grades = jobs.fit(table, "score", bands=bands, model="logistic")
     assert "untested for 'fail'" in said(grades)
     assert "underestimates score = merit for the latest cohort" in said(grades)
 
 
 def test_a_sound_model_raises_none_of_these_doubts():
     table = population("cohorts").past(1500)[[*MEASURES, "year", "at_risk"]]
-    text = said(jobs.fit(table, "at_risk", model=LogisticRegression()))
+    text = said(jobs.fit(table, "at_risk", model="logistic"))
     assert not any(word in text for word in ("estimates", "untested", "guessing"))
 
 

@@ -37,6 +37,7 @@ def compare(
         str | None,
         Option("--score", metavar="NAME", help="What ranks the models, such as macro_f1 or mae."),
     ] = None,
+    sampler: options.Sampler = None,
     history: options.History = None,
     tolerance: options.Tolerance = None,
     cutoffs: Annotated[
@@ -62,6 +63,7 @@ def compare(
         frame,
         target,
         models=list(dict.fromkeys(options.names(models))) or None,
+        sampler=sampler,
         n_splits=splits,
         test_size=test_size,
         score=score,

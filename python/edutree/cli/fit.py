@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from edutree.study.study import Study
 
 _MODELS = (
-    "cascade, deep-forest, light-xdf, ada-mdf, random-forest, id3, mfnn and others; a name that "
+    "cascade, logistic, ridge, random-forest, lightgbm, light-xdf, mfnn and others; a name that "
     "is not known lists them all."
 )
 
@@ -26,6 +26,7 @@ def fit(
     target: options.Target,
     out: options.OutFolder,
     model: Annotated[str, Option("--model", metavar="NAME", help=_MODELS)] = "cascade",
+    sampler: options.Sampler = None,
     history: options.History = None,
     max_columns: Annotated[
         int | None,
@@ -38,6 +39,10 @@ def fit(
         Option("--outcome", metavar="VALUE", help="The outcome whose list the report judges."),
     ] = None,
     top: options.Top = "10%",
+    per: Annotated[
+        str | None,
+        Option("--per", metavar="COLUMN", help="Judge that list within each course or class too."),
+    ] = None,
     confidence: Annotated[
         float,
         Option("--confidence", metavar="SHARE", help="For intervals and the review mark."),
@@ -64,10 +69,12 @@ def fit(
         frame,
         target,
         model=model,
+        sampler=sampler,
         history=[options.names(exam, frame.columns) for exam in history or []],
         max_columns=max_columns,
         outcome=outcome,
         top=top,
+        per=per,
         confidence=confidence,
         tolerance=tolerance,
         time_limit=time_limit,
@@ -86,8 +93,10 @@ def say_study(study: "Study") -> None:
     """Print what the report opens with, and the scores."""
     from edutree.report import verdict
     from edutree.report.doubts import doubts
+    from edutree.report.labels import labelled
     from edutree.report.score_table import score_table
 
+    study = labelled(study)
     say(f"Predicting {study.target.name!r} as {study.target.describe()}.\n")
     say_list("Notes", [finding.text for finding in study.findings if not finding.warning])
     say_table(score_table(study))

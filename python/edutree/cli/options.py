@@ -136,6 +136,14 @@ Baseline = Annotated[
         help="The present formula's result, scored beside the model; never a predictor.",
     ),
 ]
+Sampler = Annotated[
+    str | None,
+    Option(
+        "--sampler",
+        metavar="NAME",
+        help="Rebalance the classes inside a cascade: adasyn, smote, random-under and others.",
+    ),
+]
 History = Annotated[
     list[str] | None,
     Option(

@@ -8,26 +8,53 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from edutree.encoding import as_frame
+from edutree.encoding import Schema, as_frame
+from edutree.estimator import TableEstimator
 from edutree.evaluation.bootstrap import Floats
 from edutree.evaluation.library_models import LibraryClassifier, LibraryRegressor
 from edutree.evaluation.target import Task
 from edutree.neural.history import read_scores
 
 
-class MostCommonRegressor(RegressorMixin, BaseEstimator):
-    """The most common score; the middle one of several that are equally common."""
+class MostCommonClassifier(ClassifierMixin, BaseEstimator):
+    """The most common class for everyone, and each class's share as its probability."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        modes = pd.Series(np.asarray(y, dtype=float)).mode()
-        self.score_ = modes.iloc[len(modes) // 2]
+        self.classes_, counts = np.unique(np.asarray(y), return_counts=True)
+        self.shares_, self.n_features_in_ = counts / counts.sum(), X.shape[1]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return np.asarray(self.classes_[np.full(len(X), self.shares_.argmax())])
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.tile(self.shares_, (len(X), 1))
+
+
+class MeanRegressor(RegressorMixin, BaseEstimator):
+    """The mean score, for everyone."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.score_ = float(self._typical(pd.Series(np.asarray(y, dtype=float))))
+        self.n_features_in_ = X.shape[1]
         return self
 
     def predict(self, X: Any) -> Floats:
         return np.full(len(X), self.score_)
 
+    def _typical(self, scores: pd.Series) -> Any:
+        return scores.mean()
 
-class LastExamRegressor(RegressorMixin, BaseEstimator):
+
+class MostCommonRegressor(MeanRegressor):
+    """The most common score; the middle one of several that are equally common."""
+
+    def _typical(self, scores: pd.Series) -> Any:
+        modes = scores.mode()
+        return modes.iloc[len(modes) // 2]
+
+
+class LastExamRegressor(RegressorMixin, TableEstimator):
     """The student's latest score, or the mean outcome for a student who sat no exam.
 
     With several subjects, the outcome may be any of them, their total or their mean: the one that
@@ -42,6 +69,7 @@ class LastExamRegressor(RegressorMixin, BaseEstimator):
         self.mean_ = targets.mean()
         errors = (self._candidates(X) - targets[:, None]) ** 2
         self.choice_ = int(errors.mean(axis=0).argmin())
+        self._note_columns(Schema.of(X))
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -66,7 +94,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
 
     A column that holds the outcome's own labels is taken at its word (`as_given_`). Points, or
     other labels, become outcomes through a logistic model of that column alone, which also gives
-    the probabilities and fills the gaps.
+    the probabilities and fills in missing values.
     """
 
     def __init__(self, column: Any) -> None:
@@ -99,7 +127,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     """The school's present formula, whose result is in `column`.
 
     Its numbers are taken as they are (`as_given_`), unless they do worse than the mean, which shows
-    another scale. Then, as for text and gaps, a straight line takes them to the outcome's scale.
+    another scale. Then, as for text and missing values, a straight line converts them.
     """
 
     def __init__(self, column: Any) -> None:

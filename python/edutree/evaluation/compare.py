@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.base import clone
 
 from edutree.encoding import as_frame, as_table
 from edutree.encoding.targets import check_class_count, target_column
@@ -15,7 +16,13 @@ from edutree.evaluation.baselines import formula_model
 from edutree.evaluation.comparison import Comparison
 from edutree.evaluation.dataset import Dataset
 from edutree.evaluation.metrics import score_names
-from edutree.evaluation.models import make_model, task_of, usual_models
+from edutree.evaluation.models import (
+    NEEDS_CASCADE,
+    make_model,
+    takes_sampler,
+    task_of,
+    usual_models,
+)
 from edutree.evaluation.splits import Split, checked_splits, repeated_splits
 from edutree.evaluation.step import HitRule, Learner
 from edutree.evaluation.target import TASKS, Task, infer_task, make_target
@@ -46,6 +53,7 @@ def compare(
     y: Any,
     *,
     task: Task | None = None,
+    sampler: Any = None,
     n_splits: int | None = None,
     test_size: float | None = None,
     splits: Iterable[Split] | None = None,
@@ -72,6 +80,8 @@ def compare(
         and get `X` as it is. A dict gives each a label. None is a usual set for the task.
     task : {"classification", "regression"}, default=None
         By default told from the models, or else from `y`.
+    sampler : str or sampler, default=None
+        Given to each model that takes one: the cascades, for classification.
     n_splits, test_size : default=None
         By default ten splits (five from 5,000 rows), each testing 0.2 of every class.
     splits : pairs of training and test row numbers, default=None
@@ -108,6 +118,10 @@ def compare(
         else model
         for label, model in given.items()
     }
+    if sampler is not None:
+        if not (takers := [label for label, model in estimators.items() if takes_sampler(model)]):
+            raise InputError(NEEDS_CASCADE)
+        estimators |= {name: clone(estimators[name]).set_params(sampler=sampler) for name in takers}
     learners = _learners(estimators, data, baseline)
     if splits is None:
         usual = 10 if len(data.y) < _ROWS_FOR_FEWER_SPLITS else 5

@@ -12,7 +12,9 @@ from edutree.errors import InputError
 from edutree.evaluation.metrics import LEVEL, LOWER_IS_BETTER, TITLES
 from edutree.evaluation.step import HeldOut
 from edutree.evaluation.trial import ENOUGH_SPLITS, Trial
+from edutree.notebook import summary_html
 from edutree.runtime import check_choice
+from edutree.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -131,6 +133,18 @@ class Comparison:
             self.intervals(score).loc[_best_first(self.summary[score].dropna())],
             self.scores[score].unstack("model"),
             f"{TITLES[score]} ({direction} is better)",
+        )
+
+    def _repr_html_(self) -> str:
+        return summary_html(
+            f"Comparison of {counted(len(self.summary), 'model')}",
+            {
+                "Best": f"{self.best}, by {self.score}",
+                "Splits": self.n_splits,
+                **{f"{name} failed": error for name, error in self.failures.items()},
+                "Mean scores": self.summary.drop(columns="fit_cpu_seconds"),
+                f"The lead of {self.best}": self.leads(),
+            },
         )
 
     def __repr__(self) -> str:

@@ -1,19 +1,21 @@
-"""Other libraries' models at their defaults, behind edutree's encoding, for comparison."""
+"""Other libraries' models at their defaults, behind edutree's encoding."""
 
+import copy
+from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.metaestimators import available_if
 
-from edutree.encoding import Encoder
+from edutree.encoding import Encoder, Scaler
+from edutree.estimator import TableEstimator
+from edutree.evaluation.bootstrap import Floats
+from edutree.evaluation.plain_models import PlainModel, plain_model
 from edutree.runtime import RandomState, draw_seed, thread_count
 
 
@@ -60,13 +62,43 @@ _TAKE_MISSING_VALUES = {"decision-tree", "random-forest", "lightgbm", "xgboost"}
 _THREADED = {"knn", "random-forest", "lightgbm", "xgboost"}
 
 
-class LibraryModel(BaseEstimator):
+@dataclass(frozen=True, eq=False)
+class Imputer:
+    """Standardises numbers, and fills in `medians`. Each of `incomplete` gets an indicator."""
+
+    scaler: Scaler
+    medians: Floats
+    incomplete: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, matrix: Floats, discrete: NDArray[np.bool_]) -> Self:
+        # Standardising a rare category's 0 and 1 would make it outweigh every number.
+        scaler = Scaler.standard(matrix).with_spread(discrete, 1.0)
+        medians = pd.DataFrame(scaler.transform(matrix)).median().fillna(0.0).to_numpy()
+        return cls(scaler, medians, np.flatnonzero(np.isnan(matrix).any(axis=0)))
+
+    def transform(self, matrix: Floats) -> Floats:
+        missing = np.isnan(matrix)
+        filled = np.where(missing, self.medians, self.scaler.transform(matrix))
+        return np.hstack([filled, missing[:, self.incomplete]])
+
+
+class LibraryModel(TableEstimator):
+    """`model_` is the library's own estimator or, after `storable`, a `PlainModel`."""
+
     def __init__(
         self, name: str, *, random_state: RandomState = None, n_jobs: int | None = None
     ) -> None:
         self.name = name
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def storable(self) -> Self:
+        """A copy that predicts the same without its library, so that it can be saved."""
+        width = len(self.encoder_.sources) + (len(self.imputer_.incomplete) if self.imputer_ else 0)
+        plain = copy.copy(self)
+        plain.model_ = plain_model(self.name, self.model_, width, thread_count(self.n_jobs))
+        return plain
 
     def _fit(self, path: str, X: Any, y: NDArray[Any]) -> Self:
         maker = resolve_name(path)
@@ -75,25 +107,30 @@ class LibraryModel(BaseEstimator):
             model.set_params(random_state=draw_seed(self.random_state))
         if self.name in _THREADED:
             model.set_params(n_jobs=thread_count(self.n_jobs))
-        self.encoder_ = Encoder.of(X)
+        self.encoder_: Encoder = Encoder.of(X)
+        matrix = self.encoder_.transform(X).astype(np.float64)
+        self.imputer_: Imputer | None = None
+        if self.name not in _TAKE_MISSING_VALUES:
+            self.imputer_ = Imputer.of(matrix, self.encoder_.discrete)
+            matrix = self.imputer_.transform(matrix)
         # Of equally near rows, scikit-learn takes the first: in a sorted table, all of one class.
         rows = np.random.default_rng(0).permutation(len(y)) if self.name == "knn" else slice(None)
-        # Standardising a rare category's 0 and 1 would make it outweigh every number.
-        scaling = (StandardScaler(), ~self.encoder_.discrete)
-        filling = [
-            make_column_transformer(scaling, remainder="passthrough"),
-            SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
-        ]
-        steps = [] if self.name in _TAKE_MISSING_VALUES else filling
-        # Scaling a column with no values divides by zero; the imputer then fills it.
-        with np.errstate(invalid="ignore"):
-            self.pipeline_: Pipeline = make_pipeline(*steps, model).fit(
-                self._matrix(X)[rows], y[rows]
-            )
+        self.model_: Any = model.fit(matrix[rows], y[rows])
+        self._note_columns(self.encoder_.schema)
         return self
 
-    def _matrix(self, X: Any) -> NDArray[np.float64]:
-        return np.asarray(self.encoder_.transform(X), dtype=np.float64)
+    def _outputs(self, X: Any, method: str) -> Floats:
+        """Rows by outputs, from a `method` of the library or from the plain model."""
+        self._check_fitted()
+        parts = []
+        for batch in self.encoder_.batches(X):
+            matrix = batch.astype(np.float64)
+            matrix = self.imputer_.transform(matrix) if self.imputer_ else matrix
+            if isinstance(self.model_, PlainModel):
+                parts.append(self.model_.outputs(matrix, thread_count(self.n_jobs)))
+            else:
+                parts.append(getattr(self.model_, method)(matrix))
+        return np.concatenate(parts, dtype=np.float64)
 
 
 class LibraryClassifier(ClassifierMixin, LibraryModel):
@@ -104,15 +141,17 @@ class LibraryClassifier(ClassifierMixin, LibraryModel):
         return self._fit(_CLASSIFIERS[self.name], X, codes)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return np.asarray(self.classes_[self.pipeline_.predict(self._matrix(X))])
+        if self.name == "svm":
+            return np.asarray(self.classes_[self._outputs(X, "predict").astype(np.intp)])
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     @available_if(lambda self: self.name != "svm")  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        return np.asarray(self.pipeline_.predict_proba(self._matrix(X)), dtype=np.float64)
+    def predict_proba(self, X: Any) -> Floats:
+        return self._outputs(X, "predict_proba")
 
     @available_if(lambda self: self.name == "svm")  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        return np.asarray(self.pipeline_.decision_function(self._matrix(X)))
+    def decision_function(self, X: Any) -> Floats:
+        return self._outputs(X, "decision_function")
 
 
 class LibraryRegressor(RegressorMixin, LibraryModel):
@@ -120,9 +159,9 @@ class LibraryRegressor(RegressorMixin, LibraryModel):
 
     def fit(self, X: Any, y: Any) -> Self:
         targets = np.asarray(y, dtype=float)
-        self.mean_, self.spread_ = targets.mean(), targets.std() or 1.0
-        return self._fit(_REGRESSORS[self.name], X, (targets - self.mean_) / self.spread_)
+        self.target_centre_, self.target_scale_ = float(targets.mean()), float(targets.std()) or 1.0
+        standard = (targets - self.target_centre_) / self.target_scale_
+        return self._fit(_REGRESSORS[self.name], X, standard)
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        standard = np.asarray(self.pipeline_.predict(self._matrix(X)), dtype=np.float64)
-        return np.asarray(standard * self.spread_ + self.mean_)
+    def predict(self, X: Any) -> Floats:
+        return self._outputs(X, "predict").ravel() * self.target_scale_ + self.target_centre_

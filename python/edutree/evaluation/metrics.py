@@ -242,6 +242,14 @@ def share_of_students(
     return share, *share_interval(share * total, total)
 
 
+def auc_of_students(
+    positive: NDArray[np.bool_], scores: Floats, students: Codes
+) -> tuple[float, float, float]:
+    """The AUC, and its interval."""
+    draws = Bootstrap(len(scores), students).auc(positive, scores)
+    return auc(positive, scores), *interval(draws, LEVEL)
+
+
 def mean_error(errors: Floats, students: Codes) -> tuple[float, float, float]:
     """The mean of predicted minus real scores, and its interval."""
     return float(errors.mean()), *interval(Bootstrap(len(errors), students).mean(errors), LEVEL)

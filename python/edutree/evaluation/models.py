@@ -20,7 +20,7 @@ class Model:
     regression: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     storable: bool = True
-    """False for the other libraries' models, which can be compared but not saved."""
+    """False for a model that consists of training rows, which no model file may hold."""
     needs_history: bool = False
 
 
@@ -40,7 +40,7 @@ def _library(summary: str, name: str, tasks: Sequence[Task] = TASKS) -> Model:
         else None,
         "edutree.evaluation.library_models:LibraryRegressor" if "regression" in tasks else None,
         {"name": name},
-        storable=False,
+        storable=name not in ("knn", "svm"),
     )
 
 
@@ -65,17 +65,11 @@ MODELS: Mapping[str, Model] = {
     "mlp": _network("MFNN with a dense layer in place of the LSTM", network="mlp"),
     "rnn": _network("MFNN with a plain RNN in place of the LSTM", network="rnn"),
     "bilstm": _network("MFNN with a bidirectional LSTM", network="bilstm"),
-    "most-common": Model(
-        "the most common outcome, for everyone",
-        "sklearn.dummy:DummyClassifier",
-        _BASELINES + "MostCommonRegressor",
-        storable=False,
-    ),
-    "mean": Model("the mean, for everyone", None, "sklearn.dummy:DummyRegressor", storable=False),
+    "most-common": _pair("the most common outcome, for everyone", _BASELINES + "MostCommon"),
+    "mean": Model("the mean, for everyone", None, _BASELINES + "MeanRegressor"),
     "last-exam": Model(
         "same as the last exam",
         regression=_BASELINES + "LastExamRegressor",
-        storable=False,
         needs_history=True,
     ),
     "logistic": _library("logistic regression", "linear", ["classification"]),
@@ -90,15 +84,16 @@ MODELS: Mapping[str, Model] = {
     "xgboost": _library("XGBoost", "xgboost"),
 }
 PLAIN_BASELINE: Mapping[Task, str] = {"classification": "most-common", "regression": "mean"}
+NEEDS_CASCADE = "`sampler=` is for cascades that predict classes; leave it out, or choose one."
 
 
-def model_names(task: Task | None = None, *, storable: bool = False) -> list[str]:
-    """The names that suit `task`; with `storable`, only those that `save` can store."""
-    return [
-        name
-        for name, model in MODELS.items()
-        if (task is None or getattr(model, task)) and (model.storable or not storable)
-    ]
+def model_names(task: Task) -> list[str]:
+    """The names that suit `task`."""
+    return [name for name, model in MODELS.items() if getattr(model, task)]
+
+
+def takes_sampler(estimator: Any) -> bool:
+    return hasattr(estimator, "get_params") and "sampler" in estimator.get_params(deep=False)
 
 
 def task_of(models: Iterable[Any]) -> Task | None:

@@ -32,6 +32,7 @@ def compare(
     target: str,
     *,
     models: Models = None,
+    sampler: Any = None,
     n_splits: int | None = None,
     test_size: float | None = None,
     score: str | None = None,
@@ -46,9 +47,9 @@ def compare(
 ) -> ComparisonStudy:
     """Check a table as `fit` does, and score several models on the same splits.
 
-    The scores are in the result's `comparison`. `edutree.compare` explains `models`, `n_splits`,
-    `test_size`, `score`, `tolerance` and `cutoffs`, and `jobs.fit` the rest. With `cohort` there
-    is one split, which tests on the latest cohort.
+    The scores are in the result's `comparison`. `edutree.compare` explains `models`, `sampler`,
+    `n_splits`, `test_size`, `score`, `tolerance` and `cutoffs`, and `jobs.fit` the rest. With a
+    cohort there is one split, which tests on the latest cohort.
     """
     given = labelled(models)
     if n_splits is not None or test_size is not None:
@@ -71,6 +72,7 @@ def compare(
             prepared.table[[*prepared.X.columns, *baseline]],
             prepared.y,
             task=prepared.target.task,
+            sampler=sampler,
             n_splits=n_splits,
             test_size=test_size,
             splits=splits,

@@ -27,6 +27,7 @@ def fit(
     target: str,
     *,
     model: Any = "cascade",
+    sampler: Any = None,
     history: Sequence[Sequence[str]] | None = None,
     max_columns: int | None = None,
     outcome: Any = None,
@@ -49,6 +50,8 @@ def fit(
         A pandas or polars frame, and the column to predict.
     model
         A name, such as "ada-mdf" or "mfnn", or an unfitted estimator that takes frames.
+    sampler
+        Rebalances the classes inside a cascade: a name such as "smote", or a sampler.
     history
         Each exam's score columns, oldest first. MFNN needs it.
     max_columns
@@ -75,6 +78,7 @@ def fit(
     )
     settings = Settings(
         model=model,
+        sampler=sampler,
         history=exams,
         max_columns=max_columns,
         latest=roles.get("latest"),

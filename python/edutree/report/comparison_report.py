@@ -11,6 +11,7 @@ from edutree.evaluation.models import MODELS
 from edutree.plots import charts
 from edutree.plots.style import COLOURS, HALF
 from edutree.report import comparison_verdict
+from edutree.report.labels import class_labels
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
 from edutree.report.score_table import shown
 from edutree.report.study_report import MEANINGS, MOST_CLASSES_DRAWN, confusion_figure, data_section
@@ -35,7 +36,8 @@ def comparison_report(compared: ComparisonStudy, source: str = "") -> str:
         _models(compared),
         data_section(compared.uses, compared.findings, compared.target),
     ]
-    return render(f"Models for {compared.target.name}", " · ".join(facts), sections)
+    title = f"Models for {compared.codebook.name(compared.target.name)}"
+    return render(title, " · ".join(facts), sections)
 
 
 def _scores(compared: ComparisonStudy) -> Section:
@@ -83,7 +85,7 @@ def _classes(compared: ComparisonStudy) -> Section:
     classes = [label for label in every if comparison.class_sizes[label] >= SMALLEST_GROUP]
     if not classes:
         return Section("", [])
-    models = comparison.summary.index
+    models, labels = comparison.summary.index, class_labels(compared.target, compared.codebook)
     # `loc` would take the classes False and True for a mask.
     each = {name: comparison.per_class(name).reindex(classes) for name in models}
     blocks: list[Block] = [
@@ -93,11 +95,14 @@ def _classes(compared: ComparisonStudy) -> Section:
     if len(classes) < len(every):
         blocks.append(f"Classes with fewer than {SMALLEST_GROUP} students are not shown.")
     for title, rate in {"Precision": "precision", "Recall": "recall", "F1": "f1"}.items():
-        wide = pd.DataFrame({name: each[name][rate] for name in models}).T.rename(columns=str)
+        wide = pd.DataFrame({name: each[name][rate] for name in models}).T
+        wide = wide.rename(columns=lambda label: str(labels[label]))
         blocks.append(Table(wide.reset_index(names="Model", allow_duplicates=True), title))
     if len(every) <= MOST_CLASSES_DRAWN:
         counts = comparison.confusion(), comparison.confusion_students()
-        figure = confusion_figure(*(table.reindex(classes) for table in counts))
+        figure = confusion_figure(
+            *(table.reindex(classes).rename(index=labels, columns=labels) for table in counts)
+        )
         caption = "Summed over the splits, so a student may count more than once."
         blocks.append(Picture(figure, f"Confusion matrix of {comparison.best}", caption))
     return Section("Class by class", [*blocks, *_roc_curves(compared, classes)])
@@ -118,7 +123,8 @@ def _roc_curves(compared: ComparisonStudy, classes: list[Any]) -> list[Block]:
         figure = charts.curves(
             lines, "False alarms among the others", "Found in the class", diagonal="guessing"
         )
-        pictures.append(Picture(figure, f"ROC curves: {label} against the rest"))
+        name = class_labels(compared.target, compared.codebook)[label]
+        pictures.append(Picture(figure, f"ROC curves: {name} against the rest"))
     return pictures
 
 

@@ -31,7 +31,8 @@ def reach_section(study: Study) -> Section:
         "will have it, and takes in more who will not."
     ]
     blocks += [_reach_table(name, rows) for name, rows in outcomes.items()]
-    return Section(title, [*blocks, Picture(figure, "Cases reached by each length of list")])
+    blocks.append(Picture(figure, "Cases reached by each length of list"))
+    return Section(title, [*blocks, *_lists_by_group(study)])
 
 
 def audit_section(study: Study) -> Section:
@@ -73,6 +74,27 @@ def with_interval(table: pd.DataFrame, name: str, pattern: str = "{:.0%}") -> li
     layout = f"{pattern} ({pattern}\xa0to\xa0{pattern})"
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(dtype=float)
     return [None if pd.isna(row).any() else layout.format(*row) for row in rows]
+
+
+def _lists_by_group(study: Study) -> list[Block]:
+    if (lists := study.assessment.tables.get("lists")) is None:
+        return []
+    blocks: list[Block] = []
+    for outcome, rows in lists[lists["group"] != ""].groupby("outcome", sort=False):
+        table = pd.DataFrame(
+            {
+                "Group": rows["group"],
+                "Students": rows["students"],
+                "Real rate": rows["real"],
+                "Expected rate": rows["expected"],
+                "Real rate on its list": with_interval(rows, "precision"),
+                "Expected on its list": rows["stated"],
+            }
+        )
+        formats = dict.fromkeys(table.columns[2:], "{:.0%}") | {"AUC": "{:.2f}"}
+        title = f"{outcome}: a list of the top {study.assessment.top} in each group"
+        blocks.append(Table(table.assign(AUC=rows["auc"]), title, formats=formats))
+    return blocks
 
 
 def _reach_table(outcome: str, rows: pd.DataFrame) -> Table:

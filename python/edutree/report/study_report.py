@@ -13,6 +13,7 @@ from edutree.plots import charts
 from edutree.plots.style import FULL, HALF
 from edutree.report import verdict
 from edutree.report.doubts import doubts
+from edutree.report.labels import labelled
 from edutree.report.list_sections import audit_section, reach_section, with_interval
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, Tiles, render
 from edutree.report.score_table import score_table, shown
@@ -41,11 +42,14 @@ def study_report(study: Study, source: str = "") -> str:
         counted(len(study.columns), "predictor"),
     ]
     subtitle = " · ".join(filter(None, facts))
-    return render(f"Predicting {study.target.name}", subtitle, study_sections(study))
+    return render(
+        f"Predicting {study.codebook.name(study.target.name)}", subtitle, study_sections(study)
+    )
 
 
 def study_sections(study: Study) -> list[Section]:
     """The summary, and then the details."""
+    study = labelled(study)
     return [
         _summary(study),
         reach_section(study),

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.privacy import are_enough
-from edutree.evaluation.metrics import mean_error
+from edutree.evaluation.metrics import auc_of_students, mean_error
 from edutree.evaluation.step import HeldOut
 from edutree.prediction.uncertainty import ClassUncertainty, Uncertainty
 from edutree.study import curves
@@ -28,6 +28,9 @@ class Assessment:
     `tables` has "calibration", "reach", "lists", "audit" and "unseen"; for regression "errors";
     and for classification "classes", "confusion", "confusion_students", "roc" and "review". One
     that would be empty is absent. The `n_held_out` rows are those of `n_students`.
+
+    "errors" has the `value`, `low` and `high` of the "mean_error", of the "auc" for a score above
+    the mean, and of the intervals' "margin": its median, and its 5th and 95th percentile.
     """
 
     n_rows: int
@@ -44,7 +47,7 @@ class Assessment:
         """Whether the model predicts or ranks better than the baseline, by more than chance."""
         model, plain = self.scores["model"], self.scores["baseline"]["value"]
         if "r2" in model.index:
-            ranks = "lists" in self.tables and self.tables["lists"].at[0, "auc_low"] > 0.5
+            ranks = "errors" in self.tables and self.tables["errors"].at["auc", "low"] > 0.5
             return bool(ranks or model.at["r2", "low"] > 0)
         return bool(model.at["auc", "low"] > 0.5 or model.at["accuracy", "low"] > plain["accuracy"])
 
@@ -63,6 +66,7 @@ def assessment_tables(
         low, high = uncertainty.interval(held_out.predictions, (-np.inf, np.inf))
         errors = {
             "mean_error": mean_error(predicted - truth, held_out.students),
+            "auc": auc_of_students(truth > truth.mean(), predicted, held_out.students),
             "margin": np.quantile((high - low) / 2, [0.5, 0.05, 0.95], method="nearest"),
         }
         tables["errors"] = pd.DataFrame(errors, ["value", "low", "high"]).T

@@ -24,5 +24,8 @@ class ComparisonStudy:
     uses: dict[str, str]
     findings: tuple[Finding, ...]
 
+    def _repr_html_(self) -> str:
+        return self.comparison._repr_html_()
+
     def __repr__(self) -> str:
         return repr(self.comparison)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edutree.checks.privacy import are_enough
 from edutree.evaluation import metrics
-from edutree.evaluation.bootstrap import Bootstrap, Floats, interval
+from edutree.evaluation.bootstrap import Floats
 from edutree.evaluation.lists import mean_over_ties, share_listed
 from edutree.evaluation.step import HeldOut
 from edutree.prediction.outcomes import Outcome
@@ -81,8 +81,7 @@ def list_scores(cases: Cases, top: Top, groups: pd.Series | None) -> pd.DataFram
 
 def _scores(cases: Cases, top: Top) -> dict[str, float]:
     happened, students, listed = cases.happened, cases.students, cases.listed(top)
-    draws = Bootstrap(len(happened), students).auc(happened, cases.urgency)
-    auc = metrics.auc(happened, cases.urgency), *interval(draws, metrics.LEVEL)
+    auc = metrics.auc_of_students(happened, cases.urgency, students)
     length = list_length(top, len(happened))
     scores = {"students": len(happened), "listed": length, "expected": cases.chance.mean()}
     scores |= metrics.with_bounds("real", *metrics.share_of_students(happened, students))

@@ -4,19 +4,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from edutree.checks.cohorts import cohort_split
 from edutree.checks.preparation import Prepared
 from edutree.errors import InputError
 from edutree.evaluation.baselines import formula_model
-from edutree.evaluation.models import PLAIN_BASELINE, make_model, model_names
+from edutree.evaluation.models import (
+    MODELS,
+    NEEDS_CASCADE,
+    PLAIN_BASELINE,
+    make_model,
+    takes_sampler,
+)
 from edutree.evaluation.splits import Split, held_out_splits
 from edutree.evaluation.step import HitRule, Learner
 from edutree.prediction.outcomes import Outcome, read_outcome, usual_outcomes
 from edutree.study.learner import LimitedLearner, TimeBudget
 from edutree.study.selection import ColumnSelection
 from edutree.study.settings import Settings
-from edutree.wording import closest
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,12 @@ def _estimator(data: Prepared, settings: Settings) -> Any:
     model, task = settings.model, data.target.task
     if not isinstance(model, str):
         estimator = model
-    elif model in (usable := model_names(task, storable=True)):
+    elif model in MODELS and not MODELS[model].storable:
+        raise InputError(
+            f"`model={model!r}` consists of past students' own records, which no model file may "
+            "hold. It can only be compared; choose another."
+        )
+    else:
         estimator = make_model(
             model,
             task,
@@ -82,11 +93,10 @@ def _estimator(data: Prepared, settings: Settings) -> Any:
             random_state=settings.seed,
             n_jobs=settings.n_jobs,
         )
-    else:
-        raise InputError(
-            f"`model={model!r}` is not one that `fit` can use and save for {task}."
-            f"{closest(model, usable)} Choose from {', '.join(usable)}; `edutree compare` has more."
-        )
+    if settings.sampler is not None:
+        if not takes_sampler(estimator):
+            raise InputError(NEEDS_CASCADE)
+        estimator = clone(estimator).set_params(sampler=settings.sampler)
     if task == "classification" and not hasattr(estimator, "predict_proba"):
         raise InputError(
             f"{data.target.name!r} has classes, and {type(model).__name__} gives no "

@@ -12,6 +12,7 @@ class Settings:
     """The arguments of `jobs.fit`, which explains them, apart from the roles of the columns."""
 
     model: Any
+    sampler: Any
     history: list[list[str]]
     max_columns: int | None
     latest: Any

@@ -9,6 +9,7 @@ from edutree.checks.cleaning import Cleaning
 from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding
 from edutree.evaluation.target import Target
+from edutree.notebook import summary_html
 from edutree.prediction import cautions, contacts, results
 from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import ColumnSummary
@@ -58,6 +59,27 @@ class Study:
     check = cautions.check
     predict = results.predict
     flag = contacts.flag
+
+    def _repr_html_(self) -> str:
+        assessment = self.assessment
+        others = {name: scores["value"] for name, scores in assessment.scores.items()}
+        importances = {summary.name: summary.importance for summary in self.columns}
+        warnings = [finding.text for finding in self.findings if finding.warning]
+        return summary_html(
+            f"Study of {self.target.name}",
+            {
+                "Model": f"{self.model_name} on {counted(len(self.columns), 'column')}",
+                "Predicts": self.target.describe(),
+                "Tested on": counted(assessment.n_students, "student")
+                + (f" of {assessment.latest_cohort}" if assessment.latest_cohort else ""),
+                **({} if assessment.beats_guessing else {"Verdict": cautions.NO_BETTER}),
+                **{f"Warning {n}": text for n, text in enumerate(warnings, 1)},
+                "Held-out scores": self.scores.assign(**others).drop(columns="model"),
+                "Importances": pd.Series(importances, name="share")
+                .sort_values(ascending=False)
+                .to_frame(),
+            },
+        )
 
     def __repr__(self) -> str:
         name = "rmse" if self.target.scale else "accuracy"

@@ -1,10 +1,12 @@
 """Score a model on students that it has not seen, then fit it on all of them."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from edutree.evaluation.library_models import LibraryModel
 from edutree.evaluation.step import Evaluation, Fitted, HeldOut, evaluate
 from edutree.prediction.past import summarise_past
 from edutree.prediction.summaries import ColumnSummary, summarise
@@ -84,7 +86,7 @@ def make_study(trained: Trained) -> Study:
     )
     model = settings.model
     return Study(
-        estimator=trained.model.estimator,
+        estimator=_storable(trained.model.estimator),
         model_name=model if isinstance(model, str) else type(model).__name__,
         target=data.target,
         id_column=data.id,
@@ -97,6 +99,10 @@ def make_study(trained: Trained) -> Study:
         findings=(*data.findings, *too_few_for(settings.confidence, held_out)),
         uses=data.uses | dict.fromkeys(data.X.columns.difference(names), "not chosen"),
     )
+
+
+def _storable(estimator: Any) -> Any:
+    return estimator.storable() if isinstance(estimator, LibraryModel) else estimator
 
 
 def _probe(plan: Plan, test: str, evaluation: Evaluation, probes: Probes) -> None:

@@ -1,4 +1,4 @@
-"""LightGBM and XGBoost models, trained on bins, as trees of edutree's own engine."""
+"""LightGBM and XGBoost models as trees of edutree's own engine."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ _LIGHTGBM_NAN_IS_MISSING = 8
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
-    """A booster's trees, end to end. A negative child `c` is the tree's leaf `~c`."""
+    """A booster's trees, end to end. A negative child `c` is the tree's leaf `~c`.
+
+    A value up to the threshold goes left.
+    """
 
     leaf_counts: NDArray[Any]
     outputs: NDArray[Any]
@@ -29,10 +32,10 @@ class BoostedTrees:
     n_outputs: int
 
     def first(self, rounds: int) -> Trees:
-        """The trees of the first rounds, in the engine."""
+        """The trees of the first rounds, in the engine. The features must be bins."""
         leaf_counts = self.leaf_counts[: rounds * self.n_outputs]
         splits = slice((leaf_counts - 1).sum())
-        thresholds, children = self.thresholds[splits], self.children[splits]
+        thresholds, children = np.floor(self.thresholds[splits]), self.children[splits]
         # A threshold below every bin sends all values right: the same as all left, sides swapped.
         below = thresholds < 0
         children = np.where(below[:, None], children[:, ::-1], children)
@@ -62,17 +65,19 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> BoostedTrees:
     def field(name: str, dtype: Any) -> NDArray[Any]:
         return np.fromstring(" ".join(re.findall(f"\n{name}=(.+)", text)), dtype, sep=" ")
 
-    decisions = field("decision_type", np.int64)
-    # Where training saw no gap, LightGBM reads one as zero, which is the lowest bin.
-    gaps_left = (decisions & _LIGHTGBM_DEFAULT_LEFT > 0) | (
-        decisions & _LIGHTGBM_NAN_IS_MISSING == 0
+    decisions, thresholds = field("decision_type", np.int64), field("threshold", np.float64)
+    # Where training saw no missing value, LightGBM reads one as zero.
+    gaps_left = np.where(
+        decisions & _LIGHTGBM_NAN_IS_MISSING,
+        decisions & _LIGHTGBM_DEFAULT_LEFT > 0,
+        thresholds >= 0,
     )
     leaf_counts = field("num_leaves", np.int64)
     return BoostedTrees(
         leaf_counts,
         outputs=np.arange(len(leaf_counts)) % n_outputs,
         features=field("split_feature", np.int64),
-        thresholds=np.floor(field("threshold", np.float64)),
+        thresholds=thresholds,
         gaps_left=gaps_left,
         children=np.column_stack([field("left_child", np.int64), field("right_child", np.int64)]),
         values=field("leaf_value", np.float64),
@@ -89,23 +94,46 @@ def from_xgboost(document: bytes | bytearray, n_features: int, n_outputs: int) -
         # Parsing the whole document would take a sixth as long as the training.
         return np.fromstring(",".join(re.findall(rf'"{name}":\[([^]]*)', text)), dtype, sep=",")
 
-    # XGBoost numbers a tree's splits and leaves together; the engine numbers them apart.
-    sizes = np.array(re.findall(r'"num_nodes":"(\d+)"', text), dtype=np.int64)
+    conditions = field("split_conditions", np.float32)
+    children = [field(f"{side}_children", np.int64) for side in ("left", "right")]
+    return from_nodes(
+        np.array(re.findall(r'"num_nodes":"(\d+)"', text), dtype=np.int64),
+        outputs=field("tree_info", np.int64),
+        features=field("split_indices", np.int64),
+        # XGBoost sends a value that equals the condition to the right.
+        thresholds=np.nextafter(conditions, np.float32(-np.inf)),
+        missing_left=field("default_left", np.int64) > 0,
+        children=np.column_stack(children),
+        values=conditions,
+        shape=(n_features, n_outputs),
+    )
+
+
+def from_nodes(
+    sizes: NDArray[Any],
+    *,
+    outputs: NDArray[Any],
+    features: NDArray[Any],
+    thresholds: NDArray[Any],
+    missing_left: NDArray[Any],
+    children: NDArray[Any],
+    values: NDArray[Any],
+    shape: tuple[int, int],
+) -> BoostedTrees:
+    """Trees of `sizes` nodes, whose splits and leaves are numbered together and not apart."""
     roots = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    left, right = field("left_children", np.int64), field("right_children", np.int64)
-    is_split = left >= 0
+    is_split = children[:, 0] >= 0
     splits_before: NDArray[np.int64] = np.cumsum(is_split) - is_split
     split_number = splits_before - splits_before[roots]
-    numbers = np.where(is_split, split_number, ~(np.arange(len(left)) - roots - split_number))
-    conditions = field("split_conditions", np.float64)
+    numbers = np.where(is_split, split_number, ~(np.arange(len(roots)) - roots - split_number))
     return BoostedTrees(
         (sizes + 1) // 2,
-        outputs=field("tree_info", np.int64),
-        features=field("split_indices", np.int64)[is_split],
-        thresholds=np.ceil(conditions[is_split]) - 1,
-        gaps_left=field("default_left", np.int64)[is_split] > 0,
-        children=numbers[np.column_stack([left + roots, right + roots])[is_split]],
-        values=conditions[~is_split],
-        n_features=n_features,
-        n_outputs=n_outputs,
+        outputs=outputs,
+        features=features[is_split],
+        thresholds=thresholds[is_split],
+        gaps_left=missing_left[is_split],
+        children=numbers[(children + roots[:, None])[is_split]],
+        values=values[~is_split],
+        n_features=shape[0],
+        n_outputs=shape[1],
     )
