@@ -98,6 +98,12 @@ def _by_unique_key(names: Collection[str], key: Callable[[str], str]) -> dict[st
 def find_column(name: Any, columns: Collection[str], parameter: str) -> str:
     """The column that the user gave as `parameter`; or an error that lists them."""
     found = str(name) if str(name) in columns else column_like(str(name), columns)
+    if found is None and {f"{name}_1", f"{name}_2"} <= set(columns):
+        numbered = [c for c in columns if re.fullmatch(rf"{re.escape(str(name))}_\d+", c)]
+        raise InputError(
+            f"{str(name)!r}, given for `{parameter}=`, could be any of {listed(numbered)}; name "
+            "those that you mean. Columns of one name are numbered so when a file is read."
+        )
     if found is None:
         raise InputError(
             f"The table has no column {str(name)!r}, given for `{parameter}=`."

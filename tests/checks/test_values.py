@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from edutree import jobs
+from edutree import InputError, jobs
 from edutree.checks.preparation import prepare
 
 ROWS = 300
@@ -73,3 +73,16 @@ def test_only_the_chosen_columns_are_predictors(table):
     prepared = prepare(table, "result", columns=["hours"])
     assert list(prepared.X) == ["hours"]
     assert (prepared.id, prepared.audit, prepared.cohort) == ("student_id", ["sex"], "year")
+
+
+def test_the_last_day_of_all_stands_for_no_date(table):
+    left = (table["result"] == "fail") & (np.arange(ROWS) % 2 == 0)
+    dates = np.where(left, "2024-03-01", "9999-12-31").astype("datetime64[s]")
+    assert "left" not in prepare(table.assign(left=dates), "result").X
+    dates = prepare(table.assign(left=dates), "hours").X["left"]
+    assert dates.notna().tolist() == left.tolist()
+
+
+def test_a_name_that_a_file_repeats_is_not_guessed(table):
+    with pytest.raises(InputError, match="could be any of 'Comment_1' and 'Comment_2'"):
+        prepare(table.assign(Comment_1="a", Comment_2="b"), "result", drop="Comment")

@@ -69,7 +69,10 @@ def pseudonym(text: str) -> str:
 def holds_code(cells: pd.Series, codes: Collection[str]) -> NDArray[np.bool_]:
     """Whether each cell is one of the codes, as a number or as text."""
     numbers = pd.to_numeric(pd.Series(list(codes), dtype=object), errors="coerce").dropna().tolist()
-    if cells.dtype.kind in "bmM":
+    if cells.dtype.kind == "M":
+        places, days = pd.factorize(moments_of(cells).astype("datetime64[D]").view(np.int64))
+        return np.isin(days.view("datetime64[D]").astype(str), list(codes))[places]
+    if cells.dtype.kind in "bm":
         return np.zeros(len(cells), dtype=bool)
     return np.asarray(cells.isin(numbers if cells.dtype.kind in "iuf" else [*codes, *numbers]))
 
@@ -79,7 +82,7 @@ def without(cells: pd.Series, coded: NDArray[np.bool_]) -> pd.Series:
     rest = cells.mask(coded)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return rest.cat.remove_categories(list(cells[coded].unique()))
-    if cells.dtype.kind in "iuf" or pd.to_numeric(cells[coded], errors="coerce").notna().all():
+    if cells.dtype.kind in "iufM" or pd.to_numeric(cells[coded], errors="coerce").notna().all():
         return rest
     numbers = pd.to_numeric(rest, errors="coerce")
     return numbers.astype(float) if numbers.count() == rest.count() else rest

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.checks.cleaning import holds_code, without
+from edutree.checks.cleaning import holds_code, moments_of, without
 from edutree.checks.findings import Finding
 from edutree.checks.roles import NONE
 from edutree.checks.table import MOST_NAMED, CheckedTable, Floats
@@ -18,6 +18,8 @@ from edutree.wording import as_list, counted, find_column, listed, number
 # What surveys and old record systems write for "missing", "refused" and "does not apply".
 _HIGH_CODES = [10**n - less for n in range(2, 10) for less in (1, 2, 3)] + [77, 88, 777, 888, 8888]
 _CODES = frozenset([9, *_HIGH_CODES, -1, -7, -8, -9, *(-code for code in _HIGH_CODES)])
+# Databases write their first or last day for "never" and "not yet".
+_NO_DATE_UNTIL, _NO_DATE_FROM = np.datetime64("1900-01-01"), np.datetime64("2900-01-01")
 # How far beyond the other values a code must lie, as a share of their size. A real value may
 # happen to be 99 once; it seldom repeats with nothing near it.
 _GAP_IF_RARE, _GAP_IF_REPEATED, _REPEATS = 0.8, 0.3, 3
@@ -104,7 +106,10 @@ def _declared(given: object, names: list[str], columns: pd.Index) -> dict[str, t
 
 
 def _usual_codes(cells: pd.Series, declared: tuple[str, ...], target: str | None) -> list[str]:
-    """The usual codes at either end of a column of numbers, if they stand apart from the rest."""
+    """The usual codes at either end of a column, if they stand apart from the rest."""
+    if cells.dtype.kind == "M":
+        days = np.unique(moments_of(cells.dropna()).astype("datetime64[D]"))
+        return [str(day) for day in days[(days <= _NO_DATE_UNTIL) | (days >= _NO_DATE_FROM)]]
     if cells.dtype.kind not in "iuf":
         return []
     values = cells.to_numpy(float, na_value=np.nan)

@@ -51,7 +51,8 @@ def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
     """Rename the rare categories of each predictor, before any model can store their names.
 
     They become one category. Among many schools or teachers that would lose what the column
-    tells, so there each that has two students or more gets a pseudonym.
+    tells, so there, and in a column that the user requires, those of two students or more get
+    pseudonyms.
     """
     least, table = checked.roles.min_frequency, checked.table
 
@@ -62,7 +63,8 @@ def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
         rare = _rare(counts, least)
         names = dict.fromkeys(rare, INFREQUENT)
         is_much = counts[rare].sum() > _MUCH * counts.sum()
-        if is_much and _are_many_groups(str(cells.name), counts):
+        required = cells.name in checked.roles.required
+        if is_much and (required or _are_many_groups(str(cells.name), counts)):
             names |= {text: pseudonym(text) for text, n in counts[rare].items() if n > 1}
         return names
 

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-File = Annotated[Path, Argument(metavar="FILE", help="A table: CSV, Excel or Parquet.")]
+File = Annotated[
+    Path, Argument(metavar="FILE", help="A table: CSV, Excel, Parquet, SPSS, Stata or SAS.")
+]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.edutree from `edutree fit`.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
 OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]

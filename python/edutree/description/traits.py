@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edutree.checks.privacy import SMALLEST_GROUP, are_enough
 from edutree.encoding.encoder import MAX_ONE_HOT
 from edutree.prediction.summaries import ColumnSummary, Floats, read_values, summarise
+from edutree.wording import percent
 
 # A difference of fewer standard deviations than this is not worth a word; 0.8 is Cohen's "large".
 NOTABLE, STRIKING = 0.3, 0.8
@@ -145,4 +146,4 @@ def _share_text(shares: Floats, students: Codes) -> str:
         return f"under {few:.0f}%" if few <= 50 else "a minority"
     if not are_enough(students[shares < 1]) or not are_enough(students[shares > 0]):
         return f"over {100 - few:.0f}%" if few < 50 and 100 * level > 100 - few else "most"
-    return f"{level:.0%}"
+    return "under 1%" if level < 0.005 else percent(level)

@@ -7,7 +7,7 @@ from edutree.description.profile import DISTINCT, LOOSE, Profile
 from edutree.description.traits import in_words, strongest
 from edutree.plots.groups import contrast_grid, group_map
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
-from edutree.report.traits_table import traits_block, traits_table
+from edutree.report.traits_table import audit_table, traits_block, traits_table
 from edutree.wording import counted, listed
 
 _GROUPS_ACROSS, _TRAITS_IN_GRID, _TRAITS_IN_TABLE = 8, 16, 80
@@ -90,7 +90,7 @@ def _audit(profile: Profile) -> list[Block]:
         "These columns had no part in making the groups. Where a group's make-up differs from that "
         "of all students, whatever is done for that group falls unevenly on them."
     )
-    return traits_block(traits_table(profile.audit, "Audited column", "Group"), "", caption)
+    return traits_block(audit_table(profile.audit, "Group"), "", caption)
 
 
 def _outlier_sentence(profile: Profile) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from edutree.description.rulebook import Rulebook
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
-from edutree.report.traits_table import traits_block, traits_table
+from edutree.report.traits_table import audit_table, traits_block
 from edutree.wording import counted, listed
 
 _SHARE = "{:.0%}"
@@ -113,7 +113,7 @@ def _audit(book: Rulebook) -> list[Block]:
         "No rule uses these columns. Where those who meet a rule differ from all students, acting "
         "on it falls unevenly on them."
     )
-    return traits_block(traits_table(book.audit, "Audited column", "Rule"), "", caption)
+    return traits_block(audit_table(book.audit, "Rule"), "", caption)
 
 
 def _tree(book: Rulebook) -> list[Block]:

@@ -18,6 +18,20 @@ def traits_table(traits: pd.DataFrame, heading: str, group_word: str) -> pd.Data
     return levels.rename_axis(index=heading, columns=None).reset_index()
 
 
+def audit_table(traits: pd.DataFrame, group_word: str) -> pd.DataFrame:
+    """`traits_table` without the rows that add nothing.
+
+    Those are a value too rare for most groups to have a figure, and the second of two values.
+    """
+    if traits.empty:
+        return traits
+    has_figure = traits["level"].str.match(r"[-\d]").groupby(traits["trait"]).transform("mean")
+    of_column = traits.groupby("column")["trait"]
+    is_second = (of_column.transform("nunique") == 2) & ~traits["trait"].str.endswith("missing")
+    is_second &= traits["trait"] != of_column.transform("first")
+    return traits_table(traits[(has_figure >= 0.5) & ~is_second], "Audited column", group_word)
+
+
 def traits_block(table: pd.DataFrame, title: str, caption: str) -> list[Block]:
     """The result of `traits_table` for a report, or nothing if it is empty."""
     caption += (
