@@ -68,32 +68,6 @@ def with_polars(events, days=WEEKS):
     return table
 
 
-def with_featuretools(students, events, days=WEEKS):
-    """Five figures, with a cut-off time for each student in each week."""
-    import featuretools as ft
-
-    start = pd.Timestamp("2024-09-02")
-    log = events.select("student", "day", "clicks").to_pandas()
-    log["time"] = start + pd.to_timedelta(log.pop("day"), "D")
-    tables = ft.EntitySet()
-    tables.add_dataframe(students[["student"]].copy(), "students", index="student")
-    tables.add_dataframe(log, "events", index="event", make_index=True, time_index="time")
-    tables.add_relationship("students", "student", "events", "student")
-    cut_offs = pd.MultiIndex.from_product(
-        [students["student"], start + pd.to_timedelta(list(days), "D")], names=["student", "time"]
-    )
-    table, _ = ft.dfs(
-        entityset=tables,
-        target_dataframe_name="students",
-        cutoff_time=cut_offs.to_frame(index=False),
-        cutoff_time_in_index=True,
-        agg_primitives=["count", "sum", "mean", "min", "time_since_last"],
-        trans_primitives=[],
-        max_depth=1,
-    )
-    return table.xs(start + pd.Timedelta(days=days[-1]), level="time")
-
-
 def from_parquet(path, n_students):
     """Seconds, peak gigabytes and events counted, for every week. Call it in a fresh process."""
     began = time.perf_counter()

@@ -27,6 +27,7 @@ from .neural.mfnn import MFNNRegressor as MFNNRegressor
 from .neural.wide import long_to_wide as long_to_wide
 from .records.description import Events as Events
 from .records.records import Records as Records
+from .records.study import RecordsStudy as RecordsStudy
 from .scanning.scanner import MultiGrainedScanner as MultiGrainedScanner
 from .storage import RefitWarning as RefitWarning
 from .storage import load as load

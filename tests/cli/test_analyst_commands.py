@@ -164,8 +164,12 @@ def test_the_demo_does_the_whole_job(folder, tmp_path, capsys):
     assert run("demo", "--out", tmp_path) == 0
     assert "synthetic" in capsys.readouterr().out
     assert "Synthetic students" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    new = pd.read_csv(tmp_path / "synthetic-new-students.csv")
-    assert pd.read_csv(tmp_path / "predictions.csv")["student_id"].equals(new["student_id"])
+    new = pd.read_csv(tmp_path / "synthetic-students.csv").query("at_risk.isna()")["student_id"]
+    assert pd.read_csv(tmp_path / "predictions.csv")["student_id"].tolist() == new.tolist()
+    days = json.loads((tmp_path / "metrics.json").read_text())["days"]
+    assert list(days) == ["14", "28", "56"] and days["56"]["auc"] > days["14"]["auc"]
+    lists = json.loads((tmp_path / "evaluation" / "metrics.json").read_text())
+    assert lists["contacts.xlsx"]["precision"] > 0.6
     assert (tmp_path / "contacts.xlsx").exists()
 
 

@@ -43,7 +43,7 @@ def test_only_those_enrolled_at_the_end_of_the_day_have_a_row(build):
         "lowest mark": [40, 50, 60],
         "last mark": [70, 50, 60],
         "total mark": [190, 50, 60],
-        "weighted mark with missed work as 0": [340 / 6, 50 / 4, 60],
+        "weighted mark (0 where not handed in)": [340 / 6, 50 / 4, 60],
     }.items(),
 )
 def test_figures_equal_those_worked_out_by_hand(build, name, expected):
@@ -73,7 +73,7 @@ def test_work_that_awaits_its_mark_is_handed_in_and_has_no_value(build, tables, 
     before, after = records.snapshot(24), records.snapshot(25)
     assert before["marks: work missed"][0] == 0 and before["marks: number so far"][0] == 3
     assert before["marks: mean mark"][0] == before["marks: total mark"][0] == 80
-    assert before["marks: weighted mark with missed work as 0"][0] == 80
+    assert before["marks: weighted mark (0 where not handed in)"][0] == 80
     assert after["marks: mean mark"][0] == 60
 
 

@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from edutree.cli import options
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source
+from edutree.cli.reading import Source, is_records
+from edutree.cli.records import input_files, read_records
 from edutree.cli.results import read_result
 from edutree.cli.terminal import say_list, say_written
 
@@ -20,7 +21,8 @@ def evaluate(
         list[Path], Argument(metavar="F...", help="Files from flag or predict, the oldest first.")
     ],
     outcomes: Annotated[
-        Path, Option("--outcomes", metavar="FILE", help="A table of IDs and what happened.")
+        Path,
+        Option("--outcomes", metavar="FILE", help="IDs and what happened: a table, or records."),
     ],
     target: Annotated[
         str, Option("--target", metavar="COLUMN", help="Its column that says what happened.")
@@ -47,12 +49,17 @@ def evaluate(
     from edutree.report.follow_up_report import cautions, summary
 
     check_outputs(
-        [out / name for name in evaluating.FILES], inputs=[*files, outcomes], overwrite=overwrite
+        [out / name for name in evaluating.FILES],
+        inputs=[*files, *input_files(outcomes)],
+        overwrite=overwrite,
     )
     results = {name: read_result(path) for name, path in _in_order(files).items()}
     ids = {id, *(Earlier.of(name, table).labels[0] for name, table in results.items())}
     source = Source(outcomes, sheet, encoding, decimal=decimal)
-    table = source.read_as({name: "text" for name in ids if name is not None})
+    if is_records(outcomes):
+        table = read_records(source).final_outcomes(target)
+    else:
+        table = source.read_as({name: "text" for name in ids if name is not None})
     follow_up = evaluating.evaluate(
         results, table, target, outcome=outcome, per=per, id=id, bands=bands
     )

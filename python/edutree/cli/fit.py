@@ -1,14 +1,22 @@
 """`edutree fit`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from edutree.cli import options
 from edutree.cli.groups import FitOptions
 from edutree.cli.outputs import check_outputs
-from edutree.cli.reading import Source
+from edutree.cli.reading import Source, is_records
+from edutree.cli.records import (
+    input_files,
+    read_records,
+    refuse_without_records,
+    say_records_study,
+    whole_days,
+)
 from edutree.cli.terminal import say, say_list, say_table, say_written
 
 if TYPE_CHECKING:
@@ -25,6 +33,8 @@ def fit(
     roles: FitOptions,
     target: options.Target,
     out: options.OutFolder,
+    day: options.Days = None,
+    figures: options.Figures = None,
     model: Annotated[str, Option("--model", metavar="NAME", help=_MODELS)] = "cascade",
     sampler: options.Sampler = None,
     history: options.History = None,
@@ -57,35 +67,45 @@ def fit(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn from past students; write the model and its report."""
+    from edutree import jobs
     from edutree.jobs import fitting
 
     check_outputs(
         [out / name for name in fitting.FILES],
-        inputs=[source.file, roles.labels],
+        inputs=[*input_files(source.file), roles.labels],
         overwrite=overwrite,
     )
-    frame = source.read(roles)
-    study = fitting.fit(
-        frame,
-        target,
-        model=model,
-        sampler=sampler,
-        history=[options.names(exam, frame.columns) for exam in history or []],
-        max_columns=max_columns,
-        outcome=outcome,
-        top=top,
-        per=per,
-        confidence=confidence,
-        tolerance=tolerance,
-        time_limit=time_limit,
-        scheduler=scheduler,
-        random_state=seed,
-        n_jobs=threads,
-        verbose=sys.stderr.isatty(),
+    refuse_without_records(source.file, day=day, figures=figures)
+    days = whole_days(day) or []
+    records = read_records(source) if is_records(source.file) else None
+    frame = source.read(roles) if records is None else records.roster.table
+    settings: dict[str, Any] = {
+        "model": model,
+        "sampler": sampler,
+        "history": [options.names(exam, frame.columns) for exam in history or []],
+        "max_columns": max_columns,
+        "outcome": outcome,
+        "top": top,
+        "per": per,
+        "confidence": confidence,
+        "tolerance": tolerance,
+        "time_limit": time_limit,
+        "scheduler": scheduler,
+        "random_state": seed,
+        "n_jobs": threads,
+        "verbose": sys.stderr.isatty(),
         **roles.keywords(frame),
-    )
-    written = fitting.write_fit(study, out, source=source.file.name, overwrite=overwrite)
-    say_study(study)
+    }
+    write = partial(fitting.write_fit, folder=out, source=source.file.name, overwrite=overwrite)
+    if records is None:
+        study = fitting.fit(frame, target, **settings)
+        written = write(study)
+        say_study(study)
+    else:
+        settings["figures"] = figures or "relative"
+        by_day = jobs.fit_records(records, target, days, **settings)
+        written = write(by_day)
+        say_records_study(by_day)
     say_written(*written)
 
 

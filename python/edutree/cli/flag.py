@@ -10,6 +10,7 @@ from edutree.cli.groups import read_codebook
 from edutree.cli.new_students import read_new_students
 from edutree.cli.outputs import check_table_output
 from edutree.cli.reading import Source, say_findings
+from edutree.cli.records import When, input_files
 from edutree.cli.results import read_result
 from edutree.cli.terminal import say, say_written
 
@@ -19,6 +20,7 @@ _OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'bel
 def flag(
     model: options.ModelFile,
     source: Source,
+    when: When,
     outcome: Annotated[str, Option("--outcome", metavar="VALUE", help=_OUTCOME)],
     out: options.OutFile,
     top: options.Top = "10%",
@@ -40,14 +42,16 @@ def flag(
     """List the students most likely to have an outcome, with reasons."""
     from edutree.jobs import predicting
 
-    check_table_output(out, inputs=[model, source.file, previous, labels], overwrite=overwrite)
+    check_table_output(
+        out, inputs=[model, *input_files(source.file), previous, labels], overwrite=overwrite
+    )
     earlier = None if previous is None else read_result(previous)
     codebook = read_codebook(labels)
-    study, frame, classmates = read_new_students(model, source, threads)
-    copied, kept = (options.names(given, frame.columns) for given in (include, keep))
+    inputs = read_new_students(model, source, when)
+    copied, kept = (options.names(given, inputs.columns) for given in (include, keep))
     contacts = predicting.flag(
-        study,
-        frame,
+        inputs.study,
+        inputs.data,
         outcome,
         top=top,
         per=per,
@@ -55,15 +59,16 @@ def flag(
         labels=codebook,
         include=copied,
         keep=kept,
-        classmates=classmates,
         random_state=seed,
         n_jobs=threads,
+        **inputs.keywords,
     )
     predicting.write_contacts(contacts, out, overwrite=overwrite)
     say_findings(contacts.attrs["findings"])
     chances = contacts["probability"]
     say(
-        f"Listed {len(contacts):,} of {len(frame):,} students for {contacts.attrs['outcome']}, "
-        f"with probabilities from {chances.min():.1%} to {chances.max():.1%}."
+        f"Listed {len(contacts):,} of {contacts.attrs['n_students']:,} students for "
+        f"{contacts.attrs['outcome']}, with probabilities from "
+        f"{chances.min():.1%} to {chances.max():.1%}."
     )
     say_written(out)

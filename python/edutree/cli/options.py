@@ -29,6 +29,14 @@ Date = Annotated[
     str | None,
     Option("--date", metavar="DATE", help=f"{_RECORDS} today's date, such as 2025-10-27."),
 ]
+Figures = Annotated[
+    str | None,
+    Option(
+        "--figures",
+        metavar="WHICH",
+        help=f"{_RECORDS} own, relative to classmates (fit's default) or both (snapshot's).",
+    ),
+]
 
 _READING = "for a file that does not show it"
 Sheet = Annotated[

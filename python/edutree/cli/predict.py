@@ -4,12 +4,14 @@ from edutree.cli import options
 from edutree.cli.new_students import read_new_students
 from edutree.cli.outputs import check_table_output
 from edutree.cli.reading import Source, say_findings
+from edutree.cli.records import When, input_files
 from edutree.cli.terminal import say, say_written
 
 
 def predict(
     model: options.ModelFile,
     source: Source,
+    when: When,
     out: options.OutFile,
     include: options.Include = None,
     keep: options.Keep = None,
@@ -19,15 +21,15 @@ def predict(
     """Predict for new students, and say how sure each prediction is."""
     from edutree.jobs import predicting
 
-    check_table_output(out, inputs=[model, source.file], overwrite=overwrite)
-    study, frame, classmates = read_new_students(model, source, threads)
-    copied, kept = (options.names(given, frame.columns) for given in (include, keep))
+    check_table_output(out, inputs=[model, *input_files(source.file)], overwrite=overwrite)
+    inputs = read_new_students(model, source, when)
+    copied, kept = (options.names(given, inputs.columns) for given in (include, keep))
     predictions = predicting.predict(
-        study, frame, include=copied, keep=kept, classmates=classmates, n_jobs=threads
+        inputs.study, inputs.data, include=copied, keep=kept, n_jobs=threads, **inputs.keywords
     )
-    predicting.write_predictions(study, predictions, out, overwrite=overwrite)
+    predicting.write_predictions(inputs.study, predictions, out, overwrite=overwrite)
     say_findings(predictions.attrs["findings"])
-    if study.target.classes:
-        close = predictions["review"].sum()
-        say(f"Marked for review, as more than one class is plausible: {close:,} of {len(frame):,}.")
+    if inputs.study.target.classes:
+        close = f"{predictions['review'].sum():,} of {len(predictions):,}"
+        say(f"Marked for review, as more than one class is plausible: {close}.")
     say_written(out)

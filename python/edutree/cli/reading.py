@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 from edutree.cli import options
 from edutree.cli.groups import ColumnOptions
 from edutree.cli.terminal import say, say_list
+from edutree.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from edutree.checks.findings import Finding
+    from edutree.records.study import RecordsStudy
     from edutree.study.study import Study
 
 
@@ -48,6 +50,11 @@ class Source:
         from edutree.tables import read_table
         from edutree.wording import counted
 
+        if is_records(self.file):
+            raise InputError(
+                f"{self.file.name} describes records, and this command needs a single table. "
+                "Write one day's table with `edutree snapshot`, and give that."
+            )
         sheets = self.sheet or []
         # A model of stacked sheets needs the sheet's name as a column, also from a single sheet.
         stack = "sheet" in types and sheets != ["all"]
@@ -69,7 +76,11 @@ class Source:
         return frame
 
 
-def load_study(path: Path) -> "Study":
+def is_records(file: Path) -> bool:
+    return file.suffix.lower() == ".toml"
+
+
+def load_study(path: Path) -> "Study | RecordsStudy":
     """The study in a model file."""
     from edutree.jobs.predicting import as_study
     from edutree.storage import load

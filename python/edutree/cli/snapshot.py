@@ -7,12 +7,10 @@ from typer import Argument, Option
 
 from edutree.cli import options
 from edutree.cli.outputs import check_table_output
-from edutree.cli.reading import Source, say_findings
-from edutree.cli.records import input_files, is_records, read_records, whole_days
+from edutree.cli.reading import Source, is_records, say_findings
+from edutree.cli.records import input_files, read_records, whole_days
 from edutree.cli.terminal import say, say_written
 from edutree.errors import InputError
-
-_FIGURES = "own, relative (to classmates; best for a model) or both."
 
 
 def snapshot(
@@ -26,7 +24,7 @@ def snapshot(
         str | None,
         Option("--target", metavar="COLUMN", help="The outcome to keep; other outcomes go."),
     ] = None,
-    figures: Annotated[str, Option("--figures", metavar="WHICH", help=_FIGURES)] = "both",
+    figures: options.Figures = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a row for each student enrolled on a day, from what was known by then."""
@@ -43,7 +41,7 @@ def snapshot(
     check_table_output(out, inputs=input_files(file), overwrite=overwrite)
     days = whole_days(day) or []
     records = read_records(Source(file))
-    wanted: dict[str, Any] = {"target": target, "figures": figures}
+    wanted: dict[str, Any] = {"target": target, "figures": figures or "both"}
     if len(days) > 1 and date is None:
         frames = list(records.snapshots(days, **wanted))
     else:

@@ -1,10 +1,12 @@
 from .checking import check as check
+from .checking_records import check_records as check_records
 from .comparing import compare as compare
 from .comparing import write_compare as write_compare
 from .evaluating import evaluate as evaluate
 from .evaluating import write_evaluate as write_evaluate
 from .fitting import fit as fit
 from .fitting import write_fit as write_fit
+from .fitting_records import fit_records as fit_records
 from .predicting import flag as flag
 from .predicting import predict as predict
 from .profiling import profile as profile

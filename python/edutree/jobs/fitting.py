@@ -7,9 +7,11 @@ from typing import Any, Unpack
 
 from edutree.checks.findings import warn
 from edutree.checks.roles import Roles
+from edutree.errors import InputError
 from edutree.jobs.cluster import on_cluster
 from edutree.jobs.preparing import prepare_to_learn
 from edutree.prediction.ranking import Top
+from edutree.records.study import RecordsStudy
 from edutree.report.figures_file import figures
 from edutree.runtime import RandomState, draw_seed
 from edutree.storage import atomic, save
@@ -73,6 +75,8 @@ def fit(
         `min_frequency`, `cohort`, `latest`, `audit`, `baseline` and `labels`, as the command's
         options; see `edutree.checks.roles.Roles`.
     """
+    if hasattr(data, "snapshots"):
+        raise InputError("Records are fitted day by day; use `edutree.jobs.fit_records`.")
     prepared, exams = prepare_to_learn(
         data, target, [model], history, roles, n_jobs, outcome=outcome
     )
@@ -102,18 +106,27 @@ def fit(
 
 
 def write_fit(
-    study: Study, folder: atomic.PathLike, *, source: str = "", overwrite: bool = False
+    study: Study | RecordsStudy,
+    folder: atomic.PathLike,
+    *,
+    source: str = "",
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write `model.edutree`, `report.html` and `metrics.json`: all three or none.
 
     `source` names the data under the report's title. A file that exists is replaced only with
     `overwrite`.
     """
+    from edutree.report import records_report
     from edutree.report.study_report import study_report
 
+    if isinstance(study, Study):
+        page, scores = study_report(study, source), figures(study)
+    else:
+        page, scores = records_report.page(study, source), records_report.figures(study)
     paths = [Path(folder) / name for name in FILES]
     with atomic.writing_all(paths, overwrite=overwrite) as (model, report, metrics):
         save(study, model)
-        report.write_text(study_report(study, source), encoding="utf-8")
-        metrics.write_text(json.dumps(figures(study), indent=2) + "\n", encoding="utf-8")
+        report.write_text(page, encoding="utf-8")
+        metrics.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
     return paths

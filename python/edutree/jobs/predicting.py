@@ -6,26 +6,32 @@ import pandas as pd
 
 from edutree.errors import InputError
 from edutree.parameters import spelt
+from edutree.records.study import RecordsStudy
 from edutree.storage.atomic import PathLike
 from edutree.study.study import Study
 from edutree.tables import write_table
 
 
-def predict(study: Study, data: Any, **options: Any) -> pd.DataFrame:
+def predict(study: Study | RecordsStudy, data: Any, **options: Any) -> pd.DataFrame:
     """A row for each student. `Study.predict` explains the result and the `options`."""
     return as_study(study).predict(data, **options)
 
 
-def flag(study: Study, data: Any, outcome: Any, **options: Any) -> pd.DataFrame:
+def flag(study: Study | RecordsStudy, data: Any, outcome: Any, **options: Any) -> pd.DataFrame:
     """The students to contact first. `Study.flag` explains the result and the `options`."""
     return as_study(study).flag(data, outcome, **options)
 
 
 def write_predictions(
-    study: Study, predictions: pd.DataFrame, path: PathLike, *, overwrite: bool = False
+    study: Study | RecordsStudy,
+    predictions: pd.DataFrame,
+    path: PathLike,
+    *,
+    overwrite: bool = False,
 ) -> None:
     """Write the result of `predict`. A workbook also gets a sheet of notes."""
-    level = f"{study.uncertainty.level:.0%}"
+    one = study if isinstance(study, Study) else next(iter(study.studies.values()))
+    level = f"{one.uncertainty.level:.0%}"
     if study.target.classes:
         formats = {f"p_{label}": "0.000" for label in study.target.classes}
         meaning = (
@@ -63,9 +69,9 @@ def _remarks(results: pd.DataFrame) -> list[str]:
     return [spelt(finding.text) for finding in results.attrs["findings"]]
 
 
-def as_study(model: object) -> Study:
-    """`model`, if it is a `Study` and not a bare estimator."""
-    if not isinstance(model, Study):
+def as_study(model: object) -> Study | RecordsStudy:
+    """`model`, if it is a study and not a bare estimator."""
+    if not isinstance(model, Study | RecordsStudy):
         raise InputError(
             f"The model is a {type(model).__name__}, where a Study is needed, which also knows "
             "the columns and the model's errors. Make one with `edutree fit` or edutree.jobs.fit."

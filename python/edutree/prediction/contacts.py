@@ -15,6 +15,7 @@ from edutree.prediction.drift import TOO_LITTLE_DATA
 from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents
 from edutree.prediction.outcomes import read_outcome
+from edutree.prediction.parts import Part, gathered, parts_of
 from edutree.prediction.previous import compare_lists
 from edutree.prediction.ranking import Ranking, Top, draw_lots
 from edutree.prediction.reasons import N_REASONS, reasons
@@ -65,25 +66,25 @@ def flag(
     students = NewStudents.of(data, study, classmates, n_jobs, labels)
     table = students.table
     per = None if per is None else students.column(per, "per")
-    urgency = wanted.urgency(students.predictions)
+    parts = parts_of(students)
+    urgency, probabilities = gathered(parts, lambda part: _risks(part.students, outcome)).T
     lots = draw_lots(urgency, _identities(students), draw_seed(random_state))
     groups = None if per is None else usual_spellings(table[per])
     ranking = Ranking.of(urgency, top, groups, lots)
     rows = ranking.order[ranking.on_list]
-    findings, cautions = cautions_for(students, keep, rows)
-    probabilities = wanted.chance(students.predictions, study.uncertainty)
+    findings, cautions = _cautions(parts, keep, rows)
     results: dict[str, Any] = {
         "rank": ranking.ranks[ranking.on_list],
         "probability": probabilities[rows],
     }
-    attrs = {"outcome": wanted.label, "per": per}
+    attrs = {"outcome": wanted.label, "per": per, "n_students": len(table)}
     if previous is not None:
         results["status"], dropped, changes = compare_lists(previous, students, rows, probabilities)
         # pandas writes `attrs` into a Parquet file as JSON, so they hold only plain values.
         attrs["dropped_off"] = json.loads(dropped.to_json(orient="records", date_format="iso"))
         findings += changes
 
-    texts = reasons(students, wanted, rows, np.lexsort((lots, -urgency)), per)
+    texts = _reasons(parts, outcome, rows, np.lexsort((lots, -urgency)), per)
     results |= {f"reason_{n + 1}": [text[n] for text in texts] for n in range(N_REASONS)}
     results["caution"] = cautions[rows]
     findings += [*_tie_at_the_cut(ranking), *_without_reason(results["reason_1"])]
@@ -95,6 +96,39 @@ def flag(
     contacts.attrs |= attrs
     warn(contacts.attrs["findings"])
     return contacts
+
+
+def _risks(students: NewStudents, outcome: Any) -> NDArray[np.float64]:
+    """Each student's urgency and probability."""
+    wanted, predictions = read_outcome(outcome, students.study.target), students.predictions
+    chances = wanted.chance(predictions, students.study.uncertainty)
+    return np.column_stack([wanted.urgency(predictions), chances])
+
+
+def _cautions(
+    parts: list[Part], keep: Names, rows: NDArray[np.intp]
+) -> tuple[list[Finding], NDArray[np.object_]]:
+    findings, cautions = [], np.empty(sum(len(part.rows) for part in parts), dtype=object)
+    for part in parts:
+        found, cautions[part.rows] = cautions_for(part.students, keep, part.places(rows))
+        findings += found
+    return list(dict.fromkeys(findings)), cautions
+
+
+def _reasons(
+    parts: list[Part],
+    outcome: Any,
+    rows: NDArray[np.intp],
+    order: NDArray[np.intp],
+    per: str | None,
+) -> list[list[str]]:
+    texts: dict[int, list[str]] = {}
+    for part in parts:
+        if len(own := part.places(rows)):
+            wanted = read_outcome(outcome, part.students.study.target)
+            found = reasons(part.students, wanted, own, part.places(order), per)
+            texts.update(zip(part.rows[own].tolist(), found, strict=True))
+    return [texts[row] for row in rows.tolist()]
 
 
 def _identities(students: NewStudents) -> pd.DataFrame:

@@ -34,10 +34,12 @@ class Classmates:
 
     Classmates agree in `columns`, such as the course and the cohort. `own_figures` names, for a
     predictor, the column with the student's own figure, which a reason quotes in its place.
+    Where rows stand at different days, `studies` has each day's rows and study.
     """
 
     columns: Sequence[str] = ()
     own_figures: Mapping[str, str] = field(default_factory=dict)
+    studies: Sequence[tuple[NDArray[np.intp], FittedStudy]] = ()
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from edutree.records.event_log import EventLog
+from edutree.records.event_log import MOST_KINDS_SHOWN, EventLog
 from edutree.records.figures import Figure, rounded
 from edutree.records.roster import Floats, Roster, Rows
 
 _WEEK, _FORTNIGHT, _FOUR_WEEKS = 7, 14, 28
-# Rarer kinds would add many columns that are nearly all zero.
-MOST_KINDS_SHOWN = 20
 
 
 class Activity:
@@ -25,7 +23,7 @@ class Activity:
         self._last_day = np.full(len(roster), -np.inf)
         # Nobody was expected before the course began, or before they joined it.
         self._eve = np.fmax(roster.joined, 0) - 1
-        self._recent: dict[int, tuple[Rows, Floats]] = {}
+        self._recent: dict[int, tuple[Rows, Rows]] = {}
         self._by_kind = np.zeros((len(log.kinds), len(roster)), dtype=np.uint32)
 
     def add(self, day: int, events: pl.DataFrame) -> None:
@@ -60,10 +58,11 @@ class Activity:
         yield Figure("days since the last", np.where(np.isinf(since), np.nan, since), since)
         yield Figure("longest break in days", np.maximum(self._longest_break[rows], quiet))
 
-    def commonest_kinds(self, rows: Rows) -> list[str]:
-        """The kinds that these students have had most often so far, in order of their names."""
-        counts = self._by_kind.take(rows, axis=1).sum(axis=1).tolist()
-        seen = sorted((-n, kind) for kind, n in zip(self._log.kinds, counts, strict=True) if n)
+    def commonest_kinds(self, rows: Rows, fewest: int) -> list[str]:
+        """The kinds that most of these students have had so far, in order of their names."""
+        counts = np.count_nonzero(self._by_kind.take(rows, axis=1), axis=1).tolist()
+        pairs = zip(self._log.kinds, counts, strict=True)
+        seen = sorted((-count, kind) for kind, count in pairs if count >= fewest)
         return sorted(kind for _, kind in seen[:MOST_KINDS_SHOWN])
 
     def figures_by_kind(self, rows: Rows, kinds: dict[str, int]) -> Iterator[Figure]:

@@ -126,7 +126,7 @@ class Coursework:
         yield Figure(f"last {name} less the mean", own, standing)
         if self._expected is not None:
             word = "weighted" if self._log.settings.weight else "mean"
-            label = f"{word} {name} with missed work as 0"
+            label = f"{word} {name} (0 where not handed in)"
             yield Figure(label, found["weighted value"], found["weighted place"])
 
 

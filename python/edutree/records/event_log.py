@@ -19,6 +19,8 @@ from edutree.wording import as_list, counted
 
 # Every student has a running count for every kind.
 _MOST_KINDS = 1000
+# Rarer kinds would add many columns that are nearly all zero.
+MOST_KINDS_SHOWN = 20
 
 
 class Diary:
@@ -82,7 +84,7 @@ class EventLog:
         self.n_used = self.n_rows - self._n_undated - matcher.n_unmatched
         self.unknown_ids = matcher.unknown_ids
         self.findings = [
-            *(Finding("reading", note) for note in source.notes),
+            *source.findings,
             *(self.schedule.findings if self.schedule else []),
             *self._own_findings(),
             *matcher.findings(),
@@ -162,4 +164,10 @@ class EventLog:
                 f"{self.table}, whose values count as not yet known."
             )
             findings.append(Finding("not_known", text))
+        if len(self.kinds) > MOST_KINDS_SHOWN:
+            text = (
+                f"{self._columns['kind']!r} in {self.table} has {len(self.kinds):,} values. All "
+                f"count in the totals, and the {MOST_KINDS_SHOWN} commonest get their own columns."
+            )
+            findings.append(Finding("many_kinds", text))
         return findings

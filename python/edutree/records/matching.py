@@ -44,6 +44,7 @@ class Matcher:
         # Text is dear, so only each distinct key is turned into text and looked up.
         distinct = events.group_by(roles).len("events").with_row_index("key")
         texts = distinct.with_columns(
+            as_text(distinct["id"]).alias("id as written"),
             *(self._roster.key_text(role, distinct[role]) for role in self._keys),
             *([as_text(distinct["item"])] if "item" in roles else []),
         )
@@ -89,9 +90,9 @@ class Matcher:
         for role in (role for role in unclear if role in self._roster.names):
             several = shared.filter(pl.col(role).n_unique().over("key") > 1)
             if len(several):
-                name = self._roster.names[role]
+                name, student = self._roster.names[role], several["id as written"][0]
                 raise InputError(
-                    f"Joining {self._table} would multiply its rows: student {several['id'][0]!r} "
+                    f"Joining {self._table} would multiply its rows: student {student!r} "
                     f"is in more than one {role}, and the table does not say which an event is "
                     f"for. Add the column {name!r} to it"
                     + (", or to a 'schedule'." if "item" in self._columns else ".")
@@ -101,7 +102,7 @@ class Matcher:
         unknown = texts.join(self._students, on="id", how="anti")
         self._counts["unknown"] += int(unknown["events"].sum())
         self._counts["other class"] += int(texts["events"].sum()) - int(unknown["events"].sum())
-        self._unknown_ids.update(unknown["id"].fill_null(""))
+        self._unknown_ids.update(unknown["id as written"].fill_null(""))
 
     @property
     def n_unmatched(self) -> int:
@@ -116,7 +117,7 @@ class Matcher:
                 f"{listed(self._columns.values())}. "
                 + (
                     f"Its IDs are like {min(self._unknown_ids)!r}, and the students' are like "
-                    f"{self._students['id'][0]!r}."
+                    f"{str(self._roster.table[self._roster.names['id']].iloc[0])!r}."
                     if counts["unknown"] == counts["events"]
                     else "Write the courses, cohorts and pieces of work alike in every table."
                 )

@@ -11,13 +11,11 @@ from edutree.checks.findings import Finding, warn
 from edutree.errors import InputError
 from edutree.records.description import Events, read_description
 from edutree.records.event_log import EventLog
-from edutree.records.figures import SMALLEST_CLASS, Figure
-from edutree.records.outcomes import outcome_columns
-from edutree.records.replay import Replay
-from edutree.records.roster import Roster, Rows
+from edutree.records.outcomes import Progress, outcome_columns
+from edutree.records.roster import Roster
 from edutree.records.snapshot import Shown, Snapshot
 from edutree.records.sources import find_described
-from edutree.records.span import Span
+from edutree.records.timeline import Timeline
 from edutree.wording import as_list, counted, find_column
 
 
@@ -80,7 +78,7 @@ class Records:
             for name in as_list(outcomes)
         ]
         self.logs = [EventLog(str(name), table, self.roster) for name, table in events.items()]
-        self.span = Span(self.roster, self.logs)
+        self._timeline = Timeline(self.roster, self.logs, np.ones(len(self.roster), dtype=bool))
         self.findings: list[Finding] = [
             *self.roster.findings,
             *(finding for log in self.logs for finding in log.findings),
@@ -112,13 +110,25 @@ class Records:
             "own" gives each student's own figures, "relative" their percentiles in the class, and
             "both" gives both. Models learn best from the relative ones alone.
         """
-        return self._frame(self.on(day, date), target, figures)
+        return self._frame(self._timeline.on(day, date), target, figures)
 
     def snapshots(
         self, days: Iterable[int], *, target: str | None = None, figures: Shown = "both"
     ) -> Iterator[pd.DataFrame]:
         """The `snapshot` of each day, earliest first, in one pass over the events."""
-        return (self._frame(snapshot, target, figures) for snapshot in self.on_days(days))
+        snapshots = self._timeline.on_days(days)
+        return (self._frame(snapshot, target, figures) for snapshot in snapshots)
+
+    def final_outcomes(self, target: str) -> pd.DataFrame:
+        """The roster's rows of the classes that have finished, against which to `evaluate` lists.
+
+        In a running class only those who left have an outcome, which would flatter any list.
+        """
+        target = find_column(target, self.roster.table.columns, "target")
+        finished = ~Progress.of(self.roster, target).running
+        if not finished.any():
+            raise InputError(f"No class has finished: {target!r} is empty for most of each.")
+        return self.roster.table[finished]
 
     def _frame(self, snapshot: Snapshot, target: str | None, shown: Shown) -> pd.DataFrame:
         hidden, findings = self.outcomes, list(snapshot.findings)
@@ -130,74 +140,6 @@ class Records:
         frame.attrs["findings"] = findings
         warn(findings)
         return frame
-
-    def on_days(self, days: Iterable[int]) -> Iterator[Snapshot]:
-        """Each day's `Snapshot`, earliest first."""
-        days = sorted({self.span.checked(day) for day in days})
-        replays = [Replay(log, self.roster) for log in self.logs]
-        return (self._take(replays, {day: self._enrolled(day)}, None, []) for day in days)
-
-    def on(
-        self, day: int | None, date: Any, kinds: Mapping[str, Sequence[str]] | None = None
-    ) -> Snapshot:
-        """The `Snapshot` of a day or a date. `kinds` names those to count in each table."""
-        if (day is None) == (date is None):
-            raise InputError("Give either `day=`, counted from the start of a course, or `date=`.")
-        findings: list[Finding] = []
-        if date is None:
-            day = self.span.checked(day)
-            rows_by_day = {day: self._enrolled(day)}
-        else:
-            rows_by_day, findings = self.span.running_on(date)
-        if kinds is None and len(rows_by_day) > 1:
-            kinds = self._kinds_of_all(rows_by_day)
-        replays = [Replay(log, self.roster) for log in self.logs]
-        return self._take(replays, rows_by_day, kinds, findings)
-
-    def _enrolled(self, day: int) -> Rows:
-        rows = np.flatnonzero(self.roster.enrolled(day))
-        if not len(rows):
-            raise InputError(f"No student of {self.roster.name} was enrolled on day {day}.")
-        return rows
-
-    def _kinds_of_all(self, rows_by_day: Mapping[int, Rows]) -> dict[str, list[str]]:
-        """The kinds to count, where courses that began on different dates share one snapshot."""
-        kinds = {}
-        for log in self.logs:
-            replay, seen = Replay(log, self.roster), set()
-            for day, rows in rows_by_day.items() if log.kinds else []:
-                replay.advance(day)
-                seen.update(replay.kinds(rows))
-            kinds[log.name] = sorted(seen)
-        return kinds
-
-    def _take(
-        self,
-        replays: Sequence[Replay],
-        rows_by_day: Mapping[int, Rows],
-        kinds: Mapping[str, Sequence[str]] | None,
-        findings: list[Finding],
-    ) -> Snapshot:
-        counted_kinds: dict[str, list[str]] = {}
-        parts: list[list[Figure]] = []
-        for day, rows in rows_by_day.items():
-            parts.append([])
-            for log, replay in zip(self.logs, replays, strict=True):
-                replay.advance(day)
-                chosen = replay.kinds(rows) if kinds is None else list(kinds.get(log.name, ()))
-                counted_kinds[log.name] = chosen
-                parts[-1] += replay.figures(rows, chosen)
-        rows = np.concatenate(list(rows_by_day.values()))
-        days = np.repeat(list(rows_by_day), [len(part) for part in rows_by_day.values()])
-        figures = [Figure.joined(same) for same in zip(*parts, strict=True)]
-        snapshot = Snapshot(self.roster, rows, days, figures, counted_kinds, list(findings))
-        if small := int(snapshot.classmates.in_small_class.sum()):
-            text = (
-                f"In classes of under {SMALLEST_CLASS}, {counted(small, 'student')} were compared "
-                "with their whole cohort."
-            )
-            snapshot.findings.append(Finding("small_class", text))
-        return snapshot
 
     def __repr__(self) -> str:
         tables = ", ".join(f"{log.n_used:,} {log.name}" for log in self.logs)

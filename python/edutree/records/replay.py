@@ -37,9 +37,9 @@ class Replay:
                 self._coursework.mark(day, events)
         self._day = until
 
-    def kinds(self, rows: Rows) -> list[str]:
-        """The commonest kinds of event that these students have had."""
-        return self._activity.commonest_kinds(rows)
+    def kinds(self, rows: Rows, fewest: int) -> list[str]:
+        """The commonest kinds of event that at least `fewest` of these students have had."""
+        return self._activity.commonest_kinds(rows, fewest)
 
     def figures(self, rows: Rows, kinds: Collection[str]) -> list[Figure]:
         """The figures of these students, with those by kind for `kinds`."""
@@ -50,6 +50,7 @@ class Replay:
         for amounts in self._amounts:
             figures.append(amounts.total(rows))
             figures += [] if self._coursework else amounts.figures(rows)
-        for running in (self._activity, *self._amounts):
-            figures += running.figures_by_kind(rows, codes)
+        figures += self._activity.figures_by_kind(rows, codes)
+        for amounts in self._amounts:
+            figures += amounts.figures_by_kind(rows, codes)
         return [replace(figure, name=f"{self._log.name}: {figure.name}") for figure in figures]

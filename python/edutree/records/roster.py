@@ -16,6 +16,7 @@ from edutree.tables import Kind
 from edutree.wording import column_like, counted, listed
 
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 
@@ -34,7 +35,7 @@ class Roster:
         sources = [Source(students, "the table of students", types)]
         sources += [Source(table, f"joined table {n}", types) for n, table in enumerate(join, 1)]
         self.name = sources[0].name
-        self.findings = [Finding("reading", note) for source in sources for note in source.notes]
+        self.findings = [finding for source in sources for finding in source.findings]
         self.table = sources[0].to_pandas()
         self.files = [(self.name, list(self.table.columns))]
         """Each table's name, and the columns that it added."""
@@ -64,7 +65,7 @@ class Roster:
         """The ID, and the course and cohort where there are such."""
         return [self.names[role] for role in ("id", "course", "cohort") if role in self.names]
 
-    def enrolled(self, day: int | Floats) -> NDArray[np.bool_]:
+    def enrolled(self, day: int | Floats) -> Mask:
         """Who had joined, and had not left, by the end of the day."""
         return ~(self.joined > day) & ~(self.left <= day)
 
@@ -188,7 +189,8 @@ class Roster:
         times = read_times(as_polars(self.table[self.names[role]]), self.name)
         if times.are_dates and not self.has_start:
             raise needs_start(self.names[role], self.name)
-        return times.days.cast(pl.Float64).to_numpy() - (self.start if times.are_dates else 0)
+        days: Floats = times.days.cast(pl.Float64).to_numpy()
+        return days - self.start if times.are_dates else days
 
     def given_columns(self, rows: Rows, leave_out: Sequence[str]) -> pd.DataFrame:
         """The keys and the other columns of some rows, never with the leaving date."""

@@ -48,7 +48,7 @@ def read_schedule(events: Events, section: str, roster: Roster) -> Schedule:
         due=due.days if due else pl.lit(None, pl.Int32),
         weight=as_amounts(table[names["weight"]], source.name) if events.weight else pl.lit(1.0),
     )
-    findings = [Finding("reading", note) for note in source.notes]
+    findings = list(source.findings)
 
     def note(count: int, text: str, *, warning: bool = False) -> None:
         if count:

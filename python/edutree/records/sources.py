@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from edutree.checks.findings import Finding
 from edutree.encoding import as_frame
 from edutree.errors import InputError
 from edutree.tables import Kind, read_table
@@ -29,13 +30,13 @@ class TableFile:
 
 
 class Source:
-    """One table. `name` is how messages speak of it, and `notes` are those of its reading."""
+    """One table. `name` is how messages speak of it, and `findings` are those of its reading."""
 
     def __init__(self, table: Any, role: str, types: Mapping[str, Kind]) -> None:
         if isinstance(table, str | os.PathLike):
             table = TableFile(Path(table).expanduser())
         self.name: str = table.path.name if isinstance(table, TableFile) else role
-        self.notes: list[str] = []
+        self.findings: list[Finding] = []
         self._types = types
         self._table = table
         if isinstance(table, TableFile):
@@ -50,7 +51,10 @@ class Source:
 
     def _read(self, file: TableFile) -> Any:
         frame = read_table(file.path, types=self._types, **file.options)
-        self.notes = [f"{self.name}: {note}" for note in frame.attrs["notes"]]
+        self.findings = [
+            Finding("reading", f"{self.name}: {note}", warning=note in frame.attrs["warnings"])
+            for note in frame.attrs["notes"]
+        ]
         return frame
 
     @property
