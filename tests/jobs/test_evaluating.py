@@ -36,7 +36,11 @@ def test_lists_are_scored_overall_by_group_and_over_time(outcomes, tmp_path):
     assert scores["recall"].tolist() == [0.3, 0.4]
     assert scores["recall_so_far"].tolist() == [0.3, 0.6]
     assert scores["base_rate"].tolist() == [0.25, 0.25]
-    assert cautions(follow_up) == ["week8 expected 75% on average, and the truth was 100%."]
+    wrong = "week8 expected 75% on average, and the truth was 100%."
+    assert cautions(follow_up) == [
+        wrong,
+        f"Where course is 'AAA', {wrong} It was also off in 'BBB'.",
+    ]
     report, metrics = jobs.write_evaluate(follow_up, tmp_path)
     figures = json.loads(metrics.read_text())
     assert list(figures) == ["week4", "week8"]
@@ -81,6 +85,16 @@ def test_a_student_is_judged_on_the_listed_course(outcomes):
     years = pd.concat([outcomes.assign(year=2024), outcomes.assign(year=2025, left="no")])
     with pytest.raises(InputError, match=r"more than one result .* differ in 'year'"):
         jobs.evaluate(list_of(outcomes, range(40)), years, "left")
+
+
+def test_a_list_is_scored_within_its_own_cohort(outcomes):
+    listed = list_of(outcomes, range(70, 110))
+    # Some students took the course the year before too.
+    earlier = outcomes[90:].assign(year=2023, left="yes")
+    earlier = pd.concat([earlier, earlier.assign(student=earlier["student"] + "x")])
+    follow_up = jobs.evaluate(listed, pd.concat([earlier, outcomes.assign(year=2024)]), "left")
+    pd.testing.assert_frame_equal(follow_up.scores, jobs.evaluate(listed, outcomes, "left").scores)
+    assert "year = 2024" in follow_up.findings[-1].text
 
 
 def test_students_without_an_outcome_are_left_out_and_counted(outcomes):

@@ -96,7 +96,7 @@ def test_a_list_says_who_is_new_and_who_dropped_off(study, new, tmp_path):
     assert dropped["student_id"].tolist() == [gone, better]
     assert dropped["status"].tolist() == ["no longer in the table", "dropped off"]
     assert dropped.at[1, "probability"] < 0.2
-    assert f"(student_id {better})" in " ".join(map(str, contacts.attrs["findings"]))
+    assert "2 new, 18 still listed, 1 dropped off, and 1 no" in str(contacts.attrs["findings"])
     contacts.to_parquet(tmp_path / "list.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "list.parquet"), contacts)
 

@@ -67,6 +67,11 @@ def find_cohort(checked: CheckedTable) -> CheckedTable:
     return checked
 
 
+def holds_cohorts(cells: pd.Series) -> bool:
+    """Whether a column plainly holds years or terms."""
+    return _cohort_level(cells) is not None
+
+
 def cohort_split(cohorts: pd.Series, latest: Any = None) -> tuple[str, Split]:
     """The latest cohort's name, and the split. Rows without a cohort are only trained on."""
     codes, names = _cohort_names(cohorts)

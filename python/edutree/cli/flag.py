@@ -1,7 +1,7 @@
 """`edutree flag`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -12,9 +12,11 @@ from edutree.cli.outputs import check_table_output
 from edutree.cli.reading import Source, say_findings
 from edutree.cli.records import When, input_files
 from edutree.cli.results import read_result
-from edutree.cli.terminal import say, say_written
+from edutree.cli.terminal import say, say_table, say_written
 
 _OUTCOME = "A class, several (Fail,Withdrawn), or for a score such words as 'below 60'."
+# More would push the warnings off the screen.
+_MOST_NAMED = 30
 
 
 def flag(
@@ -26,7 +28,7 @@ def flag(
     top: options.Top = "10%",
     per: Annotated[
         str | None,
-        Option("--per", metavar="COLUMN", help="Take the top of each group, such as each class."),
+        Option("--per", metavar="COLUMN", help="A list, and a sheet, for each tutor or class."),
     ] = None,
     previous: Annotated[
         Path | None,
@@ -63,8 +65,16 @@ def flag(
         n_jobs=threads,
         **inputs.keywords,
     )
-    predicting.write_contacts(contacts, out, overwrite=overwrite)
+    predicting.write_contacts(
+        contacts,
+        out,
+        model=str(model),
+        source=source.file.name,
+        n_jobs=threads,
+        overwrite=overwrite,
+    )
     say_findings(contacts.attrs["findings"])
+    _say_dropped(contacts.attrs.get("dropped_off", []), has_sheet=out.suffix.lower() == ".xlsx")
     chances = contacts["probability"]
     say(
         f"Listed {len(contacts):,} of {contacts.attrs['n_students']:,} students for "
@@ -72,3 +82,14 @@ def flag(
         f"{chances.min():.1%} to {chances.max():.1%}."
     )
     say_written(out)
+
+
+def _say_dropped(students: list[dict[str, Any]], *, has_sheet: bool) -> None:
+    """Name those who are listed no more. Only a workbook has room for them too."""
+    import pandas as pd
+
+    if has_sheet and len(students) > _MOST_NAMED:
+        say(f"The sheet 'Dropped off' names the {len(students):,} who are listed no more.")
+    elif students:
+        say("Listed no more")
+        say_table(pd.DataFrame(students))

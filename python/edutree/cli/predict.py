@@ -27,7 +27,15 @@ def predict(
     predictions = predicting.predict(
         inputs.study, inputs.data, include=copied, keep=kept, n_jobs=threads, **inputs.keywords
     )
-    predicting.write_predictions(inputs.study, predictions, out, overwrite=overwrite)
+    predicting.write_predictions(
+        inputs.study,
+        predictions,
+        out,
+        model=str(model),
+        source=source.file.name,
+        n_jobs=threads,
+        overwrite=overwrite,
+    )
     say_findings(predictions.attrs["findings"])
     if inputs.study.target.classes:
         close = f"{predictions['review'].sum():,} of {len(predictions):,}"

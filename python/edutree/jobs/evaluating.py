@@ -74,7 +74,7 @@ def evaluate(
     reached = pd.Index([], dtype=np.intp)
     for result in earlier:
         match = match_outcomes(result, table, y, id)
-        findings += match.findings
+        findings += [finding for finding in match.findings if finding not in findings]
         rows = judged_rows(result, match, truth, goal, wanted)
         figures = figures_of(rows)
         if "recall" in figures:

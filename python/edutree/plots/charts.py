@@ -63,6 +63,26 @@ def curves(
     return figure
 
 
+def trends(
+    steps: Sequence[Any], lines: Mapping[str, ArrayLike], y_label: str, *, percent: bool = False
+) -> Figure:
+    """Named lines with a value at each of the named steps, such as weeks."""
+    with drawing(FULL) as (figure, axes):
+        for name, values in lines.items():
+            axes.plot(np.asarray(values), marker="o", markersize=4, clip_on=False, label=name)
+        # Up to eight names fit side by side.
+        named = range(0, len(steps), -(-len(steps) // 8))
+        axes.set_xticks(named, [label(steps[step], 14) for step in named])
+        axes.set(ylabel=y_label)
+        axes.grid()
+        if percent:
+            axes.set(ylim=(0, 1))
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        if len(lines) > 1:
+            axes.legend()
+    return figure
+
+
 def confusion(
     counts: ArrayLike, classes: Sequence[Any], rows: Sequence[Any], least: int = 0
 ) -> Figure:

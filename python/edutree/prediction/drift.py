@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
+from edutree.checks.names import courses_among
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.encoding import UNSEEN, category_text
 from edutree.prediction.histograms import UNKNOWN
@@ -63,12 +64,14 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
 
 
 def _new_groups(students: NewStudents) -> dict[str, Mask]:
-    """Rows of a school or course that the model has not learnt from, where those differ."""
+    """Rows of a school or course that the model has not learnt from, where that may matter."""
     known = students.study.past.groups
+    # A mark means something else in a new course, even if past courses had like outcomes.
+    courses = courses_among(students.X.columns)
     found = {
         name: (places == UNKNOWN) & students.table[name].notna().to_numpy()
         for name, places in students.past_groups.items()
-        if known[name].differ
+        if known[name].differ or name in courses
     }
     return {name: new for name, new in found.items() if new.any()}
 
@@ -76,9 +79,9 @@ def _new_groups(students: NewStudents) -> dict[str, Mask]:
 def _new_group_finding(cells: pd.Series, new: Mask) -> Finding:
     text = (
         f"{cells.name!r} has groups of which the model saw fewer than {SMALLEST_GROUP} students or "
-        f"none, in {counted(int(new.sum()), 'row')}: {_commonest(cells[new])}. Past groups "
-        "differed much, so these predictions are less sure than the model's scores say; if the "
-        "names are new spellings, change them back."
+        f"none, in {counted(int(new.sum()), 'row')}: {_commonest(cells[new])}. Groups "
+        "differ, so these predictions are less sure than the model's scores say; if the names are "
+        "new spellings, change them back."
     )
     return Finding("unseen", text, (str(cells.name),), warning=bool(new.mean() >= _MANY_UNSEEN))
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.checks.cohorts import holds_cohorts
 from edutree.checks.findings import Finding
 from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.names import courses_among, named_as_groups
+from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
@@ -89,7 +91,6 @@ class Match:
     `others` are the outcomes' rows of the same courses and cohorts who are not in the result.
     """
 
-    keys: list[str]
     rows: NDArray[np.intp]
     outcome_rows: NDArray[np.intp]
     others: NDArray[np.intp]
@@ -102,6 +103,8 @@ def match_outcomes(
     """`y` has the target for each row of `outcomes`, which may be missing."""
     outcomes, keys = _with_keys(earlier, outcomes.drop(columns=y.name), id_column)
     ours, theirs = shared_keys(earlier.table, outcomes, keys)
+    in_cohort, findings = _own_cohort(outcomes.drop(columns=keys), ours, theirs)
+    theirs = np.where(in_cohort, theirs, NO_KEY)
     known = y.notna().to_numpy() & (theirs != NO_KEY)
     wanted = np.isin(theirs, ours) & (theirs != NO_KEY)
     # A course that is not over yet is as much a second candidate as one with another result.
@@ -118,7 +121,8 @@ def match_outcomes(
             "Give the outcomes of the same students, and name their ID column in `id=`."
         )
     others = first[~wanted[first] & _same_intake(earlier, outcomes, keys)[first]]
-    return Match(keys, rows, found[rows].astype(np.intp), others, _unmatched(earlier, len(rows)))
+    findings += _unmatched(earlier, len(rows))
+    return Match(rows, found[rows].astype(np.intp), others, findings)
 
 
 def _with_keys(
@@ -141,6 +145,28 @@ def _with_keys(
     keys = [own_id, *courses_among(shared)]
     candidates = [*named_as_groups(shared), *shared]
     return outcomes, telling_apart([earlier.table, outcomes], keys, candidates)
+
+
+def _own_cohort(
+    outcomes: pd.DataFrame, ours: NDArray[np.intp], theirs: NDArray[np.intp]
+) -> tuple[NDArray[np.bool_], list[Finding]]:
+    """Outcomes often cover many years. The result is about the one that has all its students."""
+    inside, findings = np.ones(len(outcomes), dtype=bool), []
+    for name, cells in outcomes.items():
+        matched = inside & np.isin(theirs, ours) & (theirs != NO_KEY)
+        n_students = len(np.unique(theirs[matched]))
+        # A few students may all be in one cohort by chance.
+        if n_students < SMALLEST_GROUP or not holds_cohorts(cells):
+            continue
+        counts = pd.Series(theirs[matched]).groupby(cells.to_numpy()[matched]).nunique()
+        if len(whole := counts.index[counts == n_students]) == 1:
+            inside &= cells.isin(whole).to_numpy()
+            text = (
+                f"Where all of a file's students have {name} = {category_text(whole[0])}, it is "
+                "scored against those rows of the outcomes only."
+            )
+            findings.append(Finding("cohort", text, (str(name),)))
+    return inside, findings
 
 
 def _same_intake(earlier: Earlier, outcomes: pd.DataFrame, keys: list[str]) -> NDArray[np.bool_]:

@@ -9,16 +9,14 @@ from numpy.typing import NDArray
 from edutree.checks.findings import Finding
 from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.table import named_frame
-from edutree.encoding import category_text
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys
 from edutree.prediction.new_students import NewStudents
 from edutree.prediction.summaries import Floats
-from edutree.wording import counted, listed, matching_columns
+from edutree.wording import listed, matching_columns
 
 NEW, STILL_LISTED = "new", "still listed"
 DROPPED_OFF, GONE = "dropped off", "no longer in the table"
-_MOST_NAMED = 200
 
 
 def compare_lists(
@@ -33,17 +31,18 @@ def compare_lists(
     stayed = np.isin(now[rows], before) & (now[rows] != NO_KEY)
     left = ~np.isin(before, now[rows]) & (before != NO_KEY)
     current = pd.Series(probabilities).groupby(now).max().reindex(before[left]).to_numpy()
+    gone = np.isnan(current)
     labels = earlier.columns[: earlier.columns.get_loc("rank")].union(keys, sort=False)
     dropped = earlier.loc[left, labels].assign(
         previous_rank=pd.to_numeric(earlier["rank"][left], errors="coerce"),
         probability=current,
-        status=np.where(np.isnan(current), GONE, DROPPED_OFF),
+        status=np.where(gone, GONE, DROPPED_OFF),
     )
     text = (
-        f"Beside the previous list, {(~stayed).sum():,} of those listed are new, and "
-        f"{stayed.sum():,} still listed."
+        f"Beside the previous list: {(~stayed).sum():,} new, {stayed.sum():,} still listed, "
+        f"{(~gone).sum():,} {DROPPED_OFF}, and {gone.sum():,} {GONE}."
     )
-    findings = [Finding("previous", text), *_name_dropped(dropped, keys)]
+    findings = [Finding("previous", text)]
     if len(before) and not np.isin(before[before != NO_KEY], now).any():
         text = (
             f"Nobody on the list in `previous=` is in this table, going by {listed(keys)}. See "
@@ -73,22 +72,3 @@ def _earlier_list(previous: Any, students: NewStudents) -> tuple[pd.DataFrame, l
         )
     refuse_cut_ids(earlier[students.keys[0]])
     return earlier, [name for name in students.keys if name in earlier.columns]
-
-
-def _name_dropped(dropped: pd.DataFrame, keys: list[str]) -> list[Finding]:
-    findings = []
-    for status, words in {
-        DROPPED_OFF: "Dropped off the list",
-        GONE: "Listed before, but no longer in the table",
-    }.items():
-        rows = dropped.loc[dropped["status"] == status, keys].dropna(axis=1, how="all")
-        if len(rows):
-            names = [" ".join(map(category_text, row)) for row in rows.itertuples(index=False)]
-            text = (
-                f"{words}: {counted(len(names), 'student')} "
-                f"({keys[0]} {listed(names, _MOST_NAMED, quoted=False)})."
-            )
-            if len(names) > _MOST_NAMED:
-                text += " A list that is written as .xlsx has them all."
-            findings.append(Finding("dropped_off", text))
-    return findings

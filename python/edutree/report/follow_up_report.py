@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.plots import charts
-from edutree.plots.style import FULL
 from edutree.prediction.follow_up import FollowUp
 from edutree.report.list_sections import with_interval
 from edutree.report.parts import Block, Bullets, Picture, Section, Table, render
@@ -109,23 +107,30 @@ def cautions(follow_up: FollowUp) -> list[str]:
     found = [finding.text for finding in follow_up.findings if finding.warning]
     for name, row in follow_up.scores.iterrows():
         row = row.dropna()
-        pattern = _AMOUNT if row["kind"] == "scores" else _SHARE
         if row["students"] < SMALLEST_GROUP:
             found.append(f"{name} has too few students with an outcome to judge it by.")
-        elif row.get("auc_low", 1) <= 0.5 or row.get("precision_low", 1) <= row.get(
-            "base_rate", -1
-        ):
+        elif _no_better_than_chance(row):
             found.append(f"{name} was not clearly better than choosing students at random.")
+        groups = _groups_of(follow_up, name).iterrows()
+        off = {group: part for group, part in groups if _is_off(part)}
         if _is_off(row):
-            expected, real = pattern.format(row["expected"]), pattern.format(row["real"])
-            found.append(f"{name} expected {expected} on average, and the truth was {real}.")
-        elif off := [
-            group for group, part in _groups_of(follow_up, name).iterrows() if _is_off(part)
-        ]:
-            found.append(
-                f"{name} expected too much or too little where {follow_up.per} is {listed(off)}."
-            )
+            found.append(f"{name} {_error(row)}.")
+        if off:
+            worst, *others = sorted(off, key=lambda g: -abs(off[g]["expected"] - off[g]["real"]))
+            also = f" It was also off in {listed(others, 5)}." if others else ""
+            found.append(f"Where {follow_up.per} is {worst!r}, {name} {_error(off[worst])}.{also}")
     return found
+
+
+def _no_better_than_chance(row: pd.Series) -> bool:
+    if "base_rate" in row:
+        return bool(row["precision_low"] <= row["base_rate"])
+    return bool(row.get("auc_low", 1) <= 0.5)
+
+
+def _error(row: pd.Series) -> str:
+    shown = (_AMOUNT if pd.notna(row.get("rmse")) else _SHARE).format
+    return f"expected {shown(row['expected'])} on average, and the truth was {shown(row['real'])}"
 
 
 def _is_off(row: pd.Series) -> bool:
@@ -144,7 +149,7 @@ def _in_words(row: pd.Series, outcome: str | None) -> str:
             f"{row['expected']:.0%}."
         )
         if "base_rate" in row:
-            text += f" Of all students, {row['base_rate']:.0%} did."
+            text += f" Of all students in the outcomes, {row['base_rate']:.0%} did."
         return text + (f" It reached {row['recall']:.0%} of the cases." if "recall" in row else "")
     words = {
         "auc": "AUC {:.3f}",
@@ -167,13 +172,10 @@ def _over_time(follow_up: FollowUp) -> list[Block]:
                 "where the list has only one. Any who had left before the list was made count too."
             )
         blocks.append(_table(rows, kind, "File", title, caption))
-        turns = np.arange(1, len(rows) + 1)
-        lines = {columns[name][0]: (turns, rows[name]) for name in _IN_TIME[kind] if name in rows}
+        lines = {columns[name][0]: rows[name] for name in _IN_TIME[kind] if name in rows}
         if len(rows) > 1 and lines:
             label = "Share" if kind == "list" else next(iter(lines))
-            figure = charts.curves(
-                lines, "File, in the table's order", label, markers=True, width=FULL
-            )
+            figure = charts.trends(list(rows.index), lines, label, percent=kind == "list")
             blocks.append(Picture(figure, f"{title} over time"))
     return blocks
 
@@ -210,5 +212,6 @@ def _table(rows: pd.DataFrame, kind: str, label: str, title: str, caption: str) 
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    rows = json.loads(table.to_json(orient="records"))
+    counts = dict.fromkeys(table.columns.intersection(["students", "cases"]), "Int64")
+    rows = json.loads(table.astype(counts).to_json(orient="records"))
     return [{name: value for name, value in row.items() if value is not None} for row in rows]
