@@ -1,12 +1,13 @@
 """Reasons that a tutor would not expect, such as no absences as a reason to fail."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from edutree.checks.names import words_of
-from edutree.prediction.histograms import UNKNOWN
+from edutree.prediction.histograms import UNKNOWN, Counts
 from edutree.prediction.outcomes import Outcome
 from edutree.prediction.past import PastStudents
 from edutree.prediction.summaries import Floats
@@ -28,6 +29,14 @@ _FAR_SIDE = 0.2
 _CLEAR = 0.03
 
 
+class _Rates(NamedTuple):
+    """Of the outcome: at a value and beyond it, among all, and at the column's other end."""
+
+    here: float
+    overall: float
+    far_side: float
+
+
 @dataclass(frozen=True)
 class Patterns:
     """How often past students with a value had the `outcome`, which staff hope to `prevent`."""
@@ -35,6 +44,7 @@ class Patterns:
     past: PastStudents
     outcome: Outcome
     prevent: bool
+    _known: dict[tuple[str, int, int], _Rates | None] = field(default_factory=dict)
 
     def remark(self, name: str, value: float, quoted: str, side: int, label: str) -> str:
         """Words to put after a reason that goes against intuition, or else none.
@@ -42,9 +52,8 @@ class Patterns:
         The predictor `name` has the `value`. The reason quotes the column `quoted` as `label`; in
         it the student lies above the peers (`side` is 1), below them (-1), or neither.
         """
-        expected = (
-            (_harm_of_more(label) or _harm_of_more(quoted)) * side * (1 if self.prevent else -1)
-        )
+        harm = _harm_of_more(label) or _harm_of_more(quoted)
+        expected = harm * side * (1 if self.prevent else -1)
         if expected > 0:
             return ""
         rates = self._rates(name, value, side if quoted == name else 0)
@@ -65,26 +74,31 @@ class Patterns:
         across = np.linspace(lowest, highest, 20)
         return np.asarray(self.outcome.happened(across).mean(axis=0))
 
-    def _rates(self, name: str, value: float, side: int) -> tuple[float, float, float] | None:
-        """At the value and beyond it; among all; and at the column's other end."""
+    def _rates(self, name: str, value: float, side: int) -> _Rates | None:
         histogram = self.past.histograms.get(name)
         if histogram is None or histogram.by_outcome is None:
             return None
-        sizes, cases = histogram.by_outcome.sum(axis=1), histogram.by_outcome @ self._happened
         place = int(histogram.places(np.array([value]))[0])
-        if place == UNKNOWN or not sizes[place]:
-            return None
-        here, far = np.array([place]), np.empty(0, dtype=np.intp)
-        if side and histogram.ordered and not np.isnan(value):
-            towards = np.arange(len(histogram.middles))[::side]
-            here = towards[towards * side >= place * side]
-            far = towards[: 1 + sizes[towards].cumsum().searchsorted(_FAR_SIDE * sizes.sum())]
-            far = np.setdiff1d(far, here)
-        rates = (cases[bins].sum() / max(sizes[bins].sum(), 1) for bins in (here, ..., far))
-        at_value, overall, far_side = map(float, rates)
-        return at_value, overall, far_side
+        key = name, place, side if histogram.ordered and not np.isnan(value) else 0
+        if key not in self._known:
+            sizes, cases = histogram.by_outcome.sum(axis=1), histogram.by_outcome @ self._happened
+            self._known[key] = _rates_in_bins(sizes, cases, *key[1:])
+        return self._known[key]
 
 
+def _rates_in_bins(sizes: Counts, cases: Floats, place: int, side: int) -> _Rates | None:
+    if place == UNKNOWN or not sizes[place]:
+        return None
+    here, far = np.array([place]), np.empty(0, dtype=np.intp)
+    if side:
+        towards = np.arange(len(sizes) - 1)[::side]  # The last bin holds the missing values.
+        here = towards[towards * side >= place * side]
+        far = towards[: 1 + sizes[towards].cumsum().searchsorted(_FAR_SIDE * sizes.sum())]
+        far = np.setdiff1d(far, here)
+    return _Rates(*(cases[bins].sum() / max(sizes[bins].sum(), 1) for bins in (here, ..., far)))
+
+
+@lru_cache
 def _harm_of_more(name: str) -> int:
     """1 if the name says that more is worse, -1 if better, and 0 if it does not say."""
     words = words_of(name)

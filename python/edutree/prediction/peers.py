@@ -15,8 +15,6 @@ from edutree.prediction.summaries import ColumnSummary, Floats, summarise_values
 
 Rows = NDArray[np.intp]
 
-# A background row for each tenth of the peers. Each costs two predictions a student and column.
-_BACKGROUND = (np.arange(10) + 0.5) / 10
 # Enough made-up values to read a median and a whole percentage from.
 _SAMPLE = (np.arange(200) + 0.5) / 200
 
@@ -37,16 +35,15 @@ class Peers:
     def are_a_group(self) -> bool:
         return self.classmates is not None or self.past_group is not None
 
-    def background(self) -> Floats:
-        """A few rows that stand for all of them."""
+    def background(self, size: int) -> Floats:
+        """Rows that each stand for an equal share of them."""
+        middles = (np.arange(size) + 0.5) / size
         if self.classmates is not None:
-            spread = (_BACKGROUND * len(self.classmates)).astype(np.intp)
+            spread = (middles * len(self.classmates)).astype(np.intp)
             return self.students.values[:, self.classmates[spread]].T
-        # A study keeps no row, so each column's tenths are paired at random, and twins' together.
+        # A study keeps no row, so the columns' quantiles are paired at random, and twins' together.
         study, rng = self.students.study, np.random.default_rng(0)
-        shares = {
-            name: rng.permutation(_BACKGROUND) for name in sorted(s.name for s in study.columns)
-        }
+        shares = {name: rng.permutation(middles) for name in sorted(s.name for s in study.columns)}
         for twins in study.past.twins:
             first = shares[next(iter(twins))]
             shares |= {name: first if sign > 0 else 1 - first for name, sign in twins.items()}

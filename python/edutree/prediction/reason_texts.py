@@ -58,7 +58,7 @@ class ReasonWriter:
         if among is not None:
             where = " in their group" if in_group else ""
             text += _comparison(figure, among, shown, where)
-            side = int(np.nan_to_num(np.sign(figure - among.typical))) if among.quantiles else 0
+            side = int(figure > among.typical) - int(figure < among.typical) if among.quantiles else 0
         return text + self._patterns.remark(predictor.name, value, quoted.name, side, label)
 
     @cached_property
@@ -70,13 +70,14 @@ class ReasonWriter:
 
     def _wording(self, quoted: ColumnSummary, figure: float, row: int) -> Callable[[float], str]:
         """Puts values as the table has them: a rare category by name, a date in its own year."""
-        cells, kind = self.students.table[quoted.name], quoted.column.kind
-        moved = quoted.column.read(cells.iloc[[row]])[0] - figure if kind == "date" else 0
+        table, kind, moved = self.students.table, quoted.column.kind, 0.0
+        if kind == "date" and not np.isnan(figure):
+            moved = quoted.column.read(table[quoted.name].iloc[[row]])[0] - figure
 
         def shown(value: float) -> str:
-            text = quoted.text(value + np.nan_to_num(moved))
+            text = quoted.text(value + moved)
             if kind == "category" and value == figure and (figure < 0 or text == INFREQUENT):
-                text = category_text(cells.iloc[row])
+                text = category_text(table[quoted.name].iloc[row])
             return self.students.codebook.value(quoted.name, text)
 
         return shown

@@ -30,6 +30,9 @@ _LEAST_SHARE, _LEAST_EFFECT = 0.1, 0.05
 _RARE, _LEAST_UNPROVEN_EFFECT = 0.1, 0.5
 # Two values are one fact if this share of the students with either have both, and enough do.
 _TOGETHER, _FEWEST_TOGETHER = 0.9, 5
+# Peers stand as this many rows, each of which costs two predictions a student and column. A long
+# list gets fewer, so that it takes less time than the fit.
+_BACKGROUND, _BACKGROUND_OF_LONG_LIST, _LONG_LIST = 10, 5, 2_000
 _CELLS_AT_ONCE = 2**22
 
 
@@ -154,7 +157,8 @@ def _effects(
         # A forest may say 0 or 1, whose log-odds are infinite.
         return np.asarray(logit(0.005 + 0.99 * outcome.urgency(predictions)))
 
-    backgrounds = {own: own.background() for own in dict.fromkeys(peers)}
+    size = _BACKGROUND if len(rows) <= _LONG_LIST else _BACKGROUND_OF_LONG_LIST
+    backgrounds = {own: own.background(size) for own in dict.fromkeys(peers)}
     step = max(1, _CELLS_AT_ONCE // backgrounds[peers[0]].size)
     parts = [
         shapley_values(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,10 +57,7 @@ class ColumnSummary:
             return str(np.datetime64(int(value), "D"))
         if self.column.kind == "boolean":
             return str(bool(value))
-        if self.duration:
-            return _length_of_time(value)
-        decimals = decimal_places([value])
-        return number(value, 3) if decimals is None else f"{value:z.{decimals}f}"
+        return _length_of_time(value) if self.duration else _as_written(value)
 
 
 def summarise(X: pd.DataFrame, n_jobs: int | None = None) -> tuple[ColumnSummary, ...]:
@@ -90,6 +88,12 @@ def _cells(column: Column, values: Floats) -> Any:
     unseen = "?" * (1 + max(map(len, column.categories), default=0))
     codes = np.where(values == UNSEEN, len(column.categories), np.nan_to_num(values, nan=MISSING))
     return pd.Categorical.from_codes(codes.astype(np.intp), [*column.categories, unseen])
+
+
+@lru_cache(maxsize=4096)
+def _as_written(value: float) -> str:
+    decimals = decimal_places([value])
+    return number(value, 3) if decimals is None else f"{value:z.{decimals}f}"
 
 
 def _length_of_time(days: float) -> str:
