@@ -1,5 +1,7 @@
 import json
 from datetime import date
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from tests.cli.test_analyst_commands import run
 from tests.prediction.school import fit, students
 
 TUTORS = ["Ash", "Bay/Cole", "=Dunn", None]
+read_excel = partial(pd.read_excel, engine="openpyxl")
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +39,7 @@ def flag(models, out, *options):
 
 def test_each_tutor_gets_a_sheet(models, new):
     assert flag(models, "list.xlsx", "--per", "tutor", "--top", 3) == 0
-    sheets = pd.read_excel("list.xlsx", None, dtype={"student_id": str})
+    sheets = read_excel("list.xlsx", None, dtype={"student_id": str})
     everyone, *own, notes = sheets.values()
     assert len(own) == 4
     assert {"Contacts", "Ash", "No tutor"} < set(sheets)
@@ -48,7 +51,7 @@ def test_each_tutor_gets_a_sheet(models, new):
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_from_two_weekly_lists_to_whether_they_were_right(models, new, suffix, capsys):
-    read = pd.read_csv if suffix == "csv" else pd.read_excel
+    read = pd.read_csv if suffix == "csv" else read_excel
     first, second = f"week4.{suffix}", f"week10.{suffix}"
     assert flag(models, first, "--top", 20) == 0
     better = read(first, dtype=str)["student_id"][0]
@@ -64,8 +67,7 @@ def test_from_two_weekly_lists_to_whether_they_were_right(models, new, suffix, c
 
     outcomes = "--outcomes", "new.csv", "--target", "left"
     assert run("evaluate", second, first, *outcomes, "--out", "review") == 0
-    with open("review/metrics.json") as file:
-        figures = json.load(file)
+    figures = json.loads(Path("review/metrics.json").read_text())
     assert list(figures) == [first, second]
     left = new.set_index("student_id")["left"][listed["student_id"]] == "yes"
     assert figures[second]["precision"] == pytest.approx(left.mean())

@@ -59,6 +59,8 @@ def test_predictions_are_scored_as_scikit_learn_does(outcomes):
     classes = ids.assign(prediction=said, p_no=1 - p_yes, p_yes=p_yes, plausible=said)
     figures = jobs.evaluate(classes, outcomes, "left").scores.iloc[0]
     assert figures["auc"] == pytest.approx(roc_auc_score(outcomes["left"] == "yes", p_yes))
+    moved = classes.iloc[:, ::-1].rename(columns=str.upper)
+    assert jobs.evaluate(moved, outcomes, "left").scores["auc"].item() == figures["auc"]
     assert figures["accuracy"] == figures["coverage"] == (said == outcomes["left"]).mean()
     marks = ids.assign(prediction=predicted, low=predicted - 30, high=predicted + 30)
     figures = jobs.evaluate(marks, outcomes, "mark", outcome="below 25").scores.iloc[0]
@@ -71,6 +73,7 @@ def test_a_list_that_staff_have_worked_in_scores_the_same(outcomes):
     listed = list_of(outcomes, range(70, 110))
     edited = listed.assign(student=listed["student"].astype(int), probability=75)[::-1]
     edited.insert(0, "phoned", np.resize(["yes", None], 40))
+    edited = edited.iloc[:, ::-1].rename(columns=str.title)
     renamed = outcomes.rename(columns={"student": "SIS number"})
     pd.testing.assert_frame_equal(
         jobs.evaluate(edited, renamed, "left", id="SIS number").scores,

@@ -117,7 +117,7 @@ def test_a_student_is_new_on_a_second_course(study, new):
 
 def test_a_previous_list_must_be_one_of_these_students(study, new):
     before = study.flag(new, "yes", top=5)
-    with pytest.raises(InputError, match="no column 'rank'"):
+    with pytest.raises(InputError, match="neither a list nor predictions"):
         study.flag(new, "yes", previous=new)
     with pytest.raises(InputError, match="has no column 'student_id'"):
         study.flag(new.drop(columns="student_id"), "yes", previous=before)

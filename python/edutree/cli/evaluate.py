@@ -54,7 +54,7 @@ def evaluate(
         overwrite=overwrite,
     )
     results = {name: read_result(path) for name, path in _in_order(files).items()}
-    ids = {id, *(Earlier.of(name, table).labels[0] for name, table in results.items())}
+    ids = {id, *(column for item in results.items() for column in Earlier.of(*item).ids)}
     source = Source(outcomes, sheet, encoding, decimal=decimal)
     if is_records(outcomes):
         table = read_records(source).final_outcomes(target)

@@ -87,7 +87,9 @@ def demo(folder: Path, *, overwrite: bool = False, verbose: int = 0) -> Demonstr
     contacts = study.flag(records, "yes", day=RECORDS_DAY, per="tutor", previous=last_week)
     lists = {LAST_LIST: last_week, LIST: contacts}
     for file, listed in lists.items():
-        predicting.write_contacts(listed, folder / file, overwrite=overwrite)
+        predicting.write_contacts(
+            listed, folder / file, model="model.edutree", source=_SOURCE, overwrite=overwrite
+        )
     follow_up = evaluating.evaluate(lists, tables["outcomes"], "at_risk", outcome="yes")
     evaluating.write_evaluate(follow_up, folder / EVALUATION, source=_SOURCE, overwrite=overwrite)
     return Demonstration(study, contacts, follow_up)

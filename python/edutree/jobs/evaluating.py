@@ -147,7 +147,7 @@ def _read_outcome(
 
 
 def _group_column(per: str | None, earlier: list[Earlier], outcomes: pd.DataFrame) -> str | None:
-    copied = [name for result in earlier for name in result.labels[1:]]
+    copied = [name for result in earlier for name in result.labels if name != result.ids[0]]
     if per is None:
         return next(iter(named_as_groups(copied)), None)
     own = [name for name in dict.fromkeys(copied) if not column_like(name, outcomes.columns)]

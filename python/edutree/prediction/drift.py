@@ -68,8 +68,11 @@ def _new_groups(students: NewStudents) -> dict[str, Mask]:
     known = students.study.past.groups
     # A mark means something else in a new course, even if past courses had like outcomes.
     courses = courses_among(students.X.columns)
+    # A small school that is a predictor may be known to the model, though no counts are kept.
+    pairs = zip(students.study.columns, students.values, strict=True)
+    unseen = {s.name: codes == UNSEEN for s, codes in pairs if s.column.kind == "category"}
     found = {
-        name: (places == UNKNOWN) & students.table[name].notna().to_numpy()
+        name: unseen.get(name, places == UNKNOWN) & students.table[name].notna().to_numpy()
         for name, places in students.past_groups.items()
         if known[name].differ or name in courses
     }

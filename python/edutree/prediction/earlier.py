@@ -1,7 +1,7 @@
 """An earlier list or table of predictions, with each student found again among the outcomes."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,57 +16,43 @@ from edutree.checks.table import named_frame
 from edutree.encoding import category_text
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys, telling_apart
+from edutree.prediction.layout import Kind, Layout
 from edutree.prediction.summaries import Floats
 from edutree.wording import column_like, counted, find_column, listed, matching_columns
 
-Kind: TypeAlias = Literal["list", "classes", "scores"]
-
-# The columns that each kind of result has. Those before the first are copied from the user's table.
-_RESULT_COLUMNS: dict[Kind, tuple[str, ...]] = {
-    "list": ("rank", "probability"),
-    "scores": ("prediction", "low", "high"),
-    "classes": ("prediction", "plausible"),
-}
 # With more than this share of a result unmatched, its scores may mislead.
 _MANY_UNMATCHED = 0.05
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """What `flag` or `predict` gave. `labels` are the copied columns, the ID first."""
+    """What `flag` or `predict` gave.
+
+    `labels` are the user's own columns, and `ids` those of them that may be the ID, the likeliest
+    first. `classes` has each class's column of probabilities.
+    """
 
     name: str
     kind: Kind
     table: pd.DataFrame
     labels: list[str]
+    ids: list[str]
+    classes: dict[str, str]
 
     @classmethod
     def of(cls, name: str, data: Any) -> Self:
         table = named_frame(data).reset_index(drop=True)
-        kinds = [kind for kind, needed in _RESULT_COLUMNS.items() if set(needed) <= set(table)]
-        if not kinds:
-            raise InputError(
-                f"{name} is neither a list nor predictions: it has {listed(table.columns)}, but "
-                "not 'rank' and 'probability', or 'prediction' and its companions. Give what "
-                "`flag` or `predict` made."
-            )
-        before = table.iloc[:, : table.columns.get_loc(_RESULT_COLUMNS[kinds[0]][0])]
-        distinct = before.drop(columns="row", errors="ignore").nunique()
+        layout = Layout.of(table.columns, name)
+        table = table.rename(columns=layout.renamed)
+        # The ID was written first, but staff may have moved it or put a column before it.
+        distinct = table[layout.labels].nunique().sort_values(ascending=False, kind="stable")
         if not distinct.any():
             raise InputError(
                 f"{name} has no ID column, so its students cannot be found among the outcomes. "
                 "Make it from a table with IDs, by a model that was fitted with `id=`."
             )
-        # The ID was written first, but staff may have put a column of their own before it.
-        id_column = distinct.idxmax()
-        refuse_cut_ids(table[id_column])
-        return cls(name, kinds[0], table, [id_column, *distinct.index.drop(id_column)])
-
-    @property
-    def classes(self) -> list[str]:
-        """Those that it has probabilities of."""
-        results = self.table.columns.drop(self.labels)
-        return [name.removeprefix("p_") for name in results if name.startswith("p_")]
+        ids = list(distinct.index[distinct > distinct.max() / 2])
+        return cls(name, layout.kind, table, layout.labels, ids, layout.classes)
 
     def numbers(self, column: str) -> Floats:
         """A column of results, which must be whole."""
@@ -129,17 +115,19 @@ def _with_keys(
     earlier: Earlier, outcomes: pd.DataFrame, id_column: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The outcomes under the result's names, and the columns that identify a row in both."""
-    own_id = earlier.labels[0]
     outcomes = outcomes.rename(columns=matching_columns(earlier.labels, outcomes.columns))
     if id_column is not None:
-        own_id = column_like(id_column, earlier.labels) or own_id
+        own_id = column_like(id_column, earlier.labels) or earlier.ids[0]
         outcomes = outcomes.assign(**{own_id: outcomes[find_column(id_column, outcomes, "id")]})
-    elif own_id not in outcomes.columns:
+    elif found := [name for name in earlier.ids if name in outcomes.columns]:
+        own_id = found[0]
+    else:
         raise InputError(
-            f"The outcomes have no column {own_id!r}, the ID of {earlier.name}. Name theirs in "
-            f"`id=`, from {listed(outcomes.columns, 40)}."
+            f"The outcomes have no column {earlier.ids[0]!r}, the ID of {earlier.name}. Name "
+            f"theirs in `id=`, from {listed(outcomes.columns, 40)}."
         )
-    refuse_cut_ids(outcomes[own_id])
+    for table in (earlier.table, outcomes):
+        refuse_cut_ids(table[own_id])
     shared = [name for name in earlier.labels if name in outcomes.columns and name != own_id]
     # A result is about one course. A tutor or a name may have changed since, and only breaks ties.
     keys = [own_id, *courses_among(shared)]
@@ -172,7 +160,7 @@ def _own_cohort(
 def _same_intake(earlier: Earlier, outcomes: pd.DataFrame, keys: list[str]) -> NDArray[np.bool_]:
     """The outcomes' rows that the result was drawn from, as far as its own columns show."""
     same = np.ones(len(outcomes), dtype=bool)
-    for name in earlier.labels[1:]:
+    for name in set(earlier.labels) - {keys[0]}:
         # A short list may lack a course by chance, but one with a single cohort was made for it.
         single = earlier.table[name].nunique() == 1 < len(earlier.table)
         if name in outcomes.columns and (single or (name in keys and not named_as_groups([name]))):

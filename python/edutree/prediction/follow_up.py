@@ -124,7 +124,7 @@ def _class_columns(
     }
 
     def chance(name: str) -> Floats:
-        return earlier.probabilities(f"p_{name}")[match.rows]
+        return earlier.probabilities(earlier.classes[name])[match.rows]
 
     if not place:
         # A model of "at risk", judged by the results that this stood for.

@@ -11,6 +11,7 @@ from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.table import named_frame
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys
+from edutree.prediction.layout import Layout
 from edutree.prediction.new_students import NewStudents
 from edutree.prediction.summaries import Floats
 from edutree.wording import listed, matching_columns
@@ -32,11 +33,14 @@ def compare_lists(
     left = ~np.isin(before, now[rows]) & (before != NO_KEY)
     current = pd.Series(probabilities).groupby(now).max().reindex(before[left]).to_numpy()
     gone = np.isnan(current)
-    labels = earlier.columns[: earlier.columns.get_loc("rank")].union(keys, sort=False)
-    dropped = earlier.loc[left, labels].assign(
-        previous_rank=pd.to_numeric(earlier["rank"][left], errors="coerce"),
-        probability=current,
-        status=np.where(gone, GONE, DROPPED_OFF),
+    dropped = (
+        earlier[left]
+        .drop(columns="rank")
+        .assign(
+            previous_rank=pd.to_numeric(earlier["rank"][left], errors="coerce"),
+            probability=current,
+            status=np.where(gone, GONE, DROPPED_OFF),
+        )
     )
     text = (
         f"Beside the previous list: {(~stayed).sum():,} new, {stayed.sum():,} still listed, "
@@ -53,7 +57,7 @@ def compare_lists(
 
 
 def _earlier_list(previous: Any, students: NewStudents) -> tuple[pd.DataFrame, list[str]]:
-    """The list as a frame, and the columns by which to find its students."""
+    """The list's ranks and the user's own columns, and those by which to find its students."""
     if not students.keys:
         raise InputError(
             "`previous=` finds students by their ID, and "
@@ -65,10 +69,13 @@ def _earlier_list(previous: Any, students: NewStudents) -> tuple[pd.DataFrame, l
         )
     earlier = named_frame(previous)
     earlier = earlier.rename(columns=matching_columns(students.keys, earlier.columns))
-    if lacking := [name for name in (students.keys[0], "rank") if name not in earlier.columns]:
+    layout = Layout.of(earlier.columns, "The table in `previous=`")
+    if layout.kind != "list" or students.keys[0] not in earlier.columns:
+        lacking = students.keys[0] if layout.kind == "list" else "rank"
         raise InputError(
-            f"The table in `previous=` has no column {listed(lacking)}; give a list that `flag` "
-            "made for the same students."
+            f"The table in `previous=` has no column {lacking!r}; give a list that `flag` made for "
+            "the same students."
         )
+    earlier = earlier.rename(columns=layout.renamed)[[*layout.labels, "rank"]]
     refuse_cut_ids(earlier[students.keys[0]])
     return earlier, [name for name in students.keys if name in earlier.columns]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from edutree.encoding import category_text
 from edutree.errors import InputError
+from edutree.evaluation.lists import comparable
 
 # A share such as "10%" or 0.1, or a number of students.
 Top = str | int | float
@@ -58,7 +59,7 @@ class Ranking:
         codes = np.zeros(len(urgency), dtype=np.intp)
         if groups is not None:
             codes = pd.factorize(groups, sort=True, use_na_sentinel=False)[0]
-        rounded = _comparable(urgency)
+        rounded = comparable(urgency)
         order = np.lexsort((lots, -rounded, codes))
         sizes = np.bincount(codes)
         ranks = np.arange(1, len(order) + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)
@@ -66,15 +67,6 @@ class Ranking:
         ties = np.cumsum((ranks == 1) | (np.diff(rounded[order], prepend=np.nan) != 0))
         at_cut = np.isin(ties, np.intersect1d(ties[on_list], ties[~on_list]))
         return cls(order, ranks, on_list, at_cut)
-
-
-def ranked(
-    urgency: NDArray[np.float64], top: Top, groups: pd.Series | None = None
-) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """The rows on the list and their ranks, where nothing is known of who the students are."""
-    lots = draw_lots(urgency, pd.DataFrame(index=range(len(urgency))), seed=0)
-    ranking = Ranking.of(urgency, top, groups, lots)
-    return ranking.order[ranking.on_list], ranking.ranks[ranking.on_list]
 
 
 def draw_lots(
@@ -85,7 +77,7 @@ def draw_lots(
     A student with an ID so keeps the number from week to week. Rows that are equal in every cell
     get different numbers, or else such rows would all win or lose together.
     """
-    tied = pd.Series(_comparable(urgency)).duplicated(keep=False).to_numpy()
+    tied = pd.Series(comparable(urgency)).duplicated(keep=False).to_numpy()
     drawn = np.full(tied.sum(), seed, dtype=np.uint64)
     for name in sorted(identities.columns):
         cells = identities[name][tied]
@@ -96,11 +88,6 @@ def draw_lots(
     lots = np.zeros(len(tied), dtype=np.uint64)
     lots[tied] = _mixed(drawn, pd.Series(drawn).groupby(drawn).cumcount().to_numpy(np.uint64))
     return lots
-
-
-def _comparable(urgency: NDArray[np.float64]) -> NDArray[np.float32]:
-    """A matrix product may give equal rows answers that differ in the last digit."""
-    return urgency.astype(np.float32)
 
 
 def _mixed(lots: NDArray[np.uint64], more: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -55,10 +55,12 @@ class ReasonWriter:
         label, shown = students.codebook.name(quoted.name), self._wording(quoted, figure, row)
         text = f"{label} is missing" if np.isnan(figure) else f"{label} = {shown(figure)}"
         side = 0
-        if among is not None:
+        if among is not None and (among.quantiles or self._is_named(quoted, among.usual)):
             where = " in their group" if in_group else ""
             text += _comparison(figure, among, shown, where)
-            side = int(figure > among.typical) - int(figure < among.typical) if among.quantiles else 0
+            side = (
+                int(figure > among.typical) - int(figure < among.typical) if among.quantiles else 0
+            )
         return text + self._patterns.remark(predictor.name, value, quoted.name, side, label)
 
     @cached_property
@@ -76,11 +78,16 @@ class ReasonWriter:
 
         def shown(value: float) -> str:
             text = quoted.text(value + moved)
-            if kind == "category" and value == figure and (figure < 0 or text == INFREQUENT):
+            if kind == "category" and value == figure and not self._is_named(quoted, figure):
                 text = category_text(table[quoted.name].iloc[row])
             return self.students.codebook.value(quoted.name, text)
 
         return shown
+
+    def _is_named(self, quoted: ColumnSummary, code: float) -> bool:
+        """Whether the study knows a category by its real name, as it does no rare one."""
+        hidden = self.students.study.cleaning.pseudonyms.get(quoted.name, ())
+        return code >= 0 and quoted.text(code) not in (INFREQUENT, *hidden)
 
     def _own_figures(self, name: str) -> tuple[ColumnSummary, Floats]:
         if name not in self._figures:
@@ -120,7 +127,7 @@ def _comparison(
     if np.isnan(among.usual):
         return ""
     is_category = among.column.kind == "category"
-    if is_category and (among.usual_share < _COMMON or among.text(among.usual) == INFREQUENT):
+    if is_category and among.usual_share < _COMMON:
         return ""
     usual, typical = shown(among.usual), shown(among.typical)
     usual_share = _share_with(among.usual, among)
