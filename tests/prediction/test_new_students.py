@@ -45,9 +45,9 @@ def test_columns_are_matched_only_where_one_can_be_meant(wanted, present, matche
 def test_next_terms_gradebook_is_matched_with_a_note(new):
     past = new[["missed", "attendance", "left"]].rename(columns={"missed": "Quiz A (501)"})
     study = fit(past)
-    predictions = study.predict(
-        past.rename(columns={"Quiz A (501)": "Quiz A (771)"}), include="Quiz A (771)"
-    )
+    renamed = past.rename(columns={"Quiz A (501)": "Quiz A (771)"})
+    predictions = study.predict(renamed, include="Quiz A (771)")
+    assert study.flag(renamed, "yes")["reason_1"].str.startswith("Quiz A (771) = ").any()
     assert predictions["p_yes"].equals(study.predict(past)["p_yes"])
     assert "'Quiz A (771)' to be 'Quiz A (501)'" in predictions.attrs["findings"][0].text
 

@@ -73,6 +73,16 @@ class TestVersion1:
         unsafe = kind.startswith("Study") or getattr(model, "n_layers_", 1) > 1
         assert [warning.category for warning in caught] == [edutree.RefitWarning] * unsafe
 
+    @pytest.mark.filterwarnings("ignore::edutree.DataWarning")
+    @pytest.mark.parametrize(("kind", "outcome"), [("classes", "yes"), ("numbers", "below 50")])
+    def test_a_stored_study_lists_its_likeliest_students_with_reasons(self, kind, outcome):
+        study, rows = edutree.load(VERSION_1 / f"Study-{kind}.edutree"), kinds.students()
+        predictions = study.predict(rows)
+        risks = predictions["p_yes"] if kind == "classes" else -predictions["prediction"]
+        contacts = study.flag(rows, outcome, top=10)
+        assert risks[contacts.index].tolist() == risks.nlargest(10).tolist()
+        assert contacts["reason_1"].str.contains(" is typical").all()
+
     def test_loading_imports_no_booster_and_no_jax(self):
         script = """
 import sys, edutree

@@ -21,7 +21,7 @@ from edutree.prediction.groups import group_columns
 from edutree.prediction.keys import count_repeats, telling_apart
 from edutree.prediction.summaries import Floats, read_values, values_frame
 from edutree.runtime import thread_count
-from edutree.wording import as_list, find_column, matched_note, matching_columns
+from edutree.wording import as_list, find_column, matched_note, matching_columns, name_key
 
 # A small table proves little, so a column with this share of the importance counts regardless.
 _MAJOR = 0.1
@@ -92,7 +92,9 @@ class NewStudents:
         values = read_values(columns, cleaned)
         X = cleaned[[column.name for column in columns]].copy(deep=False)
         findings += [*changes, *match_categories(columns, X, values, study.past.groups)]
-        codebook = study.codebook
+        # Reasons name a piece of work as this term's gradebook does.
+        this_term = {old: new for new, old in matches.items() if name_key(new) != name_key(old)}
+        codebook = Codebook(this_term) | study.codebook
         if labels is not None:
             codebook |= Codebook.of(labels).for_columns(table.columns)
         classmates = classmates or Classmates()
