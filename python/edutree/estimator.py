@@ -83,6 +83,7 @@ class SupervisedEstimator(TableEstimator):
 
     # Off by default, as scikit-learn's metrics take the columns of probabilities to be sorted.
     _keeps_class_order: ClassVar[bool] = False
+    _encoder_class: ClassVar[type[Encoder]] = Encoder
 
     def _encode(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, *, classification: bool
@@ -94,9 +95,9 @@ class SupervisedEstimator(TableEstimator):
         )
         categorical = getattr(self, "categorical", None)
         if (counted := target.counted_rows()) is None:
-            self.encoder_, matrix = Encoder.learn(table, categorical)
+            self.encoder_, matrix = self._encoder_class.learn(table, categorical)
         else:
-            self.encoder_, _ = Encoder.learn(take_rows(table, counted), categorical)
+            self.encoder_, _ = self._encoder_class.learn(take_rows(table, counted), categorical)
             matrix = self.encoder_.transform(table)
         self._note_columns(self.encoder_.schema)
         return matrix, target

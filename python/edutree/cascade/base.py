@@ -13,6 +13,7 @@ from sklearn.base import TransformerMixin, is_classifier
 from sklearn.utils import Tags, TransformerTags
 
 from edutree.cascade.blend import PriorCorrection
+from edutree.cascade.effects import TermRows
 from edutree.cascade.features import by_row
 from edutree.cascade.first_input import first_input
 from edutree.cascade.folds import Fold, Splitter, cross_fitted
@@ -25,7 +26,8 @@ from edutree.cascade.recipe import Outputs, Recipe, TableSize
 from edutree.cascade.resampling import Sampler, choose_sampler
 from edutree.cascade.scheduler import Scheduler
 from edutree.cascade.scores import score
-from edutree.encoding import Categorical, row_weights
+from edutree.encoding import Categorical, Encoder, row_weights
+from edutree.encoding.terms import TermEncoder
 from edutree.errors import InputError
 from edutree.estimator import SupervisedEstimator, TableClassifierMixin
 from edutree.explanation import Explanation, explain_by_sampling, synthetic_background
@@ -60,6 +62,8 @@ class Cascade(TransformerMixin, SupervisedEstimator):
     n_jobs: int | None = None
     random_state: RandomState = None
     verbose: int = 0
+
+    _encoder_class: ClassVar[type[Encoder]] = TermEncoder
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Grow the cascade. Rows that share a value of `groups` stay together in every split."""
@@ -117,6 +121,12 @@ class Cascade(TransformerMixin, SupervisedEstimator):
     def _sampler(self) -> Sampler | None:
         return None
 
+    @property
+    def _term_encoder(self) -> TermEncoder:
+        """The encoder while fitting. A model from a file may have a plain one."""
+        assert isinstance(self.encoder_, TermEncoder)
+        return self.encoder_
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float64]:
         """Set the fitted attributes, and return the last layer's out-of-fold features."""
         deadline, threads = self._deadline(), thread_count(self.n_jobs)
@@ -142,9 +152,10 @@ class Cascade(TransformerMixin, SupervisedEstimator):
             all_rows[rows], held_out = held_out, all_rows
         answer, features = np.hsplit(self._in_units(held_out), [target.n_outputs])
         self.oof_predictions_ = (answer if target.is_classification else answer[:, 0]).copy()
-        self.background_ = synthetic_background(matrix, self.encoder_.sources)
+        background = synthetic_background(matrix, self.encoder_.sources)
+        self.background_ = self._term_encoder.without_words(background)
         self.feature_importances_ = column_importances(
-            self.stack_, stages[0], matrix, self.encoder_, threads
+            self.stack_, stages[0], matrix, self._term_encoder, threads
         )
         return features
 
@@ -159,13 +170,14 @@ class Cascade(TransformerMixin, SupervisedEstimator):
 
         `real` is the target without the class weights.
         """
-        depths = self._depths()
+        depths, terms = self._depths(), TermRows.of(self._term_encoder, matrix, real)
+        matrix = np.ascontiguousarray(matrix[:, : len(self._term_encoder.without_terms.sources)])
         recipe, scanning = self._settings(TableSize(len(matrix), matrix.shape[1], target.n_outputs))
         seed, sampler = draw_seed(self.random_state), self._sampler()
         splitter = Splitter(matrix, target, sampler, seed, scheduler.threads)
         # A sampler is there to make the classes count equally, so they do in every choice too.
         grower = Grower(recipe, splitter, target if sampler is None else _balanced(real), scheduler)
-        stack, inputs = first_input(recipe, scanning, splitter, scheduler)
+        stack, inputs = first_input(recipe, scanning, terms, splitter, scheduler)
         stages = grower.grow(inputs, *depths)
         self.stack_ = replace(stack, layers=[stage.layer for stage in stages])
         self.n_layers_ = len(stages)
@@ -271,7 +283,7 @@ class ClassifyingCascade(TableClassifierMixin, Cascade):
         return False
 
     def _sampler(self) -> Sampler | None:
-        return choose_sampler(self.sampler, self.encoder_, self.classes_)
+        return choose_sampler(self.sampler, self._term_encoder.without_terms, self.classes_)
 
     def _fixed_class_weight(self) -> Any:
         # A sampler already balances the classes; weighting them too would tip them over.

@@ -1,4 +1,4 @@
-"""The default recipe. Its rules depend on a table's size and shape alone."""
+"""The default recipe. Its rules depend on a table's size and shape, and on cheap tests."""
 
 import math
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 from edutree.cascade.members.base import Member
 from edutree.cascade.members.boosters import LightGBM, XGBoost
 from edutree.cascade.members.forests import Forest
+from edutree.cascade.members.kernel_ridge import KernelRidge
 from edutree.cascade.members.linear import Linear
 from edutree.cascade.members.network import Network
 from edutree.cascade.recipe import BLENDING, Acceptance, Recipe, TableSize, choose_members
@@ -18,6 +19,8 @@ _MEDIUM = 15_000
 _LARGE = 100_000
 # In features.
 _WIDE = 300
+# Among more, distances say little and the length scales are too many to learn.
+_MOST_FOR_A_KERNEL = 100
 # A booster grows one tree a class in each round, and past this many it earns no weight.
 _MANY_CLASSES = 12
 
@@ -27,7 +30,8 @@ def recipe(size: TableSize, members: Any) -> Recipe:
     names = _first_layer(size) if members is None else members
     first = choose_members(names, members_by_name(size), size)
     later = _later_layer(size) if members is None else first
-    return Recipe(first, later, 5 if size.rows < _LARGE else 3, BLENDING, Acceptance())
+    optional = [KernelRidge()] if members is None and _suits_a_kernel(size) else []
+    return Recipe(first, later, 5 if size.rows < _LARGE else 3, BLENDING, Acceptance(), optional)
 
 
 def members_by_name(size: TableSize) -> dict[str, Member]:
@@ -42,7 +46,15 @@ def members_by_name(size: TableSize) -> dict[str, Member]:
         Linear(name="sgd"),
         Network(batch_size=64 if size.rows < _LARGE else 128),
     ]
+    if not size.is_classification:
+        members.append(KernelRidge())
     return {member.name: member for member in members}
+
+
+def _suits_a_kernel(size: TableSize) -> bool:
+    """With more rows than it can use, the network learns a smooth outcome better."""
+    is_small = size.rows < _MEDIUM and size.features <= min(_MOST_FOR_A_KERNEL, size.rows / 10)
+    return is_small and not size.is_classification
 
 
 def _first_layer(size: TableSize) -> list[str]:
@@ -86,6 +98,6 @@ def _lightgbm(size: TableSize) -> LightGBM:
         settings |= {"colsample_bytree": max(0.1, 0.5 * _WIDE / size.features), "max_bin": 31}
     settings["min_child_samples"] = max(1, min(10, size.rows // 10))
     if size.rows < _LARGE:
-        return LightGBM(settings, patience=12 if size.rows < _TINY else 15)
+        return LightGBM(settings, patience=12 if size.rows < _TINY else 15, max_pairs=8)
     # Each fold draws its own rows, so together they still see most of a large table.
-    return LightGBM(settings, patience=10, n_estimators=200, most_rows=3 * _LARGE)
+    return LightGBM(settings, patience=10, n_estimators=200, most_rows=3 * _LARGE, max_pairs=8)

@@ -1,4 +1,4 @@
-"""The columns that every layer reads: the encoded ones, and the scanned ones."""
+"""The columns that every layer reads: the encoded ones, the scanned ones and target statistics."""
 
 import time
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from edutree.cascade.effects import TermRows
 from edutree.cascade.features import TrainingFeatures, spread_rows
 from edutree.cascade.folds import Fold, Splitter
-from edutree.cascade.inputs import LayerInput
+from edutree.cascade.inputs import LayerInput, Nest
 from edutree.cascade.members.forests import trees_a_fold
 from edutree.cascade.recipe import Recipe
 from edutree.cascade.scheduler import Scheduler
@@ -22,7 +23,11 @@ _ROWS_FOR_MEDIANS = 5000
 
 
 def first_input(
-    recipe: Recipe, scanning: ScanSettings, splitter: Splitter, scheduler: Scheduler
+    recipe: Recipe,
+    scanning: ScanSettings,
+    terms: TermRows | None,
+    splitter: Splitter,
+    scheduler: Scheduler,
 ) -> tuple[Stack, LayerInput]:
     """A stack with no layer yet, and the input of its first one."""
     matrix, threads = splitter.matrix, scheduler.threads
@@ -37,7 +42,7 @@ def first_input(
         deadline = now + share * (scheduler.deadline - now)
         return Scan.fit(rows.matrix, rows.target, settings, rows.seed, threads, deadline=deadline)
 
-    def nest(folds: Sequence[Fold]) -> list[NDArray[np.float32]]:
+    def nested_scans(folds: Sequence[Fold]) -> list[NDArray[np.float32]]:
         smaller = replace(
             scanning, n_estimators=trees_a_fold(scanning.n_estimators, recipe.n_folds)
         )
@@ -50,10 +55,19 @@ def first_input(
             for fold in folds
         ]
 
-    scan = None
+    def nest(folds: Sequence[Fold]) -> list[NDArray[np.float32]]:
+        return list(map(np.hstack, zip(*(each(folds) for each in nests), strict=True)))
+
+    scan, effects = None, None
+    nests: list[Nest] = []
     if scanning.windows:
         scan, vectors = scanned(splitter, scanning, _SCAN_SHARE)
         matrix = np.concatenate([matrix, vectors], axis=1)
+        nests.append(nested_scans)
+    if terms is not None:
+        held_out, nested = terms.on_folds(splitter.folds(recipe.n_folds), splitter.seed)
+        effects, matrix = terms.fit(), np.concatenate([matrix, held_out], axis=1)
+        nests.append(lambda folds: [nested[fold.number] for fold in folds])
     features = TrainingFeatures.of(matrix, threads)
-    stack = Stack(medians, scan, features.binning, [], recipe.combination.passes_log_odds)
-    return stack, LayerInput(features, None if scan is None else nest)
+    stack = Stack(medians, scan, features.binning, [], recipe.combination.passes_log_odds, effects)
+    return stack, LayerInput(features, nest if nests else None)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.folds import Fold, Splitter, cross_fitted
 from edutree.cascade.inputs import LayerInput
+from edutree.cascade.members.base import Rows
 from edutree.cascade.recipe import Outputs, Recipe
 from edutree.cascade.scheduler import Scheduler
 from edutree.cascade.scores import is_above_zero, loss, row_losses, score
@@ -77,8 +78,11 @@ class Grower:
         return self.folds[0] if len(self.folds[0].held_out) >= _ROWS_FOR_A_TRIAL else None
 
     def _trainer(self, inputs: LayerInput, depth: int) -> LayerTrainer:
-        members = self.recipe.first if depth == 1 else self.recipe.later
-        seed = self.splitter.seed + 100_003 * depth
+        members, seed = self.recipe.later, self.splitter.seed + 100_003 * depth
+        if depth == 1:
+            rows = Rows(inputs.features, self.splitter.target)
+            helpful = [member for member in self.recipe.optional if member.may_help(rows, seed)]
+            members = [*self.recipe.first, *helpful]
         return LayerTrainer(members, inputs, self.splitter, self.folds, self.scheduler, seed)
 
     def _try_members(self, trainer: LayerTrainer) -> None:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from edutree.cascade.growth import Stage
 from edutree.cascade.stack import Stack
-from edutree.encoding import Encoder
+from edutree.encoding.terms import TermEncoder
 
 # The rows to predict for all columns together, and the least and most for one.
 _SHUFFLED_ROWS = 2000
@@ -13,7 +13,7 @@ _FEWEST_ROWS, _MOST_ROWS = 3, 200
 
 
 def column_importances(
-    stack: Stack, first: Stage, matrix: NDArray[np.float32], encoder: Encoder, threads: int
+    stack: Stack, first: Stage, matrix: NDArray[np.float32], encoder: TermEncoder, threads: int
 ) -> NDArray[np.float64]:
     """The first layer's own importances, mixed by its weights, where they are by column.
 
@@ -26,7 +26,11 @@ def column_importances(
         if member.importances is not None and member.importances.any()
     ]
     if shares and stack.scan is None:
-        return encoder.by_column(np.sum(shares, axis=0))
+        encoded, effects = np.split(np.sum(shares, axis=0), [len(stack.medians)])
+        totals = np.bincount(encoder.without_terms.sources, encoded)
+        if places := [column.place for column in encoder.term_columns]:
+            totals[places] += effects.reshape(len(places), -1).sum(axis=1)
+        return np.asarray(totals / totals.sum(), dtype=np.float64)
     columns = np.unique(encoder.sources)
     count = int(np.clip(_SHUFFLED_ROWS // len(columns), _FEWEST_ROWS, _MOST_ROWS))
     random = np.random.default_rng(0)

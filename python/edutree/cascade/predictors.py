@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.cascade.features import Features
+from edutree.cascade.pairs import Pairs, on_shared_pairs
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import Trees
 
 
 class Predictor(Protocol):
+    """Its class joins those of the folds by `mean_of`, unless the member is refitted."""
+
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
         """For each row, the classes' probabilities or one standardised number."""
-
-    @classmethod
-    def mean_of(cls, parts: Sequence[Self]) -> Self:
-        """One predictor from those of the folds."""
 
 
 def softmax(scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -51,25 +50,29 @@ class ForestPredictor:
 
 @dataclass(frozen=True, eq=False)
 class BoosterPredictor:
-    """Scores are `bias` plus the sum of the trees over the number of boosters that gave them."""
+    """Scores are `bias` plus the sum of the trees over the number of boosters that gave them.
+
+    The trees read any `pairs` after the features.
+    """
 
     trees: Trees
     bias: NDArray[np.float64]
     n_outputs: int
     n_boosters: int = 1
+    pairs: Pairs | None = None
 
     def scores(self, bins: NDArray[np.uint8], threads: int) -> NDArray[np.float64]:
         return self.trees.predict(bins, threads) * (len(self.trees) / self.n_boosters) + self.bias
 
     def predict(self, features: Features, threads: int) -> NDArray[np.float64]:
-        return from_scores(self.scores(features.bins, threads), self.n_outputs)
+        bins = features.bins if self.pairs is None else self.pairs.appended_to(features, threads)
+        return from_scores(self.scores(bins, threads), self.n_outputs)
 
     @classmethod
     def mean_of(cls, parts: Sequence[Self]) -> Self:
         bias = np.mean([part.bias for part in parts], axis=0)
-        return cls(
-            Trees.joined([part.trees for part in parts]), bias, parts[0].n_outputs, len(parts)
-        )
+        trees, pairs = on_shared_pairs([(part.trees, part.pairs) for part in parts])
+        return cls(Trees.joined(trees), bias, parts[0].n_outputs, len(parts), pairs)
 
 
 @dataclass(frozen=True, eq=False)

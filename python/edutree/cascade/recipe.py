@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
 from edutree.cascade.blend import Blend
-from edutree.cascade.members.base import Member
+from edutree.cascade.members.base import Member, OptionalMember
 from edutree.cascade.members.user import UserEstimator
 from edutree.cascade.scores import is_above_zero, loss, row_losses
 from edutree.errors import InputError
@@ -63,13 +63,17 @@ class Acceptance(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """The members of the first and of later layers, how they combine, and when a layer stays."""
+    """The members of the first and of later layers, how they combine, and when a layer stays.
+
+    An `optional` member joins the first layer where its own cheap test says that it may help.
+    """
 
     first: Sequence[Member]
     later: Sequence[Member]
     n_folds: int
     combination: Combination
     acceptance: Acceptance
+    optional: Sequence[OptionalMember] = ()
 
 
 def choose_members(given: Any, known: Mapping[str, Member], size: TableSize) -> list[Member]:

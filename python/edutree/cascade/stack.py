@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edutree.cascade.blend import Blend
+from edutree.cascade.effects import Effects
 from edutree.cascade.features import Features, by_row
 from edutree.cascade.predictors import Predictor
 from edutree.primitives.bins import Bins
@@ -47,7 +48,7 @@ def mixed(
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """The base columns are the encoded ones and any scanned ones, with their `bins`.
+    """The base columns are the encoded ones, any scanned ones and any `effects`, with their `bins`.
 
     `medians` holds the median of each encoded column that had no missing value in training, and
     NaN for the others. It fills that column's missing values, as no member has learnt where they
@@ -59,6 +60,7 @@ class Stack:
     bins: Bins
     layers: list[Layer]
     log_odds: bool
+    effects: Effects | None = None
 
     def predict(self, matrix: NDArray[np.float32], threads: int) -> NDArray[np.float64]:
         """For each row, the classes' probabilities or the standardised target."""
@@ -69,11 +71,14 @@ class Stack:
         self, matrix: NDArray[np.float32], threads: int
     ) -> Iterator[tuple[list[NDArray[np.float64]], NDArray[np.float64]]]:
         """For each layer, its members' outputs and the answer so far."""
+        matrix, terms = np.hsplit(matrix, [len(self.medians)])
         matrix = by_row(matrix, threads)
         if (missing := np.isnan(matrix)).any():
             matrix = np.where(missing, self.medians, matrix)
         if self.scan is not None:
             matrix = np.concatenate([matrix, self.scan.transform(matrix, threads)], axis=1)
+        if self.effects is not None:
+            matrix = np.concatenate([matrix, self.effects.transform(terms)], axis=1)
         features = base = Features(matrix, self.bins.apply(matrix, threads))
         answer = None
         outputs: list[NDArray[np.float64]] = []

@@ -12,6 +12,7 @@ from edutree.cascade.folds import Fold, Splitter
 from edutree.cascade.inputs import LayerInput
 from edutree.cascade.members.base import FoldTask, Member, Rows
 from edutree.cascade.members.forests import Forest
+from edutree.cascade.members.kernel_ridge import KernelRidge
 from edutree.cascade.predictors import Predictor
 from edutree.cascade.scheduler import Batch, Scheduler, Timed
 from edutree.cascade.standardiser import Standardiser
@@ -150,13 +151,21 @@ class LayerTrainer:
     def _seed_of(self, place: int, fold: int = 0) -> int:
         return (self._seed + 1009 * place + fold) % 2**31
 
+    def _one_predictor(self, place: int, parts: list[Any]) -> Any:
+        member = self.members[place]
+        if len(parts) == 1:
+            return parts[0]
+        if isinstance(member, KernelRidge):
+            # It has no use for held-out rows, and one fit on all rows beats the mean of the folds'.
+            return member.predictor(self._start(place, self.folds[0]))
+        return parts[0].mean_of(parts)
+
     def _joined(self, place: int) -> TrainedMember:
         parts = [result.fitted for result in self._results[place].values()]
-        predictors: list[Any] = [part.predictor for part in parts]
         known = [part.importances for part in parts if part.importances is not None]
         return TrainedMember(
             self.members[place].name,
-            predictors[0] if len(parts) == 1 else predictors[0].mean_of(predictors),
+            self._one_predictor(place, [part.predictor for part in parts]),
             self.outputs(place),
             np.sum(known, axis=0) if known else None,
             sum(result.seconds for result in self._results[place].values()),

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.encoding.dates import ISO, date_format
 from edutree.errors import InputError
 from edutree.runtime import fields_only
 
@@ -49,7 +50,8 @@ class Column:
     """A column as it was at fitting.
 
     `categories` run from the commonest down, or in their own order if `ordered`, and `counts`
-    gives the rows of each. `gaps` is the number of rows with no category.
+    gives the rows of each. `gaps` is the number of rows with no category. Dates that
+    come as text are read by `date_format`.
     """
 
     name: str
@@ -58,6 +60,7 @@ class Column:
     counts: tuple[int, ...] = ()
     ordered: bool = False
     gaps: int = 0
+    date_format: str = ISO
 
     @classmethod
     def of(cls, name: str, values: pd.Series, *, categorical: bool = False) -> Self:
@@ -87,6 +90,8 @@ class Column:
         codes, uniques = factorize(values, sort=ordered)
         if not categorical and values.dtype == object and uniques and all(map(_is_number, uniques)):
             return cls(name), None
+        if inferred == "string" and not categorical and (spelling := date_format(uniques)):
+            return cls(name, "date", date_format=spelling), None
         tally = np.bincount(codes + 1, minlength=len(uniques) + 1).tolist()
         counts: dict[str, int] = {}
         for text, count in zip(_category_texts(uniques), tally[1:], strict=True):
@@ -105,7 +110,7 @@ class Column:
         if self.kind == "category":
             return self._read_categories(values)
         try:
-            return _days(values) if self.kind == "date" else _floats(values)
+            return _days(values, self.date_format) if self.kind == "date" else _floats(values)
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(
                 f"Column {self.name!r} held {self.kind}s when the model was fitted, but now "
@@ -180,11 +185,11 @@ def _floats(values: Any) -> NDArray[np.float64]:
         return np.array([c / day if hasattr(c, "days") else c for c in cells], dtype=np.float64)
 
 
-def _days(values: Any) -> NDArray[np.float64]:
+def _days(values: Any, spelling: str) -> NDArray[np.float64]:
     if pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float"):
         return _only_missing(values, "numbers")
-    # Only ISO text is read: 01/02/2024 could be either of two days.
-    dates = pd.to_datetime(pd.Series(values), utc=True, format="ISO8601")
+    # The format is never guessed anew: 01/02/2024 could be either of two days.
+    dates = pd.to_datetime(pd.Series(values), utc=True, format=spelling)
     return _floats(dates - pd.Timestamp(0, unit="s", tz="UTC"))
 
 

@@ -47,8 +47,18 @@ class Trees:
         joined = {name: np.concatenate([state[name] for state in states]) for name in arrays}
         return cls.from_state(states[0] | joined)
 
+    def moved(self, places: NDArray[np.intp], n_features: int) -> Self:
+        """The same trees for rows of `n_features`, in which their own features are at `places`."""
+        state = self.__getstate__()
+        features = places[state["features"]].astype(np.uint32)
+        return self.from_state(state | {"features": features, "n_features": n_features})
+
     def __len__(self) -> int:
         return len(self._engine)
+
+    @property
+    def n_features(self) -> int:
+        return int(self.__getstate__()["n_features"])
 
     def has_covers(self) -> bool:
         """Whether the trees know how much of their training weight went each way at each split."""
@@ -145,6 +155,12 @@ class EncodedTarget:
             None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         )
         return EncodedTarget(self.values[rows], self.n_classes, weights, groups)
+
+    def as_outputs(self) -> NDArray[np.float64]:
+        """What a perfect model would predict. Of two classes, the second tells all."""
+        if not self.is_classification:
+            return self.values[:, None].astype(np.float64)
+        return np.asarray(np.eye(self.n_outputs)[self.values, int(self.n_outputs == 2) :])
 
     def prior(self) -> NDArray[np.float64]:
         """The best guess without any column: the classes' shares, or the mean."""

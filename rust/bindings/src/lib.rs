@@ -13,6 +13,7 @@ mod exact_tree;
 mod forest;
 mod id3;
 mod kmeans;
+mod pairs;
 mod ranges;
 mod runtime;
 mod workbook;
@@ -31,6 +32,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     entropy::register(module)?;
     id3::register(module)?;
     kmeans::register(module)?;
+    pairs::register(module)?;
     ranges::register(module)?;
     workbook::register(module)?;
     Ok(())

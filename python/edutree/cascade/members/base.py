@@ -91,3 +91,7 @@ class Member(Protocol):
         """Its place in the queue under a time limit: the lowest runs first."""
 
     def fit(self, task: FoldTask) -> Fitted: ...
+
+
+class OptionalMember(Member, Protocol):
+    def may_help(self, rows: Rows, seed: int) -> bool: ...

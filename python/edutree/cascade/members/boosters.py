@@ -5,7 +5,7 @@ Their `settings` go by the names of the libraries' scikit-learn interfaces.
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from edutree.cascade.members.base import Fitted, FoldTask, Rows
 from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
+from edutree.cascade.members.screening import select_pairs
 from edutree.cascade.members.stopping import EarlyStopping
 from edutree.cascade.predictors import BoosterPredictor
 from edutree.errors import InputError
@@ -26,14 +27,28 @@ _MOST_ROUNDS = 3000
 
 @dataclass(frozen=True)
 class LightGBM:
+    """It also reads up to `max_pairs` combinations of two features, which each fold chooses."""
+
     settings: Mapping[str, Any]
     patience: int = 20
     n_estimators: int = _MOST_ROUNDS
     most_rows: int = sys.maxsize
+    max_pairs: int = 0
     name: str = "lightgbm"
     cost: int = 2
 
     def fit(self, task: FoldTask) -> Fitted:
+        if not self.max_pairs or (pairs := select_pairs(task, self.max_pairs)) is None:
+            return self._fit(task)
+        train, *held_out = (
+            Rows(replace(rows.features, bins=pairs.appended_to(rows.features, 1)), rows.target)
+            for rows in (task.train, *task.held_out)
+        )
+        booster, outputs, gains = self._fit(replace(task, train=train, held_out=tuple(held_out)))
+        assert isinstance(booster, BoosterPredictor) and gains is not None
+        return Fitted(replace(booster, pairs=pairs), outputs, pairs.credited(gains))
+
+    def _fit(self, task: FoldTask) -> Fitted:
         stopping = EarlyStopping(task, self.patience, self.n_estimators)
         booster = self._start(task.thinned(self.most_rows), stopping.watched)
         # A round that finds no split adds no tree, so rounds and iterations differ.

@@ -64,9 +64,11 @@ _CHECKS: dict[str, dict[str, _Check]] = {
         "min_child_samples": _whole(1),
         "min_split_gain": _amount,
         "extra_trees": _boolean,
+        "max_pairs": _whole(0, 1000),
     },
     "xgboost": _BOOSTER | {"max_depth": _whole(1), "gamma": _amount},
     "linear": {"C": _positive, "alpha": _optional(_positive), "reweightings": _whole(0)},
+    "kernel_ridge": {},
     "sgd": {"alpha": _positive},
     "mlp": {
         "hidden_layer_sizes": _layer_sizes,
@@ -134,7 +136,7 @@ def with_settings(member: Member, given: Mapping[str, Any], *, classification: b
     if member.name == "linear" and other in settings:
         raise InputError(f"For this task the linear member takes {own!r}, not {other!r}.")
     if isinstance(member, LightGBM | XGBoost):
-        rounds = {key: settings.pop(key) for key in ("n_estimators", "patience") if key in settings}
-        return replace(member, settings={**member.settings, **settings}, **rounds)
+        ours = {key: settings.pop(key) for key in list(settings) if hasattr(member, key)}
+        return replace(member, settings={**member.settings, **settings}, **ours)
     changed: Member = replace(member, **settings)  # type: ignore[type-var]
     return changed

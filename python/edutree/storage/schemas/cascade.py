@@ -51,11 +51,17 @@ class ForestPredictor(Predictor, at="edutree.cascade.predictors:ForestPredictor"
     trees: Trees
 
 
+class Pairs(Kind, at="edutree.cascade.pairs:Pairs"):
+    definitions: Matrix[np.uint32]
+    bins: Bins
+
+
 class BoosterPredictor(Predictor, at="edutree.cascade.predictors:BoosterPredictor"):
     trees: Trees
     bias: Vector[np.floating[Any]]
     n_outputs: int
     n_boosters: int
+    pairs: Pairs | None = None
 
 
 class DensePredictor(Predictor, at="edutree.cascade.predictors:DensePredictor"):
@@ -96,6 +102,20 @@ class EstimatorPredictor(Predictor, at="edutree.cascade.predictors:EstimatorPred
     n_outputs: int
 
 
+class LogScale(Kind, at="edutree.cascade.kernel:LogScale"):
+    logged: Vector[np.int64]
+    floors: Vector[np.float32]
+    standardiser: Standardiser
+
+
+class KernelPredictor(Predictor, at="edutree.cascade.kernel:KernelPredictor"):
+    scale: LogScale
+    relevance: Vector[np.float64]
+    centres: Matrix[np.float64]
+    weights: Vector[np.float64]
+    intercept: float
+
+
 class Blend(Kind, at="edutree.cascade.blend:Blend"):
     weights: Vector[np.float64]
     power: float
@@ -119,12 +139,18 @@ class Layer(Kind, at="edutree.cascade.stack:Layer"):
     share: float
 
 
+class Effects(Kind, at="edutree.cascade.effects:Effects"):
+    widths: tuple[int, ...]
+    tables: list[Matrix[np.float32]]
+
+
 class Stack(Kind, at="edutree.cascade.stack:Stack"):
     medians: Vector[np.float32]
     scan: Scan | None
     bins: Bins
     layers: list[Layer]
     log_odds: bool
+    effects: Effects | None = None
 
 
 @from_version_1("Stack")

@@ -15,6 +15,7 @@ class Column(Kind, at="edutree.encoding:Column"):
     counts: tuple[int, ...]
     ordered: bool
     gaps: int
+    date_format: str = "ISO8601"
 
 
 class Schema(Kind, at="edutree.encoding:Schema"):
@@ -28,9 +29,19 @@ class Shift(Kind, at="edutree.encoding.shifts:Shift"):
     offsets: Vector[np.float64]
 
 
+class TermColumn(Kind, at="edutree.encoding.terms:TermColumn"):
+    place: int
+    width: int
+    is_text: bool
+
+
 class Encoder(Kind, at="edutree.encoding:Encoder"):
     schema: Schema
     shifts: tuple[Shift, ...] = ()
+
+
+class TermEncoder(Encoder, at="edutree.encoding.terms:TermEncoder"):
+    term_columns: tuple[TermColumn, ...]
 
 
 class Scaler(Kind, at="edutree.encoding:Scaler"):
