@@ -27,6 +27,12 @@ MARKS = [f"{n}.5" for n in range(40, 60)]
         (["08,5", "12", "05"], [8.5, 12, 5]),
         (["3", "Absent", "ABS", "缺考", "#DIV/0!", ""], [3, nan, nan, nan, nan, nan]),
         ([*MARKS, "on leave"], [*map(float, MARKS), nan]),
+        (["12 / 20", "7.5 / 20", "-- / 20"], [12, 7.5, nan]),
+        (["74*", "‡", "80 (late)"], [74, nan, 80]),
+        (["EX", "Needs Grading(8.00)", "7"], [nan, nan, 7]),
+        ([*map(str, range(11)), "frei"], [*range(11), nan]),
+        ([*MARKS, *["à noter"] * 30], [*map(float, MARKS), *[nan] * 30]),
+        (["1,5", "2,5", "3"] * 9, [1.5, 2.5, 3] * 9),
         (["NA", "", "?"], [nan, nan, nan]),
     ],
 )
@@ -48,6 +54,10 @@ def test_numbers(column, values, expected):
         ["2007/08", "2008/09"],
         ["0-10%", "10-20"],
         ["yes", "no"],
+        ["1,2,4", "1,2", "3"],
+        ["1,2", "1,10", "3"],
+        ["1,2", "2,4", "3"] * 5,
+        ["7d", "7h"],
     ],
 )
 def test_labels_stay_as_written(column, values):
@@ -84,7 +94,9 @@ def test_what_settles_a_decimal_mark(read, column):
 
 @pytest.mark.parametrize(
     "text",
-    ["2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31-Jan-24",
+    ["2024/01/31 1:00:00 AM GMT+1", "Wednesday, 31 January 2024, 12:00 AM", "31 janvier 2024 00:00",
+     "2024-01-30 16:00:00 -0800", "2024/1/31 上午12:00:00",
+     "2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31-Jan-24",
      "31st January 2024", "Jan 31, 2024", "2024年1月31日", "1/31/2024 12:00 AM",
      "2024-01-31T01:00:00+01:00"],
 )  # fmt: skip
@@ -96,6 +108,29 @@ def test_what_settles_the_order_of_a_date(read, column):
     assert column(["01/02/2024", "13/02/2024"])[0][0].month == 2
     assert column(["01/02/2024"], day_first=False)[0][0].month == 1
     assert read("a,b\n01/02/2024,01/13/2024\n")["a"][0].month == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["26:03:04", "1 day 2 hours 3 mins 4 secs", "1 j 2 h 3 min 4 s", "P1DT2H3M4S", "1.02:03:04",
+     "1 days 02:03:04", "1天2小时3分4秒"],
+)  # fmt: skip
+def test_lengths_of_time(column, text):
+    values, notes = column([text, "-"])
+    assert values.tolist() == [pd.Timedelta(hours=26, minutes=3, seconds=4), pd.NaT]
+    assert "lengths of time" in notes
+
+
+@pytest.mark.parametrize(
+    ("values", "remedy", "expected"),
+    [
+        (["1,2", "1,10"], {"decimal": ","}, 1.2),
+        (["1,2", "2,4"], {"types": {"x": "category"}}, "1,2"),
+    ],
+)
+def test_choices_or_decimals_get_a_remedy_that_works(column, values, remedy, expected):
+    assert f"`{next(iter(remedy))}=" in column(values)[1]
+    assert column(values, **remedy)[0][0] == expected
 
 
 def test_booleans(column):

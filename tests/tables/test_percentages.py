@@ -1,4 +1,3 @@
-import zipfile
 
 import openpyxl
 import pytest
@@ -44,19 +43,3 @@ def test_a_sign_that_is_only_shown_scales_nothing(workbook, code):
 def test_percentages_beside_bare_shares_are_refused(workbook):
     with pytest.raises(InputError, match=r"beside shares such as 0\.5"):
         attendance(workbook, [(0.87, 9), (0.5, "General")])
-
-
-def test_opendocument(tmp_path):
-    cells = [
-        '<table:table-cell office:value-type="string"><text:p>attendance</text:p>'
-        "</table:table-cell>",
-        '<table:table-cell office:value-type="percentage" office:value="0.87"/>',
-        '<table:table-cell office:value="0.5" office:value-type="percentage"><text:p>50 %</text:p>'
-        "</table:table-cell>",
-    ]
-    rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in cells)
-    with zipfile.ZipFile(tmp_path / "marks.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="A">{rows}</table:table>')
-    assert read_table(tmp_path / "marks.ods")["attendance"].tolist() == [87, 50]

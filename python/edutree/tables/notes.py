@@ -9,8 +9,6 @@ class Notes:
     """All that was left out, converted or assumed."""
     warnings: list[str] = field(default_factory=list)
     """Those of `texts` that need a decision."""
-    repeated_names: dict[str, list[int]] = field(default_factory=dict)
-    """The columns, counted from 1, that shared each name before they were numbered."""
 
     def add(self, text: str) -> None:
         self.texts.append(text)

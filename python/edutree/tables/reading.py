@@ -101,7 +101,6 @@ def read_table(
         "source": path.name,
         "notes": list(dict.fromkeys(notes.texts)),
         "warnings": notes.warnings,
-        "repeated_names": notes.repeated_names,
     }
     return frame
 

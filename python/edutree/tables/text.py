@@ -29,7 +29,7 @@ def tidy(text: str) -> str:
 
 
 def tidy_rows(rows: list[list[str]]) -> list[list[str]]:
-    """`tidy` each cell. In most rows that only takes off spaces, which one look shows."""
+    """`tidy` each cell. In most rows that only takes off spaces, which is quicker by itself."""
     return [list(map(str.strip if _is_plain("".join(row)) else tidy, row)) for row in rows]
 
 

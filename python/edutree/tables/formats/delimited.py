@@ -19,9 +19,10 @@ from edutree.tables.layout.header import HEAD_ROWS, find_header
 from edutree.tables.layout.names import name_columns, settle_names
 from edutree.tables.layout.non_data_rows import LABEL_COLUMNS
 from edutree.tables.layout.trimming import record_rows
-from edutree.tables.notes import Notes
+from edutree.tables.notes import Notes, shorten
 from edutree.tables.options import Options
-from edutree.tables.text import in_one_piece, tidy_all, tidy_rows
+from edutree.tables.text import has_digit, in_one_piece, tidy_all, tidy_rows
+from edutree.tables.values.markers import is_marker
 from edutree.tables.values.numerals import decimal_mark
 from edutree.tables.values.plain_numbers import read_plain, seems_plain
 from edutree.wording import counted
@@ -62,7 +63,7 @@ def read_delimited(data: bytes, options: Options, notes: Notes) -> Grid:
     grid, fields = _read_body(body, skipped + 1, splitter, names, numeric, decimal, options.threads)
     records = record_rows(grid, notes)
     grid = grid.take(records)
-    _check_fields(grid, fields[records], names, len(header.names))
+    _check_fields(grid, fields[records], names, len(header.names), notes)
     return name_columns(grid, [place + 1 for place in numeric], notes)
 
 
@@ -132,14 +133,35 @@ def _count_lines(text: memoryview, step: int = 2**18) -> int:
     return sum(int(np.count_nonzero(piece == end)) for piece in pieces)
 
 
-def _check_fields(grid: Grid, fields: NDArray[np.int32], names: list[str], expected: int) -> None:
+def _check_fields(
+    grid: Grid, fields: NDArray[np.int32], names: list[str], expected: int, notes: Notes
+) -> None:
     named = max(place for place, name in enumerate(names, 1) if name)
-    wrong = (fields < named) | (fields > len(names))
+    short, wrong = fields < named, fields > len(names)
     if len(names) > expected:
         wrong |= ~grid.columns[-1].empty()
+    if short.any() and (word := _last_word(grid.take(np.flatnonzero(short)), fields[short], names)):
+        notes.add(
+            f"The missing fields of {counted(int(short.sum()), 'row')} that stopped at "
+            f"{shorten(word)} were taken as empty, from {grid.place(int(short.argmax()))}."
+        )
+    else:
+        wrong |= short
     if wrong.any():
         row = int(wrong.argmax())
         raise _wrong_width(grid.place(row), int(fields[row]), expected)
+
+
+def _last_word(short: Grid, fields: NDArray[np.int32], names: list[str]) -> str | None:
+    """The status at which all short rows stop, as Gradescope's do at "Missing"."""
+    last = next((cells for cells in short.columns if cells.name == names[fields[0] - 1]), None)
+    if last is None or (fields != fields[0]).any() or fields[0] == 1:
+        return None
+    word, *others = last.as_text().unique().to_pylist()
+    if others or not word or has_digit(word):
+        return None
+    # One row that stops at any other word is more likely the end of a file that was cut short.
+    return str(word) if len(fields) > 1 or is_marker(word) else None
 
 
 def _wrong_width(place: str, fields: int, expected: int) -> InputError:

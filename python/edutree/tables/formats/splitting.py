@@ -22,7 +22,7 @@ from edutree.tables.grid import Row
 
 LINE_END = r"\r\n?|\n"
 # Remarks, totals and slips are few. Past this many records of other widths it is not a table.
-_MAX_RAGGED = 100_000
+_MAX_RAGGED = 20_000
 # A block fits the processor's cache, yet holds enough of each column to repay starting on it.
 _BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**20, 2**12
 _LARGEST_BLOCK = 2**31 - 1

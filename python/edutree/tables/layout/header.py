@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from edutree.tables.grid import Row
 from edutree.tables.layout.record_profile import RecordProfile
-from edutree.tables.layout.shapes import column_shapes, looks_numeric, shape_of
+from edutree.tables.layout.shapes import column_shapes, is_ruled_line, looks_numeric, shape_of
 from edutree.tables.notes import Notes, shorten
 from edutree.tables.values.markers import is_marker
 from edutree.wording import counted, name_key
@@ -76,7 +76,7 @@ def _count_descriptions(names: Row, data: list[Row]) -> int:
     profile = RecordProfile(data, _typical(data))
     count = int(_is_second_header(names, data[0], _typical(data)))
     for place, row in enumerate(data[: min(_MOST_DESCRIPTIONS, len(data) - 1)]):
-        if profile.describes_columns(row) or profile.summarises(row):
+        if is_ruled_line(row) or profile.describes_columns(row) or profile.summarises(row):
             count = place + 1
         # A row of weights has no student and nothing else to tell it by, but the rows after it.
         elif place >= count and not profile.is_anonymous(row):
@@ -161,9 +161,13 @@ def _is_data(row: Row, data: list[Row]) -> bool:
 
 
 def _is_second_header(names: Row, row: Row, data: list[Row]) -> bool:
-    """Whether `row` has words only, and only above numbers or where `names` has none."""
+    """Whether `row` has words only, above numbers or where `names` has none."""
     if any(map(looks_numeric, row)):
         return False
+    # As in a survey, whose questions each span several columns with their choices below.
+    unnamed = [place for place, name in enumerate(names) if not name and row[place]]
+    if len(unnamed) > 1 and not row[0] and names[0] and all(other[0] for other in data):
+        return True
     shapes = column_shapes(data, len(names))
     cells = [
         (name, cell, shape) for name, cell, shape in zip(names, row, shapes, strict=True) if cell

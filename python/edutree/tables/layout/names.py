@@ -8,7 +8,7 @@ from edutree.errors import InputError
 from edutree.tables.grid import Grid, Row
 from edutree.tables.notes import Notes, shorten
 from edutree.tables.options import Options
-from edutree.wording import column_like, listed, name_key
+from edutree.wording import listed, matched_note, matching_columns, name_key
 
 
 def settle_names(names: Row, options: Options, notes: Notes) -> Row:
@@ -17,7 +17,7 @@ def settle_names(names: Row, options: Options, notes: Notes) -> Row:
     for place, name in enumerate(names, 1):
         places[name].append(place)
     repeated = {name: each for name, each in places.items() if name and len(each) > 1}
-    refuse_repeated(options.named_columns, repeated)
+    _refuse_repeated(options.named_columns, repeated)
     names = list(names)
     for name, each in repeated.items():
         # The first is numbered too, or it would pass for the only one.
@@ -25,17 +25,13 @@ def settle_names(names: Row, options: Options, notes: Notes) -> Row:
             names[place - 1] = _unused(f"{name}_{number}", names)
         numbered = listed((names[place - 1] for place in each), 4)
         notes.add(f"The name {shorten(name)} is repeated, so its columns were called {numbered}.")
-    notes.repeated_names |= repeated
 
-    wanted, present = options.named_columns, set(names)
-    for name in wanted:
-        if name not in present and (alike := column_like(name, names)) and alike not in wanted:
-            names[names.index(alike)] = name
-            notes.add(f"Column {alike!r} was taken to be {name!r}.")
-    return names
+    if matches := matching_columns(options.named_columns, list(filter(None, names))):
+        notes.add(matched_note(matches))
+    return [matches.get(name, name) for name in names]
 
 
-def refuse_repeated(wanted: Iterable[str], repeated: dict[str, list[int]]) -> None:
+def _refuse_repeated(wanted: Iterable[str], repeated: dict[str, list[int]]) -> None:
     """Refuse to choose between the columns that share a `wanted` name."""
     keys = set(map(name_key, wanted)) if repeated else set()
     for name, places in repeated.items():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edutree.tables.grid import Cells, Grid, empty_rows
 from edutree.tables.layout.preview_accounts import find_preview_accounts
 from edutree.tables.layout.record_profile import RecordProfile
-from edutree.tables.layout.shapes import column_shapes, looks_numeric
+from edutree.tables.layout.shapes import column_shapes, is_ruled_line, looks_numeric
 from edutree.tables.notes import shorten
 from edutree.tables.text import has_digit, spread_sample
 
@@ -18,7 +18,6 @@ LABEL_COLUMNS = 3
 _FOOTER_ROWS = 20
 # A table with more cells than this is not a class list, whose last row may be its average.
 _MOST_PROFILED_CELLS = 200_000
-_RULED_LINE = re.compile(r"[-=_*~+|─═—–. ]*[-=_*~─═—–]{3}[-=_*~+|─═—–. ]*")
 _TOTALS = "(?:grand |sub-?)?totals?|totale|totaal|summe|gesamt|[合总小] *计|总 *分"
 _STATISTICS = (
     "averages?|avg|mean|median|maximum|minimum|count|overall|std ?dev|st\\.? ?dev|sd|"
@@ -43,9 +42,7 @@ def find_non_data_rows(grid: Grid, dropped: NDArray[np.bool_]) -> dict[int, str]
     found |= _footer_rows(grid, dropped, labelling)
     dropped[list(found)] = True
     kept = np.flatnonzero(~dropped)
-    names = Grid(grid.columns[: 2 * LABEL_COLUMNS], grid.lines, None).take(kept)
-    for row in find_preview_accounts(names) if len(kept) else []:
-        name = next(filter(None, names.row_texts(row)))
+    for row, name in find_preview_accounts(grid.take(kept)).items() if len(kept) else []:
         found[int(kept[row])] = f"the test account {shorten(name)}"
     return found
 
@@ -84,7 +81,8 @@ def _sure_summaries(column: Cells, rows: NDArray[np.intp], others: list[Cells]) 
     last_total &= pc.match_substring_regex(texts[rows[0]], f"(?i){_TOTALS}").as_py()
     if not _are_ids(rest):
         sure = {row for row, label in labels.items() if label.casefold() not in _ALSO_NAMES}
-        sure = sure if among_names or last_total or (bare and 3 * len(rows) < len(texts)) else set()
+        few_or_last = 3 * len(rows) < len(texts) or rows[0] + len(rows) == len(texts)
+        sure = sure if among_names or last_total or (bare and few_or_last) else set()
         # "Max" is a student, unless it is in a block of totals.
         near = {row + step for row in sure for step in range(3)}
         labels = {row: label for row, label in labels.items() if row in near}
@@ -117,17 +115,22 @@ def _footer_rows(grid: Grid, dropped: NDArray[np.bool_], labelling: list[int]) -
         filled = list(filter(None, cells))
         sparse = len(filled) <= min(3, (len(cells) - 1) // 2) or len(filled) == 1
         is_remark = sparse and not has_digit(filled[0][0]) and _is_remark(filled[0])
-        if is_remark or all(map(_RULED_LINE.fullmatch, filled)):
+        if is_remark or is_ruled_line(filled):
             found[row] = shorten(filled[0])
         elif _is_odd_one_out(grid, row, dropped):
             found[row] = shorten(filled[0]) if not looks_numeric(filled[0]) else "one with no label"
-        elif sparse and len(filled) == 1 and len(filled[0].split()) > 3:
+        elif _is_phrase_for_id(grid, cells[0]) or (len(filled) == 1 and filled[0].count(" ") > 2):
             unsure.append((row, shorten(filled[0])))
         elif len(labelling) > 1 and not cells[0] and not any(cells[place] for place in labelling):
             unsure.append((row, "one with no label"))
         else:
             break
     return found
+
+
+def _is_phrase_for_id(grid: Grid, text: str) -> bool:
+    is_phrase = " " in text and not has_digit(text)
+    return is_phrase and all(has_digit(grid.columns[0].text_at(row)) for row in (0, 1))
 
 
 def _is_odd_one_out(grid: Grid, row: int, dropped: NDArray[np.bool_]) -> bool:
@@ -150,9 +153,9 @@ def _is_odd_one_out(grid: Grid, row: int, dropped: NDArray[np.bool_]) -> bool:
     if not lacks or len(above) * len(cells) > _MOST_PROFILED_CELLS:
         return False
     rows = grid.take(above).all_row_texts()
-    return RecordProfile(rows, rows[: max(len(rows) // 2, len(rows) - _FOOTER_ROWS, 1)]).summarises(
-        cells
-    )
+    profile = RecordProfile(rows, rows[: max(len(rows) // 2, len(rows) - _FOOTER_ROWS, 1)])
+    names_statistic = re.search(rf"(?i)\b(?:{_TOTALS}|{_STATISTICS})\b", cells[0])
+    return profile.summarises(cells) or bool(names_statistic and profile.is_anonymous(cells))
 
 
 def _is_remark(text: str) -> bool:

@@ -79,7 +79,12 @@ class RecordProfile:
         labels = self._labels(row)
         if len(labels) == 1 and _ABOUT_THE_WORK.fullmatch(labels[0]):
             return True
-        if not self.is_anonymous(row) or len(self._records) < _ENOUGH_RECORDS:
+        if not self.is_anonymous(row):
+            return False
+        # Canvas writes "(read only)", in any language, in the columns that it calculates.
+        if any(cell[:1] == "(" and not has_digit(cell) for cell in row):
+            return True
+        if len(self._records) < _ENOUGH_RECORDS:
             return False
         tests = [
             (_is_maximum(numeral.lowest, marks), _is_statistic(numeral.lowest, cell, marks))
@@ -102,7 +107,6 @@ class RecordProfile:
 
     def _labels(self, row: Row) -> list[str]:
         cells = zip(row, self._columns, strict=True)
-        # Canvas writes "(read only)" in the columns that it calculates.
         return [cell for cell, column in cells if column.identifies and cell[:1] not in ("", "(")]
 
     @cached_property

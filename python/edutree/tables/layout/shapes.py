@@ -13,6 +13,7 @@ from edutree.tables.values.numerals import read_numeral
 Shape: TypeAlias = Literal["number", "date", "word"]
 
 _CLOCK = re.compile(r"\d+:\d\d(:\d\d)?")
+_RULE = re.compile(r"[-=_*~+|─═—–. ]+")
 # Enough cells to tell what the columns hold; a wide table needs few rows for that.
 _SAMPLE_CELLS, _SAMPLE_ROWS = 400, 6
 
@@ -32,6 +33,12 @@ def shape_of(text: str) -> Shape:
 
 def looks_numeric(text: str) -> bool:
     return shape_of(text) != "word"
+
+
+def is_ruled_line(row: Row) -> bool:
+    """Whether it is dashes or the like, and more than a dash for each missing value."""
+    cells = list(filter(None, row))
+    return all(map(_RULE.fullmatch, cells)) and any(len(cell) > 2 for cell in cells)
 
 
 def column_shapes(rows: list[Row], width: int) -> list[Shape | None]:

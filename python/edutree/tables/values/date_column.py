@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from edutree.tables.grid import Grid
-from edutree.tables.text import Texts, bytes_of, offsets_of, spread_sample
+from edutree.tables.text import Texts, spread_sample
 from edutree.tables.values.dates import DAY_ZERO, read_day, read_time
 from edutree.tables.values.distinct import Distinct
 from edutree.tables.values.remarks import Remarks
@@ -31,7 +31,7 @@ def as_dates(
     name: str, texts: Texts, grid: Grid, remarks: Remarks, day_first: bool | None, *, required: bool
 ) -> NDArray[Any] | None:
     """Unless dates are `required`, return None for a column that is better read as text."""
-    if (moments := _read_iso(name, texts, remarks)) is not None:
+    if (moments := _read_iso(texts, remarks)) is not None:
         return moments
     days, times = (Distinct(name, half, grid, remarks) for half in _cut_before_time(texts))
     readings = {text: dates for text in days.counts if (dates := read_day(text))}
@@ -61,7 +61,7 @@ def as_dates(
     return np.asarray(midnights + since_midnight)
 
 
-def _read_iso(name: str, texts: Texts, remarks: Remarks) -> NDArray[Any] | None:
+def _read_iso(texts: Texts, remarks: Remarks) -> NDArray[Any] | None:
     """A column of nothing but ISO 8601, which Arrow parses at once."""
     sample = [_ISO.fullmatch(text) for text in spread_sample(texts, 20)]
     if not sample or not all(sample) or not (first := sample[0]):
@@ -73,7 +73,7 @@ def _read_iso(name: str, texts: Texts, remarks: Remarks) -> NDArray[Any] | None:
     with suppress(pa.ArrowInvalid):
         moments = texts.cast(kind).cast(pa.timestamp("us"), safe=False)
         if zone and any(match and match[2].strip("+0:Z UTC") for match in sample):
-            remarks.notes.append(f"Column {name!r} {_IN_UTC}.")
+            remarks.notes.append(_IN_UTC)
         return np.asarray(moments.to_numpy(zero_copy_only=False, writable=True))
     return None
 
@@ -83,20 +83,9 @@ def _cut_before_time(texts: Texts) -> tuple[Texts, Texts]:
     if any("午" in text for text in spread_sample(texts, 20)):
         for chinese, half in [("上午", "AM"), ("下午", "PM")]:
             texts = pc.replace_substring_regex(texts, rf"{chinese} ?([\d:]+)", rf"\1 {half}")
-    content, offsets = bytes_of(texts), offsets_of(texts)
-    colons = pc.find_substring(texts, ":").fill_null(-1).to_numpy()
-    cuts = offsets[1:].copy()
-    timed = np.flatnonzero(colons >= 2)
-    places = offsets[timed] + colons[timed]
-    units, tens = (content[places - back] - np.uint8(ord("0")) < 10 for back in (1, 2))
-    cuts[timed[units]] = (places - 1 - tens)[units]
-    # Both halves of every text, over the same characters.
-    bounds = np.empty(2 * len(texts) + 1, np.int64)
-    bounds[::2], bounds[1::2] = offsets, cuts
-    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(content)]
-    halves = pa.Array.from_buffers(pa.large_string(), 2 * len(texts), buffers)
-    evens = np.arange(0, len(halves), 2)
-    return halves.take(evens), halves.take(evens + 1)
+    days = pc.replace_substring_regex(texts, r"(?s)\d\d?:.*", "", max_replacements=1)
+    times = pc.replace_substring_regex(texts, r"^[^:]*?(\d\d?:|$)", r"\1", max_replacements=1)
+    return days, times
 
 
 def _order(days: Distinct, readings: dict[str, dict[bool, datetime]], given: bool | None) -> bool:

@@ -45,7 +45,7 @@ class Distinct:
         One with digits may be a value with a slip in it, so it is refused.
         """
         for text in self.unparsed(parsed):
-            if not is_word(text) or not any_parsed:
+            if has_digit(text) or not any_parsed:
                 raise self.refusal(text, problem)
         self.note_missing(text for text in self.counts if text not in parsed)
 
@@ -58,12 +58,7 @@ class Distinct:
         )
 
     def note(self, text: str) -> None:
-        self.remarks.notes.append(f"Column {self.name!r} {text}.")
+        self.remarks.notes.append(text)
 
     def note_missing(self, texts: Iterable[str]) -> None:
         self.remarks.missing.update({text: self.counts[text] for text in texts})
-
-
-def is_word(text: str) -> bool:
-    """Whether it has no digits, but for an earlier mark in brackets: `Needs Grading(85.00)`."""
-    return not has_digit(text.partition("(")[0] or text)

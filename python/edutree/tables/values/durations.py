@@ -6,7 +6,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from edutree.tables.notes import shorten
 from edutree.tables.values.distinct import Distinct
 from edutree.tables.values.numerals import read_numeral
 
@@ -16,7 +15,7 @@ _UNITS = {
     60: "m min mins minute minutes minuten minuto minutos minuti minuut мин 分 分钟 分鐘",
     3600: "h hr hrs hour hours std stunde stunden heure heures hora horas ora ore uur ч час часа "
     "часов 时 小时 小時 時間",
-    86400: "d day days tag tage jour jours día días dia dias giorno giorni dag dagen дн день дня "
+    86400: "d j day days tag tage jour jours día días dia dias giorno giorni dag dagen дн день дня "
     "дней 天",
     604800: "w wk wks week weeks woche wochen semaine semaines semana semanas 周",
 }
@@ -57,7 +56,6 @@ def read_duration(text: str, *, minutes_first: bool = False) -> timedelta | None
 
 def as_durations(column: Distinct, *, required: bool) -> NDArray[Any] | None:
     """Unless durations are `required`, return None for a column that is better read otherwise."""
-    short = [text for text in column.counts if _TWO_PARTS.fullmatch(text)]
     # Beside 1:02:03, as in a video call's report, 45:10 is less than an hour.
     minutes_first = bool(_NAMES_SECONDS.search(column.name)) or any(
         text.count(":") == 2 for text in column.counts
@@ -69,11 +67,11 @@ def as_durations(column: Distinct, *, required: bool) -> NDArray[Any] | None:
     values |= {"0": timedelta()} if "0" in column.counts else {}
     problem = "which should hold lengths of time. Write it like 1:05:00"
     column.leave_missing(values, problem, any_parsed=bool(values))
-    if short:
+    if any(map(_TWO_PARTS.fullmatch, values)):
         units = "minutes and seconds" if minutes_first else "hours and minutes"
-        column.note(f"was read as lengths of time, with {shorten(short[0])} as {units}")
+        column.note(f"was read as lengths of time, with two parts as {units}")
     elif values:
-        column.note(f"was read as lengths of time, such as {shorten(max(values, key=len))}")
+        column.note("was read as lengths of time")
     return column.spread(values, "m8[us]")
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from edutree.tables.grid import Cells
 from edutree.tables.notes import shorten
-from edutree.tables.text import spread_sample
-from edutree.tables.values.distinct import Distinct, is_word
+from edutree.tables.text import has_digit, spread_sample
+from edutree.tables.values.distinct import Distinct
 from edutree.tables.values.numerals import CHOICES, Numeral, is_label, marks_shown, read_numeral
 
 # Up to this many whole numbers may be levels of a category, such as school years.
@@ -19,8 +19,12 @@ _LEVEL_WORDS = {"more", "many", "none", "other", "k", "kg", "pk", "tk", "pre-k",
 _MOST_MARKERS = 5
 # Among this share of numbers, any other cell is a marker or a slip.
 _MOSTLY = 0.9
+# From this share of numbers on, a user may expect the column to be numeric.
+_SOME = 0.25
 # A question has no more boxes to tick than this.
 _MOST_CHOICES = 30
+# The digits around a decimal comma ascend about half the time, so not in this many cells.
+_ENOUGH_LISTS = 10
 
 
 def as_numbers(
@@ -39,7 +43,7 @@ def as_numbers(
         or not _is_numeric(column, numerals, present)
     ):
         return None
-    remedy = "" if required else ", or give `categorical=` if the values are labels"
+    remedy = "" if required else f", or for labels give `types={ {column.name: 'category'} }`"
     column.leave_missing(
         numerals,
         f"which should hold numbers. Correct the cell or empty it{remedy}",
@@ -76,14 +80,14 @@ def _is_numeric(
     if whole and unique and levels[0] >= 100:
         return False  # IDs, of which a few have letters.
     share = count / (count + column.cells(unparsed))
-    few_words = len(unparsed) <= _MOST_MARKERS and all(map(is_word, unparsed))
+    few_words = len(unparsed) <= _MOST_MARKERS and not any(map(has_digit, unparsed))
     if not whole or len(levels) > _FEW_LEVELS:
-        if share >= _MOSTLY or (few_words and share >= 0.5):
+        if share >= _MOSTLY or (few_words and (share >= 0.5 or len(levels) > _FEW_LEVELS)):
             return True
     # On a short scale a word may be one more level, so it must be rare and not read like one.
     elif few_words and share > 0.75 and _LEVEL_WORDS.isdisjoint(map(str.casefold, unparsed)):
         return True
-    if share >= 0.5:
+    if share >= _SOME:
         column.note(
             f"was read as text, because it has values such as {shorten(unparsed[0])} beside its "
             "numbers"
@@ -100,24 +104,36 @@ def _are_choices(column: Distinct, present: NDArray[np.float64]) -> bool:
     lists = [list(map(int, text.split(","))) for text in texts]
     if any(len(set(each)) < len(each) or max(each) > _MOST_CHOICES for each in lists):
         return False
+    others = [cells for cells in column.grid.columns if cells.name != column.name]
+    marks = {mark for cells in others for mark in _marks_of(cells, column.grid.decimal)}
+    is_sure = max(map(len, lists)) > 2 or marks == {"."}
     ascending = all(a < b for each in lists for a, b in pairwise(each))
-    # No program writes the decimals 1,10 and 1,2 in one column.
-    keeps_zero = any(text[-1] == "0" for text in texts) and any(each[-1] < 10 for each in lists)
-    has_point = column.grid.decimal != "," and any(map(_shows_point, column.grid.columns))
-    if not (has_point or max(map(len, lists)) > 2 or (ascending and keeps_zero)):
-        return False
-    column.note(
-        f"was read as text, because {shorten(texts[0])} looks like a list of choices; if it has "
-        'decimals, give `decimal=","`'
-    )
-    return True
+    # Half marks ascend too.
+    if not is_sure and ascending and "," not in marks and any(each[-1] != 5 for each in lists):
+        # No program writes the decimals 1,10 and 1,2 in one column.
+        keeps_zero = {each[-1] % 10 == 0 for each in lists} == {True, False}
+        is_sure = keeps_zero or column.cells(texts) >= _ENOUGH_LISTS
+        if not is_sure:
+            column.note(
+                f"was read with decimal commas; if {shorten(texts[0])} is a list of choices, give "
+                f"`types={ {column.name: 'category'} }`"
+            )
+    if is_sure:
+        column.note(
+            f"was read as text, because {shorten(texts[0])} looks like a list of choices; if it "
+            'has decimals, give `decimal=","`'
+        )
+    return is_sure
 
 
-def _shows_point(cells: Cells) -> bool:
+def _marks_of(cells: Cells, decimal: str | None) -> set[str]:
+    """The decimal marks of another column, in a file whose plain numbers have `decimal`."""
     if cells.numbers is not None and (cells.numbers % 1 > 0).any():
-        return True
+        return {decimal or "."}
     sample = spread_sample(cells.texts) if cells.texts else []
-    return "." in marks_shown(filter(None, map(read_numeral, sample)))
+    if all(map(CHOICES.fullmatch, sample)):
+        return set()
+    return marks_shown(filter(None, map(read_numeral, sample)))
 
 
 def _suffixes_matter(column: Distinct, numerals: dict[str, Numeral]) -> bool:

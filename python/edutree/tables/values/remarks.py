@@ -1,6 +1,6 @@
 """What was assumed about the values of the columns, as notes for the user."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from edutree.tables.notes import shorten
@@ -14,16 +14,23 @@ class Remarks:
     """Those of one column."""
 
     notes: list[str] = field(default_factory=list)
+    """Each is a sentence without its subject, such as "was read as text"."""
     missing: Counter[str] = field(default_factory=Counter)
     """How often each text was taken as a missing value."""
 
 
 def as_notes(columns: dict[str, Remarks]) -> list[str]:
-    """Each column's notes, then one for each marker, wherever it was found."""
-    notes = [note for remarks in columns.values() for note in remarks.notes]
+    """One note for each remark and each marker, however many columns it is about."""
+    subjects = defaultdict(list)
     totals: Counter[str] = Counter()
-    for remarks in columns.values():
+    for name, remarks in columns.items():
         totals.update(remarks.missing)
+        for note in remarks.notes:
+            subjects[note].append(name)
+    notes = [
+        f"{'Column' if len(names) == 1 else 'Each of'} {listed(names, _MOST_LISTED)} {note}."
+        for note, names in subjects.items()
+    ]
     commonest = totals.most_common()
     for text, count in commonest[:_MOST_LISTED]:
         names = [name for name, remarks in columns.items() if text in remarks.missing]

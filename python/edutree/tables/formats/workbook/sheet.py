@@ -118,7 +118,8 @@ class Sheet:
         if needed:
             raise InputError(
                 f"{problem}, as when a program writes a workbook. Open it in a spreadsheet "
-                "program, have it recalculated, and save it."
+                "program, have it recalculated, and save it. A column that is not needed can be "
+                f"passed over with `types={ {needed[0]: 'text'} }`."
             )
         if affected:
             notes.add(f"In sheet {self.name!r}, {problem}, so those cells are empty.")
