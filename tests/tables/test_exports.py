@@ -13,6 +13,11 @@ LAYOUTS = {
         '"{last}, {first}",10{n},S{n},u{n},A,{m},6{m}.25',
         '"Student, Test",999,,8f14e45fceea167a,A,,',
     ),
+    "Canvas with its columns moved": (
+        "Quiz,Section,ID,Login,Student\n10,,,,Points Possible",
+        '{m},A,10{n},u{n},"{last}, {first}"',
+        ',A,999,u,"Student, Test"',
+    ),
     "Canvas in German": (
         "Student;ID;SIS User ID;SIS Login ID;Section;Quiz;Final Score\n"
         "    Mögliche Punkte;;;;;10,00;(schreibgeschützt)",

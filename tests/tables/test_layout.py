@@ -145,6 +145,10 @@ def test_an_unnamed_column_is_kept(read):
         "name,mark\n\nAnn,absent\nBo,1\nCy,2\n",
         "name,a,b\n" + "".join(f"{name},1,2\n" for name in "ABCDEFG") + "Ann Lee,,\n",
         "name\nAnn Lee\nBo Li\nTotal\n",
+        "name,sex,a,b\nMark,M,5,6\nBo,F,1,2\nCy,M,1,2\n",
+        "last,first,a\n" + "".join(f"{name},{name}a,1\n" for name in [*"ABCDEFG", "Mean", "H"]),
+        "id,first,class,a\n,Wes,B,absent\n" + "".join(f"200{n},Al,A,{n}\n" for n in range(7)),
+        "id,a,b\ns0,on leave,moved\n" + "".join(f"s{n},1.5,{n}\n" for n in range(1, 8)),
         "mark\n69,5\n70\n71,25\n",
     ],
 )

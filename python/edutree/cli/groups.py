@@ -82,13 +82,15 @@ def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
     groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
     spread = [p for p in own if p.name not in groups]
     for group in reversed(groups.values()):
-        spread += inspect.signature(group).parameters.values()
+        # A command may also take a field of one of its groups for itself.
+        taken = {p.name for p in spread}
+        spread += [p for p in inspect.signature(group).parameters.values() if p.name not in taken]
 
     @wraps(command)
     def run(**given: Any) -> None:
         for name, group in groups.items():
-            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
-        command(**given)
+            given[name] = group(**{field.name: given[field.name] for field in fields(group)})
+        command(**{p.name: given[p.name] for p in own})
 
     signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])
     vars(run)["__signature__"] = signature

@@ -29,6 +29,7 @@ class Source:
     header: options.Header = None
     decimal: options.Decimal = None
     day_first: options.DayFirst = None
+    threads: options.Threads = None
 
     def read(self, roles: ColumnOptions) -> "pd.DataFrame":
         """The table. The ID stays as written, and a dropped column cannot stop the reading."""
@@ -67,6 +68,7 @@ class Source:
             other_columns=other_columns,
             decimal=self.decimal,
             day_first=self.day_first,
+            n_jobs=self.threads,
         )
         rows, columns = counted(len(frame), "row"), counted(frame.shape[1], "column")
         say(f"Read {rows} and {columns} from {self.file.name}.")

@@ -17,7 +17,7 @@ from edutree.tables.formats.splitting import Splitter, TooRaggedError
 from edutree.tables.grid import Cells, Grid
 from edutree.tables.layout.header import HEAD_ROWS, find_header
 from edutree.tables.layout.names import name_columns, settle_names
-from edutree.tables.layout.non_data_rows import LABEL_COLUMNS
+from edutree.tables.layout.record_profile import LABEL_COLUMNS
 from edutree.tables.layout.trimming import record_rows
 from edutree.tables.notes import Notes, shorten
 from edutree.tables.options import Options

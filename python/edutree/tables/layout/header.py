@@ -7,6 +7,7 @@ from edutree.tables.grid import Row
 from edutree.tables.layout.record_profile import RecordProfile
 from edutree.tables.layout.shapes import column_shapes, is_ruled_line, looks_numeric, shape_of
 from edutree.tables.notes import Notes, shorten
+from edutree.tables.text import has_digit
 from edutree.tables.values.markers import is_marker
 from edutree.wording import counted, name_key
 
@@ -126,6 +127,8 @@ def _is_names(row: Row, below: list[Row], numeric: list[int], *, set_apart: bool
     cells = list(filter(None, row))
     if len(set(cells)) < len(cells) and not set_apart:
         return False
+    if has_digit(row[0]) and all(has_digit(other[0]) for other in below):
+        return False  # It starts with an ID.
     if numeric:
         named = all(row[place] and not is_marker(row[place]) for place in numeric)
         return named and (set_apart or len(numeric) > 1)

@@ -24,7 +24,7 @@ def settle_names(names: Row, options: Options, notes: Notes) -> Row:
         for number, place in enumerate(each, 1):
             names[place - 1] = _unused(f"{name}_{number}", names)
         numbered = listed((names[place - 1] for place in each), 4)
-        notes.add(f"The name {shorten(name)} is repeated, so its columns were called {numbered}.")
+        notes.add(f"The {_repetition(name, each)}, which were called {numbered}.")
 
     if matches := matching_columns(options.named_columns, list(filter(None, names))):
         notes.add(matched_note(matches))
@@ -37,9 +37,13 @@ def _refuse_repeated(wanted: Iterable[str], repeated: dict[str, list[int]]) -> N
     for name, places in repeated.items():
         if name_key(name) in keys:
             raise InputError(
-                f"the name {shorten(name)} is repeated, in columns {listed(places, quoted=False)}. "
-                f"Give each its own name, or call them {name + '_1'!r}, {name + '_2'!r} and so on."
+                f"the {_repetition(name, places)}. Give each its own name, or call them "
+                f"{name + '_1'!r}, {name + '_2'!r} and so on."
             )
+
+
+def _repetition(name: str, places: list[int]) -> str:
+    return f"name {shorten(name)} is repeated, in columns {listed(places, quoted=False)}"
 
 
 def name_columns(grid: Grid, places: Iterable[int], notes: Notes) -> Grid:

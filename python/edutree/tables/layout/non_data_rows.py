@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from edutree.tables.grid import Cells, Grid, empty_rows
 from edutree.tables.layout.preview_accounts import find_preview_accounts
-from edutree.tables.layout.record_profile import RecordProfile
+from edutree.tables.layout.record_profile import LABEL_COLUMNS, RecordProfile
 from edutree.tables.layout.shapes import column_shapes, is_ruled_line, looks_numeric
 from edutree.tables.notes import shorten
 from edutree.tables.text import has_digit, spread_sample
 
-# A row's label is in one of the first columns.
-LABEL_COLUMNS = 3
 _FOOTER_ROWS = 20
 # A table with more cells than this is not a class list, whose last row may be its average.
 _MOST_PROFILED_CELLS = 200_000
@@ -26,6 +24,7 @@ _STATISTICS = (
     "平 *均 *[分值]?|均分|最[高低]分|标准差|及格率|优秀率|总?人数"
 )
 _ALSO_NAMES = ("max", "min", "sum")
+_RARE_NAMES = ("mean", "count", "media")
 _SUMMARY = (
     rf"(?i)^(?:(?:class|year|group|school|overall)[\w ]{{0,12}} |班级|年级)?"
     rf"(?:{_TOTALS}|{_STATISTICS}|{'|'.join(_ALSO_NAMES)})"
@@ -80,7 +79,8 @@ def _sure_summaries(column: Cells, rows: NDArray[np.intp], others: list[Cells]) 
     last_total = len(rows) == 1 and pc.drop_null(texts[rows[0] :]).to_pylist() == [labels[rows[0]]]
     last_total &= pc.match_substring_regex(texts[rows[0]], f"(?i){_TOTALS}").as_py()
     if not _are_ids(rest):
-        sure = {row for row, label in labels.items() if label.casefold() not in _ALSO_NAMES}
+        names = _ALSO_NAMES + _RARE_NAMES if others and not bare else _ALSO_NAMES
+        sure = {row for row, label in labels.items() if label.casefold() not in names}
         few_or_last = 3 * len(rows) < len(texts) or rows[0] + len(rows) == len(texts)
         sure = sure if among_names or last_total or (bare and few_or_last) else set()
         # "Max" is a student, unless it is in a block of totals.

@@ -38,13 +38,15 @@ def find_preview_accounts(grid: Grid) -> dict[int, str]:
         rows = np.flatnonzero(pc.match_substring_regex(column, pattern).fill_null(False))
         found = dict(zip(rows.tolist(), column.take(rows).to_pylist(), strict=True)) | found
     # If most rows are such, they are what the user wants to look at.
-    return found if 0 < 2 * len(found) <= len(grid.lines) else _last_if_unregistered(grid)
+    return found if 0 < 2 * len(found) <= len(grid.lines) else _last_row(grid)
 
 
-def _last_if_unregistered(grid: Grid) -> dict[int, str]:
-    grid = Grid(grid.columns[: 2 * _NAME_COLUMNS], grid.lines, None)
+def _last_row(grid: Grid) -> dict[int, str]:
+    """The last row, if it has such a name in any column, or a login like Canvas's."""
     last = len(grid.lines) - 1
     cells = grid.row_texts(last)
+    if last and (name := next(filter(re.compile(_NAME).match, cells), None)):
+        return {last: name} if name not in grid.row_texts(last - 1) else {}
     hashed = [place for place, cell in enumerate(cells) if _HASH.fullmatch(cell)]
     if not hashed or not last:
         return {}

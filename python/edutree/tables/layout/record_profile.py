@@ -19,10 +19,12 @@ from edutree.tables.values.numerals import read_numeral
 # Where a name is all that a student has, only its wording sets such a row apart.
 _ABOUT_THE_WORK = re.compile(
     r"(?i)(?:(?:max\.?|maximum|total|possible|full|available) ?(?:points?|marks?|scores?|grades?)"
-    r"|(?:points?|marks?)(?: possible| available)?|out of|weight(?:ing)?s?|due|(?:due )?dates?"
+    r"|(?:points|marks)(?: possible| available)?|out of|weight(?:ing)?s?|due|(?:due )?dates?"
     r"|(?:max\.? |maximale )?punkte?|puntos(?: posibles)?|barème|coefficient|满分|分值|权重)"
     r"(?: ?\(.*\))? ?[:：]?"
 )
+# A row's label is in one of the first columns.
+LABEL_COLUMNS = 3
 # The share of records that makes something the rule, which allows for blanks and namesakes.
 _USUALLY = 0.8
 # With fewer records, a student may be the best or the average by chance.
@@ -69,7 +71,10 @@ class RecordProfile:
             if (column.shape in ("number", "date") or column.coded) and not is_marker(cell)
         }
         if self.is_anonymous(row):
-            return bool(strange) or not self._labels(row)
+            # Otherwise it is a student of whom little is known.
+            return bool(strange) or not (
+                self._labels(row) or any(map(_is_word, row[:LABEL_COLUMNS]))
+            )
         # A student who is away has a name, and one or two excuses in place of marks.
         unseen = {cell for cell, column in cells if column.categories}
         return bool(strange) and len(strange | unseen) + (row[0] in strange) >= 3
@@ -126,6 +131,10 @@ def _describe(cells: tuple[str, ...], shape: Shape | None) -> _Column:
     coded = identifies and sum(map(_is_code, values)) >= _USUALLY * len(values)
     is_category = shape == "word" and 3 * len(values) <= len(cells)
     return _Column(shape, identifies, coded, values if is_category else set())
+
+
+def _is_word(text: str) -> bool:
+    return bool(text) and not is_marker(text)
 
 
 def _is_code(text: str) -> bool:

@@ -120,8 +120,8 @@ def _are_choices(column: Distinct, present: NDArray[np.float64]) -> bool:
             )
     if is_sure:
         column.note(
-            f"was read as text, because {shorten(texts[0])} looks like a list of choices; if it "
-            'has decimals, give `decimal=","`'
+            f"was read as text, because {shorten(texts[0])} looks like a list of choices; give "
+            '`decimal=","` if it has decimals'
         )
     return is_sure
 
