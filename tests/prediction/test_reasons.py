@@ -170,6 +170,7 @@ def test_a_codebook_words_the_reasons(study, new):
         (np.float32([73.4]), "73.4"),
         ([70.1 + 3.3], "73.4"),
         ([200 / 3], "66.7"),
+        (np.float32([139 / 3]), "46.3"),
         ([pd.Timedelta("3:20:05")], "3 h 20 min"),
         ([pd.Timedelta(days=2, seconds=5)], "2 d"),
     ],

@@ -69,7 +69,7 @@ def flag(
         contacts,
         out,
         model=str(model),
-        source=source.file.name,
+        source=inputs.origin,
         n_jobs=threads,
         overwrite=overwrite,
     )

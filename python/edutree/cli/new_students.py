@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`data` is a table or records, with these `columns`. Records also need the `keywords`."""
+    """`data` is a table or records, with these `columns`. Records also need the `keywords`.
+
+    `origin` names the file for a workbook's notes, with any warning about reading it.
+    """
 
     study: "Study | RecordsStudy"
     data: Any
     columns: Collection[str]
     keywords: dict[str, Any]
+    origin: str
 
 
 def read_new_students(model: Path, source: Source, when: When) -> Inputs:
@@ -40,6 +44,7 @@ def read_new_students(model: Path, source: Source, when: When) -> Inputs:
     if isinstance(study, Study):
         refuse_without_records(source.file, **vars(when))
         frame = source.read_for(study)
-        return Inputs(study, frame, frame.columns, {})
+        origin = ". ".join([source.file.name, *frame.attrs["warnings"]])
+        return Inputs(study, frame, frame.columns, {}, origin)
     records = read_records(source)
-    return Inputs(study, records, records.roster.table.columns, vars(when))
+    return Inputs(study, records, records.roster.table.columns, vars(when), source.file.name)

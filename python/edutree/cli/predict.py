@@ -32,7 +32,7 @@ def predict(
         predictions,
         out,
         model=str(model),
-        source=source.file.name,
+        source=inputs.origin,
         n_jobs=threads,
         overwrite=overwrite,
     )

@@ -14,8 +14,10 @@ def decimal_places(values: ArrayLike) -> int | None:
     for decimals in range(_MOST_DECIMALS + 1):
         rounded = numbers.round(decimals)
         with np.errstate(over="ignore"):
-            # 73.4 may have passed through single precision, or be a sum such as 70.1 + 3.3.
-            same = (rounded.astype(np.float32) == numbers) | np.isclose(rounded, numbers, 1e-13, 0)
+            # 73.4 may have passed through single precision, which holds six digits for sure.
+            single = (rounded.astype(np.float32) == numbers) & (abs(rounded) < 10 ** (6 - decimals))
+        # Or it may be a sum, such as 70.1 + 3.3.
+        same = single | np.isclose(rounded, numbers, 1e-13, 0)
         if not len(numbers := numbers[~same]):
             return decimals
     return None
