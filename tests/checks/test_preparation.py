@@ -10,7 +10,7 @@ ROWS = 300
 
 
 def test_spellings_of_a_category_are_one(found, table):
-    table["side"] = np.resize(["North", "north ", "South", "North", None], ROWS)
+    table["side"] = np.resize(["North", "north ", "South", "North.", None], ROWS)
     table["sex"] = np.resize([*"FMFMFMFMFMm"], ROWS)
     table["set"] = np.resize([*"AaB"], ROWS)
     prepared = prepare(table, "result", audit="sex")

@@ -22,12 +22,12 @@ def merge_spellings(checked: CheckedTable) -> CheckedTable:
     changed = {
         n: spelt for n, cells in given.items() if (spelt := usual_spellings(cells)) is not cells
     }
-    text = "In {}, values that differ only in capitals or spaces count as one."
+    text = "In {}, values that differ only in capitals, spaces or a last full stop count as one."
     return checked.with_columns(changed).noting("spelling", text, changed)
 
 
 def usual_spellings(cells: pd.Series) -> pd.Series:
-    """`cells`, with texts that differ only in capitals or spaces spelt as most rows spell them.
+    """`cells`, with each category spelt as most rows spell it.
 
     It is the same object if nothing had to change.
     """
@@ -39,10 +39,10 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
         return cells
     codes, uniques = pd.factorize(cells)
     distinct = np.asarray(uniques)
-    if _has_one_spelling("".join(distinct)):
+    if _has_one_spelling(distinct):
         return cells
     texts = pd.DataFrame({"text": distinct, "rows": np.bincount(codes[codes >= 0])})
-    texts["key"] = [folded(text) for text in texts["text"]]
+    texts["key"] = [_spelling_key(text) for text in texts["text"]]
     if texts["key"].is_unique:
         return cells
     usual = texts.sort_values(["rows", "text"], ascending=[False, True]).groupby("key")
@@ -55,9 +55,14 @@ def usual_spellings(cells: pd.Series) -> pd.Series:
     return pd.Series(spelt.array.take(codes, allow_fill=True), cells.index, name=cells.name)
 
 
-def _has_one_spelling(text: str) -> bool:
-    """Whether it is ASCII without spaces or a letter in both cases, as a million IDs often are."""
-    if not text.isascii():
+def _spelling_key(text: str) -> str:
+    return folded(text).removesuffix(".")
+
+
+def _has_one_spelling(texts: Iterable[str]) -> bool:
+    """A quick test for a million IDs: ASCII with no space, last stop or letter in both cases."""
+    text = "~".join([*texts, ""])
+    if not text.isascii() or ".~" in text:
         return False
     used = bytes(np.flatnonzero(np.bincount(np.frombuffer(text.encode(), "u1"))).tolist())
     return min(used, default=0) > ord(" ") and len(set(used.lower())) == len(used)
@@ -81,7 +86,7 @@ def known_categories(texts: Iterable[str], known: Collection[str]) -> dict[str, 
     is_question = {_ANSWERS.get(folded(text)) for text in known} == {"yes", "no"}
 
     def key(text: str) -> str:
-        plain = folded(text)
+        plain = _spelling_key(text)
         if is_question:
             return _ANSWERS.get(plain, plain)
         return plain.lstrip("0") if plain.isdecimal() else plain

@@ -17,7 +17,17 @@ from edutree.wording import percent
 NOTABLE, STRIKING = 0.3, 0.8
 # Columns so correlated share over half of their variance, and describing both would be repetition.
 _ALIKE, _ROWS_FOR_FAMILIES = 0.75, 2_000
-_COLUMNS = ["group", "column", "family", "trait", "is_share", "level", "overall", "effect"]
+_COLUMNS = [
+    "group",
+    "column",
+    "family",
+    "trait",
+    "is_date",
+    "is_share",
+    "level",
+    "overall",
+    "effect",
+]
 
 Codes = NDArray[np.intp]
 
@@ -38,7 +48,8 @@ def group_traits(table: pd.DataFrame, groups: Codes, students: Codes) -> pd.Data
         for summary, cells, family in zip(columns, values, _families(columns, values), strict=True):
             for trait, is_share, measure in _measures(summary, cells):
                 figures = _figures(None if is_share else summary, members, members.means(measure))
-                rows += [(n, summary.name, family, trait, is_share, *rest) for n, *rest in figures]
+                about = summary.name, family, trait, summary.column.kind == "date", is_share
+                rows += [(n, *about, *rest) for n, *rest in figures]
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"is_share": bool, "effect": float})
 
 
@@ -100,7 +111,8 @@ def in_words(trait: Any) -> str:
     degree = "much " if abs(trait.effect) >= STRIKING else ""
     if trait.is_share:
         return f"{trait.trait} {degree}{'more' if trait.effect > 0 else 'less'} often"
-    return f"{degree}{'higher' if trait.effect > 0 else 'lower'} {trait.trait}"
+    up, down = ("later", "earlier") if trait.is_date else ("higher", "lower")
+    return f"{degree}{up if trait.effect > 0 else down} {trait.trait}"
 
 
 def _measures(summary: ColumnSummary, cells: Floats) -> Iterator[tuple[str, bool, Floats]]:
