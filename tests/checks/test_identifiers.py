@@ -86,3 +86,8 @@ def test_hundreds_of_schools_are_categories(rng, name, spelling):
     assert prepared.X[name].dtype == "category"
     # Only the schools with one student are pooled.
     assert prepared.X[name].nunique() == (schools.value_counts() > 1).sum() + 1
+
+
+def test_a_few_students_with_many_rows_are_few(table):
+    assert prepare(table.assign(student_id=np.arange(ROWS) // 60), "result").id == "student_id"
+    assert prepare(table.assign(student=np.resize([0, 1], ROWS)), "result").id is None

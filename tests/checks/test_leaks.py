@@ -121,3 +121,17 @@ def test_the_figures_of_a_snapshot_are_trusted(table):
     snapshot = records.snapshot(6, target="result")
     assert "marks: mean mark" in prepare(snapshot, "result").X
     assert "mean" not in prepare(table.assign(mean=snapshot["marks: mean mark"]), "result").X
+
+
+def test_two_totals_do_not_hide_each_other(marks):
+    marks["Current Score"] = (marks[[*"abc"]] @ [0.2, 0.3, 0.5]).round(2)
+    marks["Final Score"] = marks["Current Score"] - 8 * (np.arange(ROWS) % 40 == 0)
+    assert list(prepare(marks, "c").X) == ["class", "a", "b"]
+
+
+def test_a_flag_made_from_earlier_marks_stays_where_a_leak_does_not(rng):
+    mock, final = rng.normal(60, 14, 1_000) + rng.normal(0, 4, (2, 1_000))
+    table = pd.DataFrame({"mock": mock, "passed mock": mock >= 50, "prize": mock >= 80})
+    table["y"] = final >= 65
+    table["left"] = ~table["y"] & (rng.random(1_000) < 0.3)
+    assert list(prepare(table, "y").X) == ["mock", "passed mock", "prize"]

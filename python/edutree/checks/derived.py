@@ -27,13 +27,15 @@ _AS_A_TOTAL, _EXACT = 0.6, 0.99
 # below this. Honest predictors add up instead.
 _LESS_THE_PARTS = -0.4
 _ROWS_A_PART = 5
+# Two totals so alike, such as a gradebook's current and final score, would each hide the other.
+_ALIKE = 0.97
 
 
 def ranks_of(
     source: pd.Series, numbers: pd.DataFrame, groups: pd.DataFrame, cohort: list[str]
 ) -> list[str]:
     """Those of `numbers` that put students in the order of `source`, within some kind of group."""
-    strength = _correlations(source, numbers)
+    strength = correlations(source, numbers)
     related = strength.index[strength >= _LEAST_CORRELATION]
     tried = [name for nth, name in enumerate(related) if nth < _MOST_TRIED or named_as_rank(name)]
     groupings = _groupings(groups, cohort) if tried else []
@@ -67,7 +69,7 @@ def totals_of(target: pd.Series, numbers: pd.DataFrame) -> dict[str, bool]:
     may be the last exam of a steady trend, which is also midway between its neighbours.
     """
     filled = numbers.loc[:, numbers.notna().mean() >= 0.8]
-    strength = _correlations(target, filled)
+    strength = correlations(target, filled)
     names = list(strength.index[: min(_MOST_PARTS, len(target) // (2 * _ROWS_A_PART))])
     rows = filled[names].assign(**{str(target.name): target}).dropna()
     if len(names) < 2 or len(rows) < _ROWS_A_PART * (len(names) + 1):
@@ -76,8 +78,7 @@ def totals_of(target: pd.Series, numbers: pd.DataFrame) -> dict[str, bool]:
     is_named = np.array([_named_as_total(name) for name in names])
     found = {}
     for total in np.flatnonzero(is_named | (np.arange(len(names)) < _MOST_TRIED)).tolist():
-        # A total and an average say the same, and each would hide the other.
-        others = ~is_named & (np.abs(links[total, :-1]) < 0.9995)
+        others = ~is_named & (np.abs(links[total, :-1]) < _ALIKE)
         others[total] = False
         parts = np.flatnonzero(others).tolist()
         weights, left = _regression(links, [total, *parts])
@@ -85,18 +86,19 @@ def totals_of(target: pd.Series, numbers: pd.DataFrame) -> dict[str, bool]:
         # A target that is itself a sum of columns gives none of them a negative weight.
         least = _AS_A_TOTAL / 2 if is_named[total] else _AS_A_TOTAL
         if gain >= least and weights[0] > 0 and weights[1:].sum() <= _LESS_THE_PARTS:
-            found[names[total]] = bool(gain >= (_AS_A_TOTAL if is_named[total] else _EXACT))
-    return found
+            found[total] = bool(gain >= (_AS_A_TOTAL if is_named[total] else _EXACT))
+    sure = [total for total in found if found[total]]
+    return {names[total]: bool((links[total, sure] >= _ALIKE).any()) for total in found}
 
 
-def _regression(correlations: Floats, columns: list[int]) -> tuple[Floats, float]:
-    """The last column's weights on `columns`, and the share of its variance that is left."""
-    with_target = correlations[columns, -1]
-    weights = np.linalg.lstsq(correlations[np.ix_(columns, columns)], with_target, rcond=1e-8)[0]
+def _regression(links: Floats, columns: list[int]) -> tuple[Floats, float]:
+    """From correlations: the last column's weights on `columns`, and its variance that is left."""
+    with_target = links[columns, -1]
+    weights = np.linalg.lstsq(links[np.ix_(columns, columns)], with_target, rcond=1e-8)[0]
     return weights.astype(float), float(1 - weights @ with_target)
 
 
-def _correlations(source: pd.Series, numbers: pd.DataFrame) -> pd.Series:
+def correlations(source: pd.Series, numbers: pd.DataFrame) -> pd.Series:
     """How strongly each column goes with `source`, the strongest first."""
     centred = (numbers - numbers.mean()).fillna(0).to_numpy()
     marks = (source - source.mean()).fillna(0).to_numpy()

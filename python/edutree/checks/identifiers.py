@@ -165,9 +165,12 @@ def _id_kind(cells: pd.Series) -> IdKind | None:
     is_text = column.kind == "category"
     if is_text and distinct > 1 and (kind := _name_kind(words, cells, distinct)):
         return kind
-    # Cutting IDs short leaves only a few different ones.
-    if _names_a_student(words) and (distinct > min(10, len(known) / 2) or _cut_id(cells.dropna())):
-        return IdKind.STUDENT
+    if _names_a_student(words) and distinct:
+        # With a few values, "student" may be a yes or a no. But cut IDs are few too.
+        is_sure = "id" in words or "".join(words) in _STUDENT_IDS
+        many = distinct > min(1 if is_sure else SMALLEST_GROUP, len(known) / 2)
+        if many or _cut_id(cells.dropna()):
+            return IdKind.STUDENT
     is_thing = named_as_groups([column.name]) or not _THINGS.isdisjoint(words)
     if is_thing and STUDENT_WORDS.isdisjoint(words) and distinct <= _NEARLY_ALL * len(known):
         return None

@@ -1,26 +1,20 @@
-"""Columns that give the target away, and would make a model look far better than it is.
-
-Sort the rows by a column: the better it tells the target, the more neighbours agree. That needs
-no model and no held-out rows, and finds a link of any shape.
-"""
+"""Columns that give the target away, and would make a model look far better than it is."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from edutree.checks.agreement import ROWS_FOR_A_FORMULA, Values, gives_away, is_copy
 from edutree.checks.derived import ranks_of, ranks_of_classes, totals_of
-from edutree.checks.names import named_as_groups, named_as_rank
+from edutree.checks.names import named_as_rank
 from edutree.checks.privacy import SMALLEST_GROUP
-from edutree.checks.spellings import is_letter_grade
+from edutree.checks.settling import cases_of, settling_columns
 from edutree.checks.table import CheckedTable, Floats, read_column
 from edutree.wording import as_list
 
-Codes = NDArray[np.intp]
 Leak = Literal["copy", "settles", "rank", "total", "nearly", "may contain", "kept"]
 
 # For each leak: its word in a list of columns, and why such a column is left out.
@@ -49,30 +43,9 @@ _WARNINGS: dict[Leak, str] = {
 }
 # Enough rows for every threshold below to be steady, and few enough to take no time.
 _SAMPLE = 5_000
-# The share of the disagreement between random rows that sorting must remove for a warning, and
-# for the column to be left out. A good earlier exam removes about 0.7 for a pass and 0.85 for a
-# mark; a mark that a grade was cut from, but for a few appeals, removes 0.98.
-_NEARLY_CLASSES, _NEARLY_ONE_CLASS, _SETTLES_CLASSES = 0.85, 0.9, 0.95
-_NEARLY_NUMBERS, _SETTLES_NUMBERS = 0.95, 0.99
-# In fewer rows, a column can agree with the target without exception by chance.
-_ROWS_FOR_A_COPY, _ROWS_FOR_A_FORMULA = 12, 100
+_FEWEST_ROWS = 3 * SMALLEST_GROUP
 # From A+ to F in thirds, or a scale from 0 to 20.
 _MOST_GRADES = 21
-# A value settles an outcome if this share of all students hold it, and so few of them have another
-# outcome. Good students do all but always pass, so the commonest outcome allows fewer exceptions.
-_MANY, _EXCEPTIONS, _EXCEPTIONS_TO_THE_USUAL = 0.02, 0.01, 0.002
-# An honest predictor gets there by steps, so one of its other values has a rate above this.
-_NEXT_STEP = 0.8
-# Thousands of values and classes are tried, so luck must be far rarer than that.
-_BY_CHANCE = 1e-8
-
-
-@dataclass(frozen=True)
-class _Values:
-    """A column as floats, with NaN where missing. Categories and classes are codes."""
-
-    values: Floats
-    is_category: bool
 
 
 def leave_out_leaks(checked: CheckedTable) -> CheckedTable:
@@ -108,17 +81,21 @@ def _find_leaks(checked: CheckedTable, y: pd.Series) -> dict[str, Leak]:
     rows = np.random.default_rng(0).permutation(len(checked.table))
     # One row for each student, since a student's further rows are no further evidence.
     first = ~pd.Series(checked.students[rows]).duplicated().to_numpy()
-    rows = (rows[first] if first.sum() >= _ROWS_FOR_A_FORMULA else rows)[:_SAMPLE]
+    rows = (rows[first] if first.sum() >= ROWS_FOR_A_FORMULA else rows)[:_SAMPLE]
     sample, y, roles = checked.table.iloc[rows], y.iloc[rows], checked.roles
     # A target that was cut into bands can be given away as a band or as a mark.
     forms = [y, sample[y.name].astype(float)] if roles.bands is not None else [y]
-    targets = [_target_values(form, is_category=form.dtype.kind != "f") for form in forms]
+    targets = [Values.of(form, is_category=form.dtype.kind != "f") for form in forms]
     # The mark behind a pass is in ranks and totals too, even if the user has left it out.
     unused = [n for n, use in checked.uses.items() if use in ("dropped", "not chosen")]
     unused_marks = _numbers(sample, unused) if targets[-1].is_category else pd.DataFrame()
     names = [name for name in checked.predictors if name not in roles.figures]
     found = {name: _leak(sample[name], targets) for name in [*names, *unused_marks]}
     leaks: dict[str, Leak] = {name: leak for name, leak in found.items() if leak}
+    if len(sample) >= _FEWEST_ROWS:
+        honest = _numbers(sample, [name for name in names if name not in leaks])
+        settling = settling_columns(sample[_still_in(names, leaks)], honest, targets)
+        leaks |= dict.fromkeys(settling, "settles")
     others = sample.drop(columns=y.name)
     marks = [forms[-1]]
     if targets[-1].is_category:
@@ -167,132 +144,19 @@ def _is_cut_from(cells: pd.Series, marks: Floats) -> bool:
     known = (codes >= 0) & ~np.isnan(marks)
     if not 2 <= len(grades) <= _MOST_GRADES or not known.any():
         return False
-    return _gives_away(marks[known], _Values(codes[known].astype(float), True)) == "settles"
+    return gives_away(marks[known], Values(codes[known].astype(float), True)) == "settles"
 
 
-def _target_values(y: pd.Series, *, is_category: bool) -> _Values:
-    return _Values(np.asarray(pd.factorize(y)[0] if is_category else y, float), is_category)
-
-
-def _leak(cells: pd.Series, targets: list[_Values]) -> Leak | None:
-    """How a column gives the target away, if it does. The rows must be in random order."""
+def _leak(cells: pd.Series, targets: list[Values]) -> Leak | None:
+    """How a column gives the whole target away, if it does. The rows must be in random order."""
     column, values = read_column(cells)
-    source = _Values(values, column.kind == "category")
-    if any(_is_copy(source, target) for target in targets):
+    source = Values(values, column.kind == "category")
+    if any(is_copy(source, target) for target in targets):
         return "copy"
-    if len(values) < 3 * SMALLEST_GROUP:
+    if len(values) < _FEWEST_ROWS:
         return None
-    cases = _cases(cells, source)
-    if any(_settles_for_many(case, target) for case in cases for target in targets):
+    classes = [target for target in targets if target.is_category]
+    if any(gives_away(case.astype(float), t) for case in cases_of(cells) for t in classes):
         return "settles"
-    found = {_gives_away(values, target) for target in targets}
+    found = {gives_away(values, target) for target in targets}
     return "settles" if "settles" in found else "nearly" if "nearly" in found else None
-
-
-def _cases(cells: pd.Series, source: _Values) -> list[Codes]:
-    """Ways to sort students into cases that have no order: filled in or not, and by value.
-
-    The ends of a scale are not among them. Those with the best marks do all pass, and so may all
-    of one school, and that is known in good time.
-    """
-    values, missing = source.values, np.isnan(source.values)
-    cases = [missing.astype(np.intp)] if missing.any() else []
-    distinct, codes = np.unique(values, return_inverse=True)
-    if named_as_groups([str(cells.name)]) or missing.all():
-        return cases
-    if source.is_category:
-        is_ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered
-        labels = cells.dropna().unique()
-        is_scale = is_ordered or (len(labels) > 2 and all(is_letter_grade(str(v)) for v in labels))
-        return cases if is_scale else [*cases, codes]
-    if np.count_nonzero(~np.isnan(distinct)) == 2:
-        return [*cases, codes]
-    # A zero often stands for "not filled in", as in a refund or the days since leaving.
-    return [*cases, (values > 0).astype(np.intp)] if np.mean(values == 0) > 0.5 else cases
-
-
-def _settles_for_many(cases: Codes, target: _Values) -> bool:
-    """Whether nearly all students of one case have one outcome, and no other case comes near."""
-    if target.is_category:
-        outcomes = target.values.astype(np.intp)
-        if _gives_away(cases.astype(float), target):
-            return True
-    else:
-        # The one number that many can share is the lowest, such as 0 for those who left.
-        outcomes = (target.values == target.values.min()).astype(np.intp)
-    n_outcomes = outcomes.max() + 1
-    counts = np.bincount(cases * n_outcomes + outcomes, minlength=(cases.max() + 1) * n_outcomes)
-    counts = counts.reshape(-1, n_outcomes)
-    counts = counts[counts.sum(axis=1) >= max(SMALLEST_GROUP, _MANY * len(cases))]
-    sizes, overall = counts.sum(axis=1), np.bincount(outcomes) / len(outcomes)
-    for outcome in range(0 if target.is_category else 1, n_outcomes):
-        rates = counts[:, outcome] / sizes
-        settled = rates >= 1 - (_EXCEPTIONS_TO_THE_USUAL if overall[outcome] > 0.5 else _EXCEPTIONS)
-        if settled.all() or not settled.any():
-            continue
-        next_rate = rates[~settled].max()
-        by_chance = max(next_rate, overall[outcome]) ** sizes[settled].sum()
-        if next_rate <= _NEXT_STEP and by_chance < _BY_CHANCE:
-            return True
-    return False
-
-
-def _gives_away(values: Floats, target: _Values) -> Literal["settles", "nearly"] | None:
-    in_order = target.values[np.argsort(values, kind="stable")]
-    if not target.is_category:
-        explained = 1 - np.mean(np.diff(in_order) ** 2) / (2 * in_order.var() or np.inf)
-        if not in_order.var() or explained < _NEARLY_NUMBERS:
-            return None
-        return "settles" if explained >= _SETTLES_NUMBERS else "nearly"
-    codes = in_order.astype(np.intp)
-    counts = np.bincount(codes)
-    changed = np.flatnonzero(np.diff(codes))
-    changes = np.bincount(np.r_[codes[changed], codes[changed + 1]], minlength=len(counts))
-    by_chance = 2 * counts * (1 - counts / len(codes))
-    # A handful of students with a rare outcome may be the weakest by any good measure.
-    if len(codes) - counts.max() < SMALLEST_GROUP:
-        return None
-    explained = 1 - changes.sum() / by_chance.sum()
-    if explained >= _SETTLES_CLASSES and len(codes) >= _ROWS_FOR_A_FORMULA:
-        return "settles"
-    large = counts >= max(2 * SMALLEST_GROUP, len(codes) / 10)
-    one_class = (changes <= (1 - _NEARLY_ONE_CLASS) * by_chance)[large].any()
-    return "nearly" if one_class or explained >= _NEARLY_CLASSES else None
-
-
-def _is_copy(source: _Values, target: _Values) -> bool:
-    known = ~np.isnan(source.values)
-    values, outcomes = source.values[known], target.values[known]
-    if known.mean() < 0.5 or len(values) < _ROWS_FOR_A_COPY:
-        return False
-    if not np.ptp(values) or not np.ptp(outcomes):
-        return False
-    # The same mark on another scale, rounded.
-    are_numbers = not source.is_category and not target.is_category
-    if are_numbers and abs(np.corrcoef(values, outcomes)[0, 1]) > 0.9999:
-        return True
-    forwards = _determines(_Values(values, source.is_category), outcomes)
-    backwards = _determines(_Values(outcomes, target.is_category), values)
-    if len(values) < _ROWS_FOR_A_FORMULA:
-        return forwards and backwards
-    # A grade cut from the target, or the mark that the target was cut from.
-    return (forwards and _is_varied(outcomes)) or (backwards and _is_varied(values))
-
-
-def _determines(source: _Values, result: Floats) -> bool:
-    """Whether `result` follows from `source`: by a table of its categories, or by cut-offs."""
-    order = np.argsort(source.values)
-    changes = np.diff(result[order]) != 0
-    same_source = np.diff(source.values[order]) == 0
-    if (changes & same_source).any():
-        return False
-    if source.is_category:
-        # Categories that seldom repeat determine anything.
-        return bool(same_source.mean() >= 0.5)
-    n_results = len(pd.unique(result))
-    one_way = len(np.unique(np.sign(np.diff(result[order])[changes]))) == 1
-    return one_way or bool(changes.sum() == n_results - 1 and n_results <= len(result) / 5)
-
-
-def _is_varied(values: NDArray[Any]) -> bool:
-    return bool(len(values) - pd.Series(values).value_counts().iloc[0] >= SMALLEST_GROUP)
