@@ -71,7 +71,7 @@ def holds_code(cells: pd.Series, codes: Collection[str]) -> NDArray[np.bool_]:
     numbers = pd.to_numeric(pd.Series(list(codes), dtype=object), errors="coerce").dropna().tolist()
     if cells.dtype.kind == "M":
         places, days = pd.factorize(moments_of(cells).astype("datetime64[D]").view(np.int64))
-        return np.isin(days.view("datetime64[D]").astype(str), list(codes))[places]
+        return np.asarray(np.isin(days.view("datetime64[D]").astype(str), list(codes))[places])
     if cells.dtype.kind in "bm":
         return np.zeros(len(cells), dtype=bool)
     return np.asarray(cells.isin(numbers if cells.dtype.kind in "iuf" else [*codes, *numbers]))

@@ -95,7 +95,7 @@ def _find_leaks(checked: CheckedTable, y: pd.Series) -> dict[str, Leak]:
     if len(sample) >= _FEWEST_ROWS:
         honest = _numbers(sample, [name for name in names if name not in leaks])
         settling = settling_columns(sample[_still_in(names, leaks)], honest, targets)
-        leaks |= dict.fromkeys(settling, "settles")
+        leaks |= {name: "settles" if sure else "nearly" for name, sure in settling.items()}
     others = sample.drop(columns=y.name)
     marks = [forms[-1]]
     if targets[-1].is_category:

@@ -22,25 +22,31 @@ _MANY, _EXCEPTIONS, _EXCEPTIONS_TO_THE_USUAL = 0.02, 0.01, 0.002
 # An honest predictor gets there by steps, so one of its other values has a rate above this.
 _NEXT_STEP = 0.8
 # Thousands of values and classes are tried, so luck must be far rarer than that.
-_BY_CHANCE = 1e-8
+_BY_CHANCE = 1e-6
 # A rough prediction is enough to tell the plain cases: from a few columns, in a few steps.
 _MOST_COLUMNS, _MOST_STEPS = 5, 20
 
 
-def settling_columns(table: pd.DataFrame, honest: pd.DataFrame, targets: list[Values]) -> list[str]:
-    """The columns that settle an outcome for students in whom `honest` numbers do not show it."""
+def settling_columns(
+    table: pd.DataFrame, honest: pd.DataFrame, targets: list[Values]
+) -> dict[str, bool]:
+    """The columns that settle an outcome for some students, each with whether it surely leaks.
+
+    One is passed over if the `honest` numbers foretell as much. But what is filled in for those
+    students alone stays in doubt, and a date of theirs is no verdict on earlier marks at all.
+    """
     found = {
         name: [s for cases in cases_of(cells) for t in targets for s in _settled(cases, t)]
         for name, cells in table.items()
     }
     suspects = [name for name, settled in found.items() if settled]
-    honest = honest.drop(columns=suspects, errors="ignore")
-    # A date is no verdict on earlier marks, however weak those who have one were.
-    return [
-        name
-        for name in suspects
-        if table[name].dtype.kind == "M" or not all(_foreseen(*s, honest) for s in found[name])
-    ]
+    honest, leaks = honest.drop(columns=suspects, errors="ignore"), {}
+    for name in suspects:
+        cells = table[name]
+        sure = cells.dtype.kind == "M" or not all(_foreseen(*s, honest) for s in found[name])
+        if sure or any((rows == cells.notna()).all() for rows, _ in found[name]):
+            leaks[name] = sure
+    return leaks
 
 
 def cases_of(cells: pd.Series) -> list[Codes]:
