@@ -31,7 +31,7 @@ def test_identifiers_are_left_out(found, table, name, values):
 def test_a_name_that_repeats_with_the_id_is_left_out(table):
     student = np.arange(ROWS) // 6
     table["known as"] = [f"{chr(65 + n % 26)}{'a' * (n // 26 + 1)}" for n in student]
-    table["course"] = [f"CS{100 + n % 20}" for n in range(ROWS)]
+    table["course"] = [f"CS{100 + n % 40}" for n in range(ROWS)]
     table["resit"] = np.resize([None, "June", "May"], ROWS)
     table["key"], table["student_id"] = student, student
     for prepared in (prepare(table, "result", drop="key"), prepare(table, "result", id="key")):
@@ -91,3 +91,9 @@ def test_hundreds_of_schools_are_categories(rng, name, spelling):
 def test_a_few_students_with_many_rows_are_few(table):
     assert prepare(table.assign(student_id=np.arange(ROWS) // 60), "result").id == "student_id"
     assert prepare(table.assign(student=np.resize([0, 1], ROWS)), "result").id is None
+
+
+def test_a_complete_column_is_the_id_before_a_patchy_one(table):
+    table["ID number"] = pd.Series(48_000 + np.arange(100) * 37)
+    table["Email address"] = [f"p{n}@example.org" for n in range(ROWS)]
+    assert prepare(table, "result").id == "Email address"

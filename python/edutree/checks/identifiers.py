@@ -281,6 +281,10 @@ def _likeliest_id(table: pd.DataFrame, kinds: dict[str, IdKind]) -> str | None:
         return kind != IdKind.NO_ID and filled and (not must_differ or cells.is_unique)
 
     usable = list(filter(tells_students_apart, kinds))
+    # Moodle has "ID number" beside the e-mail address, and often leaves it empty.
+    complete = [name for name in usable if table[name].count() >= _NEARLY_ALL * len(table)]
+    if any(kinds[name] >= IdKind.LABEL for name in complete):
+        usable = complete
     best = [name for name in usable if kinds[name] == max(map(kinds.__getitem__, usable))]
     if len(best) <= 1:
         return next(iter(best), None)

@@ -18,9 +18,9 @@ from edutree.encoding import INFREQUENT
 from edutree.wording import column_like
 
 _REMARKS = re.compile("(remark|comment|note|feedback)s?|.*(备注|评语|说明|意见)")
-# Pooling costs accuracy if a column has more groups than this, and this share of the students are
-# in small ones.
-_MANY_GROUPS, _MUCH = 30, 0.05
+# Pooling costs accuracy if this share of the students are in small groups. Among many groups, whose
+# differences are all that the column tells, a smaller share does.
+_SHARE, _MANY_GROUPS, _SHARE_AMONG_MANY = 0.3, 30, 0.05
 # A value that the typical student shares with so many is a school or a class, and not a family.
 _LARGER_THAN_A_FAMILY = 5
 
@@ -33,7 +33,7 @@ def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
         if not holds_text(cells):
             return False
         counts = students_by_value(cells, checked.students)
-        if _are_many_groups(str(cells.name), counts):
+        if _are_groups(str(cells.name), counts):
             return False
         if len(_rare(counts, least)) == len(counts):
             return True
@@ -50,7 +50,7 @@ def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
 def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
     """Rename the rare categories of each predictor, before any model can store their names.
 
-    They become one category. Among many schools or teachers that would lose what the column
+    They become one category. Among small schools or classes that would lose what the column
     tells, so there, and in a column that the user requires, those of two students or more get
     pseudonyms.
     """
@@ -62,9 +62,10 @@ def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
         counts = students_by_value(as_categories(cells), checked.students)
         rare = _rare(counts, least)
         names = dict.fromkeys(rare, INFREQUENT)
-        is_much = counts[rare].sum() > _MUCH * counts.sum()
+        share = counts[rare].sum() / max(counts.sum(), 1)
+        costs_accuracy = share > (_SHARE_AMONG_MANY if len(counts) > _MANY_GROUPS else _SHARE)
         required = cells.name in checked.roles.required
-        if is_much and (required or _are_many_groups(str(cells.name), counts)):
+        if costs_accuracy and (required or _are_groups(str(cells.name), counts)):
             names |= {text: pseudonym(text) for text, n in counts[rare].items() if n > 1}
         return names
 
@@ -87,9 +88,9 @@ def _rare(counts: pd.Series, least: int) -> list[str]:
     return [text for text in counts.index[counts < least] if not is_plain_answer(str(text))]
 
 
-def _are_many_groups(name: str, counts: pd.Series) -> bool:
-    """Whether a column sorts students into many groups, given the students with each value."""
-    if len(counts) <= _MANY_GROUPS:
+def _are_groups(name: str, counts: pd.Series) -> bool:
+    """Whether a column sorts students into groups, given the students with each value."""
+    if len(counts) < 2:
         return False
     if named_as_groups([name]):
         return bool(counts.max() > 1)
