@@ -117,3 +117,12 @@ def test_the_usual_tolerance_is_a_round_number(scores, expected):
 
 def test_share_interval_is_not_empty_at_zero():
     assert metrics.share_interval(0, 12) == pytest.approx((0, 0.2425), abs=1e-4)
+
+
+def test_a_few_rows_that_are_all_right_leave_doubt():
+    y = np.arange(40) < 5
+    given = y, y, [False, True], np.column_stack([~y, y])
+    scores = metrics.classification_scores(*given)
+    assert scores.at["accuracy", "low"] == pytest.approx(0.912, abs=0.001)
+    assert 0.6 < scores.at["auc", "low"] < 0.95
+    assert metrics.per_class_scores(*given)["recall_low"].iloc[1] == pytest.approx(0.566, abs=0.001)

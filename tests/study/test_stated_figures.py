@@ -94,14 +94,14 @@ def test_a_cohort_that_is_marked_more_kindly_is_in_the_doubts():
     assert scores.scores.at["r2", "value"] < 0 and scores.assessment.beats_guessing
     bands = {"fail": 0, "pass": 45, "merit": 70}
     grades = jobs.fit(table, "score", bands=bands, model="logistic")
-    assert "untested for 'fail'" in said(grades)
+    assert "Untested: 'fail'" in said(grades)
     assert "underestimates score = merit for the latest cohort" in said(grades)
 
 
 def test_a_sound_model_raises_none_of_these_doubts():
     table = population("cohorts").past(1500)[[*MEASURES, "year", "at_risk"]]
     text = said(jobs.fit(table, "at_risk", model="logistic"))
-    assert not any(word in text for word in ("estimates", "untested", "guessing"))
+    assert not any(word in text for word in ("estimates", "Untested", "guessing"))
 
 
 def test_lists_are_judged_within_each_group_and_new_schools_are_spoken_of():

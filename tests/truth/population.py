@@ -41,8 +41,11 @@ class Population:
         scores = self._scores(np.random.default_rng(0), 20_000, YEARS, False)["score"]
         return round(scores.quantile(0.03 if "rare" in self.switches else 0.25))
 
+    def _generator(self, stream):
+        return np.random.default_rng([self.seed, stream, *(s in self.switches for s in SWITCHES)])
+
     def _draw(self, n_rows, stream, years, rows_each, other_schools=False):
-        on, rng = self.switches, np.random.default_rng([self.seed, stream])
+        on, rng = self.switches, self._generator(stream)
         copies = rows_each if "repeated" in on else 1
         table = self._scores(rng, n_rows // copies, years, other_schools)
         table.insert(0, "student_id", [f"S{stream}-{n:05}" for n in table.index])
@@ -71,7 +74,7 @@ class Population:
         attendance, homework, quiz = table.to_numpy().T
         level = 5 * attendance + 4 * quiz + 4 * homework.clip(max=0.5) + 1.5 * attendance * quiz
         school = rng.integers(N_SCHOOLS, size=size) + N_SCHOOLS * other_schools
-        effects = np.random.default_rng([self.seed, 0]).normal(0, 10, 2 * N_SCHOOLS)
+        effects = self._generator(0).normal(0, 10, 2 * N_SCHOOLS)
         centre = 60 + level + effects[school] * ("schools" in on) - 0.5 * years_on
         noise = np.full(size, 7.0)
         if "unequal_noise" in on:

@@ -34,7 +34,7 @@ def of_fit(population, n_rows, target, model, *, reorder=True):
         predicted = study.predict(fresh)
         figures = _scores_z(study.scores, _real_scores(predicted, fresh, target), n_rows)
         figures |= _coverage(predicted, fresh, target)
-        figures |= {"list_gap": _list_gap(study, population, fresh[:2_000], target)}
+        figures |= {"list_gap": _list_gap(study, population, fresh, predicted)}
         figures |= _strangers(study, population, target)
         if hasattr(study.estimator, "validation_score_") and "cohorts" not in population.switches:
             figures["validation_z"] = _validation_z(study, past, fresh, target)
@@ -104,14 +104,14 @@ def _error(scores, name):
 
 
 def _scores_z(stated, real, n_rows):
-    # The real score is itself measured on a sample.
-    widening = np.sqrt(1 + n_rows / N_FRESH)
-    return {
-        f"{name}_z": (-1 if name in ("rmse", "log_loss") else 1)
-        * (stated.at[name, "value"] - value)
-        / (_error(stated, name) * widening)
-        for name, value in real.items()
-    }
+    found = {}
+    for name, value in real.items():
+        claimed, low, high = stated.loc[name]
+        error = (claimed - low if value < claimed else high - claimed) / 1.96
+        # The real score is itself measured on a sample.
+        error *= np.sqrt(1 + n_rows / N_FRESH)
+        found[f"{name}_z"] = (-1 if name in ("rmse", "log_loss") else 1) * (claimed - value) / error
+    return found
 
 
 def _moved(scores, again):
@@ -149,19 +149,22 @@ def _coverage(predicted, fresh, target):
     return figures | covered.groupby(fresh[target]).mean().add_prefix("covers_").to_dict()
 
 
-def _list_gap(study, population, fresh, target):
-    outcome = f"below {population.pass_mark}" if target == "score" else "yes"
-    contacts = study.flag(fresh, outcome)
-    return contacts["probability"].mean() - fresh["chance"][contacts.index].mean()
+def _list_gap(study, population, fresh, predicted):
+    if study.target.classes:
+        # This is the list that `flag` makes, without the time that its reasons take.
+        stated = predicted["p_yes"].nlargest(len(fresh) // 10)
+    else:
+        stated = study.flag(fresh[:1_500], f"below {population.pass_mark}")["probability"]
+    return stated.mean() - fresh["chance"][stated.index].mean()
 
 
 def _strangers(study, population, target):
     """Students with an attendance far beyond any seen, and those of other schools."""
-    table = population.fresh(400)
-    table.loc[:19, "attendance"] = 200
-    figures = {"cautioned": (study.predict(table)["caution"][:20] != "").mean()}
+    table = population.fresh(200)
+    table.loc[:9, "attendance"] = 200
+    figures = {"cautioned": (study.predict(table)["caution"][:10] != "").mean()}
     if "schools" in population.switches:
-        table = population.fresh(2_000, other_schools=True)
+        table = population.fresh(1_500, other_schools=True)
         predicted = study.predict(table)
         figures["cautioned_other_schools"] = (predicted["caution"] != "").mean()
         figures["covers_other_schools"] = _covered(predicted, table, target).mean()

@@ -83,7 +83,7 @@ def compare(
     say_list(
         "In short", [*comparison_verdict.summary(compared), comparison_verdict.how_tested(compared)]
     )
-    say_list("Warnings", [finding.text for finding in compared.findings if finding.warning])
+    say_list("Where not to trust it", comparison_verdict.doubts(compared))
     say_list("Failed", [f"{name}: {why}" for name, why in compared.comparison.failures.items()])
     say_written(*written)
 

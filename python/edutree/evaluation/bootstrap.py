@@ -18,6 +18,8 @@ Codes: TypeAlias = NDArray[np.intp]
 DRAWS = 1000
 # More units than this are pooled at random, which leaves the spread of a total as it was.
 _MOST_UNITS = 1000
+# Fewer cases often lack the badly ranked ones, which redrawing them cannot bring in.
+_CASES_TO_REDRAW = 30
 
 
 class Bootstrap:
@@ -28,6 +30,7 @@ class Bootstrap:
         generator = np.random.default_rng(0)
         units = np.arange(n_rows) if groups is None else group_codes(groups, n_rows)
         n_groups = int(units.max()) + 1
+        self.n_groups = n_groups
         self._n_units = min(n_groups, _MOST_UNITS)
         self._units = (generator.permutation(n_groups) % self._n_units)[units]
         picks = generator.integers(self._n_units, size=(DRAWS, self._n_units))
@@ -62,10 +65,13 @@ class Bootstrap:
         n_positive, n_negative = positive.sum(), (~positive).sum()
         if not n_positive or not n_negative:
             return np.full(DRAWS, np.nan)
+        sizes = [np.count_nonzero(np.bincount(self._units[side])) for side in (positive, ~positive)]
         below = rankdata(scores)
         below[positive] -= rankdata(scores[positive])
         below[~positive] -= rankdata(scores[~positive])
         beats = np.where(positive, below / n_negative, 1 - below / n_positive)
+        if min(sizes) < _CASES_TO_REDRAW and np.ptp(scores):
+            return _plausible_aucs(beats[positive].mean(), *sizes)
         sides = positive.astype(np.intp)
         means = _ratio(self.counts(sides, 2, beats), self.counts(sides, 2))
         return np.asarray(np.clip(means.sum(axis=1) - beats[positive].mean(), 0, 1))
@@ -92,6 +98,17 @@ def interval(draws: Floats, level: float) -> tuple[float, float]:
         return np.nan, np.nan
     low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2])
     return float(low), float(high)
+
+
+def _plausible_aucs(measured: float, n_positive: int, n_negative: int) -> Floats:
+    """Real AUCs, drawn by how likely each makes the `measured` one (Hanley and McNeil's spread)."""
+    real = np.linspace(0, 1, 2001)[1:-1]
+    others = (n_positive + n_negative) / 2 - 1
+    spread = 1 + others * ((1 - real) / (2 - real) + real / (1 + real))
+    variance = real * (1 - real) * spread / (n_positive * n_negative)
+    weights = np.exp(-((measured - real) ** 2) / (2 * variance))
+    generator = np.random.default_rng([n_positive, n_negative])
+    return generator.choice(real, DRAWS, p=weights / weights.sum())
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

@@ -31,6 +31,7 @@ TITLES = {
     "hit_rate": "Hit rate",
 }
 LOWER_IS_BETTER = frozenset({"log_loss", "two_grades_off", "rmse", "mae"})
+SHARES = frozenset({"accuracy", "two_grades_off", "hit_rate"})
 _RATES = ("precision", "recall", "f1")
 # Without a floor, one outcome that a model called impossible would decide its log loss.
 _LEAST_PROBABILITY = 1e-15
@@ -91,7 +92,7 @@ def classification_scores(
     if ordered:
         draws["quadratic_kappa"] = boot.quadratic_kappa(truth, predicted)
         draws["two_grades_off"] = boot.mean(far_off)
-    return _table(values, draws)
+    return _table(values, draws, boot.n_groups)
 
 
 def per_class_scores(
@@ -123,8 +124,13 @@ def per_class_scores(
         if columns:
             each = [boot.auc(truth == code, column) for code, column in enumerate(columns)]
             draws["auc"] = np.column_stack(each)
+        totals = {"precision": np.bincount(predicted, minlength=n_classes), "recall": rows}
         for name, drawn in draws.items():
-            table[[f"{name}_low", f"{name}_high"]] = [interval(one, LEVEL) for one in drawn.T]
+            bounds = [interval(one, LEVEL) for one in drawn.T]
+            if name in totals:
+                students = totals[name] * boot.n_groups / len(truth)
+                bounds = list(map(_no_narrower_than_wilson, bounds, table[name], students))
+            table[[f"{name}_low", f"{name}_high"]] = bounds
     return table.set_axis(pd.Index(classes, name="class"))
 
 
@@ -165,7 +171,7 @@ def regression_scores(
     }
     if has_rule:
         draws["hit_rate"] = boot.mean(hits)
-    return _table(values, draws)
+    return _table(values, draws, boot.n_groups)
 
 
 def hit_rate(
@@ -260,11 +266,21 @@ def with_bounds(name: str, value: float, low: float, high: float) -> dict[str, f
     return {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
-def _table(values: dict[str, float], draws: dict[str, Floats]) -> pd.DataFrame:
+def _table(values: dict[str, float], draws: dict[str, Floats], n_students: int = 0) -> pd.DataFrame:
     bounds = {name: interval(drawn, LEVEL) for name, drawn in draws.items()}
+    for name in SHARES & bounds.keys():
+        bounds[name] = _no_narrower_than_wilson(bounds[name], values[name], n_students)
     rows = [(value, *bounds.get(name, (np.nan, np.nan))) for name, value in values.items()]
     index = pd.Index(list(values), name="score")
     return pd.DataFrame(rows, index, ["value", "low", "high"], dtype=float)
+
+
+def _no_narrower_than_wilson(
+    bounds: tuple[float, float], share: float, total: float
+) -> tuple[float, float]:
+    """Every draw of rows that are all right is all right too, however few they are."""
+    low, high = share_interval(share * total, total)
+    return float(np.fmin(bounds[0], low)), float(np.fmax(bounds[1], high))
 
 
 def _quadratic_kappa(truth: Codes, predicted: Codes, n_classes: int) -> float:

@@ -26,8 +26,7 @@ def comparison_report(compared: ComparisonStudy, source: str = "") -> str:
     """The HTML page. `source` names the data."""
     models = counted(len(compared.comparison.summary), "model")
     facts = filter(None, [source, counted(compared.n_rows, "row"), models])
-    warnings = [finding.text for finding in compared.findings if finding.warning]
-    doubts = Bullets(warnings, "Where not to trust it", warning=True)
+    doubts = Bullets(comparison_verdict.doubts(compared), "Where not to trust it", warning=True)
     sections = [
         Section("In short", [*comparison_verdict.summary(compared), doubts]),
         _scores(compared),

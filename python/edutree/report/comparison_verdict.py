@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.evaluation.compare import FORMULA
 from edutree.evaluation.comparison import Comparison
 from edutree.evaluation.metrics import TITLES
-from edutree.evaluation.models import PLAIN_BASELINE
+from edutree.evaluation.models import MODELS, PLAIN_BASELINE
+from edutree.report.doubts import untested_classes
+from edutree.report.labels import class_labels
 from edutree.report.score_table import shown
 from edutree.study.comparison import ComparisonStudy
 from edutree.wording import listed
@@ -39,7 +42,19 @@ def summary(compared: ComparisonStudy) -> list[str]:
         lines.append(
             f"There is no result for {_names(pd.Index(comparison.failures))}, which failed."
         )
+    if best in MODELS and MODELS[best].storable and best != guess:
+        lines.append(f"To train and save it, fit with `model={best!r}`.")
     return lines
+
+
+def doubts(compared: ComparisonStudy) -> list[str]:
+    """Where not to trust the comparison."""
+    labels, sizes = (
+        class_labels(compared.target, compared.codebook),
+        compared.comparison.class_sizes,
+    )
+    small = [str(labels[label]) for label, size in sizes.items() if size < SMALLEST_GROUP]
+    return [*(f.text for f in compared.findings if f.warning), *untested_classes(small)]
 
 
 def how_tested(compared: ComparisonStudy) -> str:

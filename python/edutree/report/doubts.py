@@ -14,10 +14,14 @@ _FEW_STUDENTS = 200
 _MOST_NAMED = 3
 # How far outside the real rate's interval an expected rate must lie to be worth a warning.
 _MISCALIBRATED = 0.02
+# Among many courses, one lies that far outside by chance.
+_MISCALIBRATED_IN_A_GROUP = 0.05
 # A mean error under this share of the RMSE adds less than 2% to it.
 _LEAST_BIAS = 0.2
 # A column with fewer categories, such as the kind of housing, seldom gets a new one.
 _MANY_CATEGORIES = 5
+# The factor on the squared error at which intervals get a tenth wider.
+_NOTABLE_RISE = 1.2
 # The least share of its correction at which MFNN's network counts as used.
 _USED = 0.05
 
@@ -30,13 +34,19 @@ def doubts(study: Study) -> list[str]:
         *_bias(study),
         *_miscalibration(study),
         *_few_students(study),
-        *_untested_classes(study),
+        *_untested(study),
         *_weak_classes(study),
         *_unused_network(study),
         *_unequal_groups(study),
         *_new_categories(study),
         *_next_cohort(study),
     ]
+
+
+def untested_classes(labels: list[str]) -> list[str]:
+    """The sentence for classes with too few students in the test, if there are any."""
+    text = f"Untested: {listed(labels)}. The test had fewer than {SMALLEST_GROUP} such students."
+    return [text] if labels else []
 
 
 def _bias(study: Study) -> list[str]:
@@ -63,9 +73,10 @@ def _miscalibration(study: Study) -> list[str]:
     for place in pd.concat([everyone, on_list], axis=1).max(axis=1).nlargest(_MOST_NAMED).index:
         row = lists.loc[place]
         who = _tested(study) + (f" in {row['group']!r}" if row["group"] else "")
-        if everyone[place] > _MISCALIBRATED:
+        least = _MISCALIBRATED_IN_A_GROUP if row["group"] else _MISCALIBRATED
+        if everyone[place] > least:
             found.append(_misjudged(row["outcome"], f"for {who}", row["expected"], row["real"]))
-        elif on_list[place] > _MISCALIBRATED:
+        elif on_list[place] > least:
             where = f"at the top of the list for {who}"
             found.append(_misjudged(row["outcome"], where, row["stated"], row["precision"]))
     return found
@@ -77,14 +88,15 @@ def _few_students(study: Study) -> list[str]:
     return [f"With only {counted(count, 'test student')}, every score is rough."]
 
 
-def _untested_classes(study: Study) -> list[str]:
-    tested = study.assessment.tables.get("classes", pd.DataFrame()).index
-    if not (untested := [label for label in map(str, study.target.classes) if label not in tested]):
-        return []
-    return [
-        f"It is untested for {listed(untested)}: the test had fewer than {SMALLEST_GROUP} such "
-        "students, or none."
-    ]
+def _untested(study: Study) -> list[str]:
+    tables = study.assessment.tables
+    if study.target.scale and "reach" not in tables:
+        return [
+            f"Its lists are untested: the test had fewer than {SMALLEST_GROUP} students with the "
+            "outcome, which by default is a score in the lowest fifth of all."
+        ]
+    tested = tables.get("classes", pd.DataFrame()).index
+    return untested_classes([c for c in map(str, study.target.classes) if c not in tested])
 
 
 def _unused_network(study: Study) -> list[str]:
@@ -102,11 +114,12 @@ def _new_categories(study: Study) -> list[str]:
     if (unseen := study.assessment.tables.get("unseen")) is None:
         return []
     many = [c.name for c in study.columns if len(c.column.categories) >= _MANY_CATEGORIES]
+    notable = unseen[unseen.index.isin(many) & (unseen["rise"] > _NOTABLE_RISE)]
     widened = "sets of plausible classes" if study.target.classes else "intervals"
     return [
         f"For students whose {name!r} is new to it, expect about "
         f"{in_numbers(study, unknown, known)} for the others. Their {widened} allow for that."
-        for name, known, unknown in unseen[unseen.index.isin(many)][:_MOST_NAMED].itertuples()
+        for name, known, unknown, _ in notable[:_MOST_NAMED].itertuples()
     ]
 
 

@@ -55,7 +55,7 @@ def _table(name: str, table: pd.DataFrame, study: Study) -> pd.DataFrame:
     if name in ("classes", "unseen"):
         return table.rename(index=classes if name == "classes" else codebook.name)
     table = table.copy()
-    if name == "audit":
+    if name in ("audit", "lists"):
         table["group"] = list(map(codebook.value, table["column"], table["group"]))
     for column, label in {"column": codebook.name, "class": classes, "outcome": outcome}.items():
         if column in table:

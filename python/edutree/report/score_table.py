@@ -4,12 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from edutree.evaluation.metrics import TITLES
+from edutree.evaluation.metrics import SHARES, TITLES
 from edutree.report.verdict import BASELINES
 from edutree.study.study import Study
 from edutree.wording import number
 
-_SHARES = {"accuracy", "two_grades_off", "hit_rate"}
 _IN_UNITS = {"rmse", "mae"}
 
 
@@ -42,4 +41,4 @@ def shown(score: str, value: Any) -> str:
         return "–"
     if score in _IN_UNITS:
         return number(value, 3) if value < 0.1 else f"{value:,.{3 if value < 10 else 2}f}"
-    return f"{value:.1%}" if score in _SHARES else f"{value:z.3f}"
+    return f"{value:.1%}" if score in SHARES else f"{value:z.3f}"

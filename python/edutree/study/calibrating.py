@@ -34,15 +34,19 @@ def calibrate(
 
 
 def unseen_scores(unseen: Mapping[str, Unseen], hit_rule: HitRule) -> pd.DataFrame:
-    """For each column, the accuracy or RMSE where its category is `known`, and where `unknown`."""
+    """For each column, the accuracy or RMSE where its category is `known`, and where `unknown`.
+
+    `rise` is as in `Unseen`.
+    """
     rows = {
         name: [
             side.scores(hit_rule, intervals=False)["value"].iloc[0]
             for side in (part.known, part.unknown)
         ]
+        + [part.rise]
         for name, part in unseen.items()
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["known", "unknown"])
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["known", "unknown", "rise"])
 
 
 def _for_classification(

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edutree.checks.privacy import are_enough
+from edutree.encoding import category_text
 from edutree.evaluation import metrics
 from edutree.evaluation.bootstrap import Floats
 from edutree.evaluation.lists import mean_over_ties, share_listed
@@ -70,12 +71,17 @@ def list_scores(cases: Cases, top: Top, groups: pd.Series | None) -> pd.DataFram
     and `stated` are the same among the `listed`, who are the `top` of that row's students.
     """
     members = {} if groups is None else groups.groupby(groups.array, observed=True).indices
-    parts = {"": cases} | {str(name): cases.take(rows) for name, rows in members.items()}
+    parts = {"": cases} | {category_text(name): cases.take(members[name]) for name in members}
     table = pd.DataFrame(
-        {"group": name, **_scores(part, top)}
+        {
+            "column": groups.name if name and groups is not None else "",
+            "group": name,
+            **_scores(part, top),
+        }
         for name, part in parts.items()
         if are_enough(part.students)
     )
+    table = table.sort_values("group", ignore_index=True)
     return table.reindex(columns=list(dict.fromkeys([*table.columns, "stated", *_PRECISION])))
 
 
