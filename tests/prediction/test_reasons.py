@@ -138,7 +138,9 @@ def test_reasons_quote_the_students_own_figure_beside_the_class():
     table["share"] = table.groupby("paper")["mark"].rank(pct=True)
     table = with_outcome(table, -table["lead"] / 4 - 1)
     study = fit(table[["student_id", "lead", "share", "left"]])
-    classmates = Classmates(["paper", "year"], {"lead": "mark", "share": "mark"})
+    classmates = Classmates(
+        ["paper", "year"], {"lead": "mark", "share": "mark"}, [["lead", "share"]]
+    )
     contacts = study.flag(table, "yes", top=20, classmates=classmates)
     assert list(contacts)[:4] == ["student_id", "paper", "year", "rank"]
     assert (contacts["reason_2"] == "").all()

@@ -38,7 +38,7 @@ def test_only_those_enrolled_at_the_end_of_the_day_have_a_row(build):
         "days overdue": [0, 6, 0],
         "work handed in late": [1, 0, 0],
         "work handed in before it is due": [1, 0, 0],
-        "mean days after the deadline": [-5 / 3, 0, -1],
+        "mean days late": [-5 / 3, 0, -1],
         "mean mark": [190 / 3, 50, 60],
         "lowest mark": [40, 50, 60],
         "last mark": [70, 50, 60],
@@ -81,7 +81,7 @@ def test_a_mark_carried_over_is_neither_early_nor_late_and_hides_no_missed_work(
     marks = pd.concat([tables["marks"], pd.DataFrame([{"id": "b", "piece": "r", "day": -1}])])
     b = build(marks=marks).snapshot(25).iloc[1]
     assert b["marks: work from before the start"] == b["marks: work missed"] == 1
-    assert b["marks: mean days after the deadline"] == 0
+    assert b["marks: mean days late"] == 0
     assert b["marks: work handed in before it is due"] == 0
 
 

@@ -136,6 +136,15 @@ def test_a_reason_quotes_the_students_own_figure_beside_the_classs(study, record
     assert checked >= 5
 
 
+def test_missed_work_is_named_once_and_no_false_alarm_is_raised(study, records):
+    contacts = study.flag(records, "yes", day=49, top="30%")
+    texts = contacts["reason_1"] + contacts["reason_2"] + contacts["reason_3"]
+    assert texts.str.count("marks: [a-z ]*(missed|overdue|number|total|weighted)").max() == 1
+    assert texts.str.contains("marks: work missed = [12], where most have 0").any()
+    assert (contacts["reason_1"] != "").all() and (contacts["caution"] == "").all()
+    assert not [finding for finding in contacts.attrs["findings"] if finding.warning]
+
+
 def test_a_new_course_is_judged_like_the_others_and_named(study, records):
     is_new = (STUDENTS["cohort"] == 2025) & (STUDENTS["course"] == "History")
     renamed = records_of(students=STUDENTS.assign(course=STUDENTS["course"].mask(is_new, "Law")))

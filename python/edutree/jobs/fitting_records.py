@@ -46,7 +46,7 @@ def fit_records(
         study = studies[table.day] = fit(table.frame, past.target, **table.keywords | shared)
         if options.get("outcome") is None:
             shared.setdefault("outcome", _usual_outcome(study))
-    return RecordsStudy(studies, past.kinds, (*records.findings, *past.findings))
+    return RecordsStudy(studies, past.kinds, past.per, (*records.findings, *past.findings))
 
 
 def _usual_outcome(study: Study) -> str | None:

@@ -1,5 +1,8 @@
 """How a list of students improves as a course goes on."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,7 +25,7 @@ def by_day(lists: pd.DataFrame) -> Figure:
         days, marks = lists["day"], {"marker": "o", "markersize": 3, "linewidth": 1.2}
         shares.plot(days, lists["stated"], "--", color=COLOURS[1], label="stated for it", **marks)
         shares.plot(days, lists["real"], ":", color=MUTED, label="all students", **marks)
-        shares.set(ylabel="Share who had the outcome", ylim=(0, 1.04))
+        shares.set(ylabel="Share who had the outcome", ylim=(0, 1.1), yticks=np.linspace(0, 1, 6))
         shares.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         figure.legend(loc="outside upper left", ncols=3)
         _with_interval(ranking, lists, "auc", "", "{:.2f}")
@@ -43,5 +46,5 @@ def _with_interval(axes: Axes, lists: pd.DataFrame, name: str, label: str, patte
     axes.plot(days, values, marker="o", markersize=5, color=COLOURS[0], label=label, zorder=3)
     axes.vlines(days, low, high, color=COLOURS[0], linewidth=5, alpha=0.25)
     for day, value in zip(days, values, strict=True) if len(days) <= _MOST_TICKS else []:
-        place = {"xytext": (6, -13), "textcoords": "offset points"}
-        axes.annotate(pattern.format(value), (day, value), color=COLOURS[0], **place)  # type: ignore[arg-type]
+        place: dict[str, Any] = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(pattern.format(value), (day, value), color=COLOURS[0], **place)

@@ -10,16 +10,16 @@ from edutree.checks.roles import Names
 from edutree.errors import InputError
 from edutree.prediction.drift import find_unknown
 from edutree.prediction.fitted import FittedStudy
-from edutree.prediction.new_students import NewStudents
+from edutree.prediction.new_students import Classmates, NewStudents
 from edutree.prediction.shifts import Rows, find_shifts
 from edutree.wording import as_list, listed
 
 NO_BETTER = "The model is not clearly better than guessing. Do not act on it."
 
 
-def check(study: FittedStudy, data: Any) -> list[Finding]:
+def check(study: FittedStudy, data: Any, classmates: Classmates | None = None) -> list[Finding]:
     """How a new table differs from the one that the model learnt from."""
-    students = NewStudents.of(data, study)
+    students = NewStudents.of(data, study, classmates)
     return [*students.findings, *_examine(students, None)[0]]
 
 
@@ -45,7 +45,7 @@ def _examine(
 ) -> tuple[list[Finding], NDArray[np.object_]]:
     findings, cautions = find_unknown(students)
     rescaled = {finding.columns[0] for finding in findings if finding.kind == "scale"}
-    shifts, doubts = find_shifts(students, rescaled, on_list)
+    shifts, doubts = find_shifts(students, {*rescaled, *students.classmates.unchecked}, on_list)
     # A column that has left its range has shifted too, which need not be said again.
     told = {finding.columns for finding in findings if finding.kind == "range"}
     findings += [f for f in shifts if not (f.kind == "shift" and f.columns in told)]

@@ -1,6 +1,6 @@
 """Values in a new table that are beyond what a model has learnt from, and whose rows to doubt."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ _BEYOND_RANGE, _WITHIN_RANGE, _FEW_VALUES = 1.8, 3, 30
 def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
     summaries, size, relied_on = students.study.columns, len(students.X), students.relied_on
+    unchecked = students.classmates.unchecked
 
     def examine(
         summary: ColumnSummary, column: Floats, cells: pd.Series
@@ -38,6 +39,8 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
         if summary.column.kind == "category":
             unseen = column == UNSEEN
             return _unseen(summary.name, cells, unseen), unseen & (summary.name in relied_on)
+        if summary.name in unchecked:
+            return [], np.zeros(size, dtype=bool)
         if rescaled := _changed_scale(summary, column):
             return [rescaled], ~np.isnan(column)
         far_out = _far_out(summary, column)
@@ -55,7 +58,7 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
         findings = [f for f in findings if (f.kind, f.columns) != ("unseen", (name,))]
         findings.append(_new_group_finding(students.table[name], new))
         cautions[new] = f"{label(name)} is new to the model"
-    thin = _too_little_data(summaries, students.values)
+    thin = _too_little_data(summaries, students.values, unchecked)
     cautions[thin] = TOO_LITTLE_DATA
     if thin.any():
         text = f"Marked {counted(int(thin.sum()), 'student')} as having {TOO_LITTLE_DATA}."
@@ -89,9 +92,13 @@ def _new_group_finding(cells: pd.Series, new: Mask) -> Finding:
     return Finding("unseen", text, (str(cells.name),), warning=bool(new.mean() >= _MANY_UNSEEN))
 
 
-def _too_little_data(summaries: Sequence[ColumnSummary], values: Floats) -> Mask:
+def _too_little_data(
+    summaries: Sequence[ColumnSummary], values: Floats, unchecked: Collection[str]
+) -> Mask:
     """Rows that lack most of the columns, or most of what the model relies on."""
     missing = np.isnan(values)
+    # Having no marks because nothing was handed in is no lack of data.
+    missing[[summary.name in unchecked for summary in summaries]] = False
     lacking, relied_on = np.zeros((2, values.shape[1]))
     for summary, empty in zip(summaries, map(np.flatnonzero, missing), strict=True):
         lacking[empty] += max(1 - 2 * summary.missing, 0)

@@ -67,6 +67,11 @@ class Patterns:
             return f" (a pattern in past data that shows only beside other columns: {figures})"
         return ""
 
+    def rate(self, name: str, value: float) -> float:
+        """How often past students with about this value had the outcome; 0 if none had it."""
+        rates = self._rates(name, value, 0)
+        return 0 if rates is None else rates.here
+
     @cached_property
     def _happened(self) -> Floats:
         """For each level of the target, the share of it that is the outcome."""

@@ -1,7 +1,7 @@
 """A table of students to predict for, and results labelled with their IDs."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -34,11 +34,16 @@ class Classmates:
 
     Classmates agree in `columns`, such as the course and the cohort. `own_figures` names, for a
     predictor, the column with the student's own figure, which a reason quotes in its place.
+    The predictors of one of the `topics` tell much the same, and give one reason, which quotes
+    one with an own figure; the easiest to read come first. Those that are `unchecked` may differ
+    from past students' and mean the same.
     Where rows stand at different days, `studies` has each day's rows and study.
     """
 
     columns: Sequence[str] = ()
     own_figures: Mapping[str, str] = field(default_factory=dict)
+    topics: Sequence[Sequence[str]] = ()
+    unchecked: Collection[str] = ()
     studies: Sequence[tuple[NDArray[np.intp], FittedStudy]] = ()
 
 
@@ -138,7 +143,8 @@ class NewStudents:
                 or sum(s.importance for s in summaries if s.name in twins) > _MAJOR
             ):
                 names |= set(twins)
-        return names or {summary.name for summary in summaries}
+        # The figures of a topic stand in for each other too, and are what staff can act on.
+        return (names or {summary.name for summary in summaries}).union(*self.classmates.topics)
 
     @cached_property
     def log_odds_unit(self) -> float:

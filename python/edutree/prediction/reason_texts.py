@@ -36,12 +36,27 @@ class ReasonWriter:
     _in_class: dict[tuple[str, int], ColumnSummary | None] = field(default_factory=dict)
 
     def reason(self, row: int, places: list[int], peers: Peers) -> str:
-        """One for the fact in the columns at `places`. It quotes the first that has a value.
+        """One for the fact in the columns at `places`. It quotes one that has a value.
 
         It is empty if nearly all of the student's group have the same, as where nothing was due.
         """
         students = self.students
-        place = next((p for p in places if not np.isnan(students.values[p, row])), places[0])
+        known = [place for place in places if not np.isnan(students.values[place, row])]
+        if known and students.study.columns[places[0]].name in students.own_figures:
+            texts = (self._quote(row, place, peers) for place in self._most_telling(row, known))
+            return next(filter(None, texts), "")
+        return self._quote(row, (known or places)[0], peers)
+
+    def _most_telling(self, row: int, places: list[int]) -> list[int]:
+        """Those of a topic's figures at whose value the outcome was about the commonest."""
+        columns, values = self.students.study.columns, self.students.values
+        rates = {p: self._patterns.rate(columns[p].name, values[p, row]) for p in places}
+        highest = max(rates.values(), default=0)
+        quoted = [place for place in places if columns[place].name in self.students.own_figures]
+        return [place for place in quoted if rates[place] >= _NEARLY_ALL * highest]
+
+    def _quote(self, row: int, place: int, peers: Peers) -> str:
+        students = self.students
         predictor, value = students.study.columns[place], students.values[place, row]
         among: ColumnSummary | None
         if (name := students.own_figures.get(predictor.name)) is None:

@@ -85,22 +85,15 @@ def _facts(students: NewStudents, rows: Rows, groups: set[str | None]) -> list[_
 
 
 def _same_facts(students: NewStudents, groups: set[str | None]) -> list[list[int]]:
-    """Twins, and predictors that are made from one figure of the student's own."""
-    summaries, own = students.study.columns, students.own_figures
+    """The predictors of each topic, in its own order; and of the others, each set of twins."""
+    summaries = students.study.columns
+    places = {s.name: place for place, s in enumerate(summaries) if s.name not in groups}
+    topics = [[places.pop(n) for n in topic if n in places] for topic in students.classmates.topics]
     first = {name: next(iter(twins)) for twins in students.study.past.twins for name in twins}
     facts: dict[str, list[int]] = {}
-    quoted: dict[str, list[int]] = {}
-    for place in sorted(
-        range(len(summaries)), key=lambda n: (-summaries[n].importance, summaries[n].name)
-    ):
-        name = summaries[place].name
-        if name not in groups:
-            twin, figure = first.get(name, name), own.get(name, name)
-            places = quoted.get(figure) or facts.get(twin) or []
-            places.append(place)
-            facts.setdefault(twin, places)
-            quoted[figure] = places
-    return list({id(places): places for places in quoted.values()}.values())
+    for name in sorted(places, key=lambda name: (-summaries[places[name]].importance, name)):
+        facts.setdefault(first.get(name, name), []).append(places[name])
+    return [*filter(None, topics), *facts.values()]
 
 
 def _is_rare(summary: ColumnSummary, values: Floats) -> NDArray[np.bool_]:

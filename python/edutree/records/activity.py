@@ -107,12 +107,10 @@ class Amounts:
             np.add.at(self._total_by_kind.reshape(-1), cells, values)
             np.add.at(self._count_by_kind.reshape(-1), cells, 1.0)
 
-    def total(self, rows: Rows) -> Figure:
-        return Figure(f"total {self._name}", rounded(self._total[rows]))
-
     def figures(self, rows: Rows) -> Iterator[Figure]:
         mean, last = _mean(self._total[rows], self._count[rows]), rounded(self._last[rows])
         yield Figure(f"mean {self._name}", mean)
+        yield Figure(f"total {self._name}", rounded(self._total[rows]))
         for word, extreme in {"lowest": self._lowest, "highest": self._highest}.items():
             yield Figure(f"{word} {self._name}", np.where(np.isnan(mean), np.nan, extreme[rows]))
         yield Figure(f"last {self._name}", last)

@@ -1,15 +1,18 @@
 """Running figures from pieces of work: marks against classmates', and missed and late work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from edutree.records.event_log import EventLog
-from edutree.records.figures import SMALLEST_CLASS, Figure, place, rounded
+from edutree.records.figures import HOW_MUCH, HOW_PROMPTLY, SMALLEST_CLASS, Figure, place, rounded
 from edutree.records.roster import Floats, Roster, Rows
 
+WORK_DUE = "work due"
 _PIECE = ["row", "item"]
+# Work dated before the course began is from an earlier attempt: neither early nor late.
+_CARRIED_OVER = pl.col("handed_in") < 0
 
 
 class Coursework:
@@ -33,7 +36,8 @@ class Coursework:
             known = events.select(*_PIECE, "handed_in", value=column, marked=pl.lit(day, pl.Int32))
             marks.append(known.drop_nulls("value"))
 
-    def figures(self, day: int, rows: Rows) -> Iterator[Figure]:
+    def figures(self, day: int, rows: Rows) -> Iterator[tuple[str, Iterable[Figure]]]:
+        """Each topic with its figures, those first that a tutor reads most easily."""
         students = pl.DataFrame(
             {"class": self._roster.classes[rows], "joined": self._roster.joined[rows]},
             nan_to_null=True,
@@ -43,12 +47,13 @@ class Coursework:
         self._handed_in = [handed_in]
         work = self._with_deadlines(handed_in, students, day)
         if self._log.settings.due:
-            yield from self._punctuality(work, day, len(rows))
+            yield HOW_MUCH, self._missed(work, day, len(rows))
+            yield HOW_PROMPTLY, self._punctuality(work, day, len(rows))
         for name, column in zip(self._log.values, self._marks, strict=True):
             marks = self._latest_marks(column).drop("handed_in")
             marked = work.join(marks, on=_PIECE, how="left", nulls_equal=True)
             marked = marked.with_columns(place=place(pl.col("value")).over("class", "item"))
-            yield from self._attainment(name, marked, len(rows))
+            yield name, self._attainment(name, marked, len(rows))
 
     def _latest_marks(self, column: str) -> pl.DataFrame:
         marks = pl.concat(self._marks[column]).sort("handed_in", "marked", "value")
@@ -71,32 +76,35 @@ class Coursework:
         work = work.filter(~unrecorded.over("class", "item"))
         return work.with_columns(pl.col("weight").fill_null(0), is_due=is_due, missed=~is_in)
 
-    def _punctuality(self, work: pl.DataFrame, day: int, n_students: int) -> Iterator[Figure]:
+    def _missed(self, work: pl.DataFrame, day: int, n_students: int) -> Iterator[Figure]:
         missed, due = pl.col("missed"), pl.col("due")
-        # Work dated before the course began is from an earlier attempt: neither early nor late.
-        carried_over = pl.col("handed_in") < 0
-        work = work.with_columns(
-            delay=pl.when(~carried_over).then(pl.col("handed_in") - due),
-            latest=due == pl.when("is_due").then(due).max().over("student"),
-        ).with_columns(place=place(pl.col("delay")).over("class", "item"))
+        work = work.with_columns(latest=due == pl.when("is_due").then(due).max().over("student"))
         counts = {
-            "work due": pl.sum("is_due"),
             "work missed": missed.sum(),
             "percent of work missed": 100 * missed.sum() / pl.sum("is_due"),
             "weight of the work missed": (pl.col("weight") * missed).sum(),
             "work missed at the last deadline": (missed & pl.col("latest")).sum(),
             "days overdue": pl.when(missed).then(day + 1 - due).max(),
-            "work handed in late": (pl.col("delay") > 0).sum(),
-            "work handed in before it is due": ((due > day) & ~carried_over).sum(),
-            "work from before the start": carried_over.sum(),
+            "work from before the start": _CARRIED_OVER.sum(),
+            WORK_DUE: pl.sum("is_due"),
         }
         if not self._log.settings.weight:
             del counts["weight of the work missed"]
-        found = _by_student(
-            work, n_students, **counts, delay=pl.mean("delay"), place=pl.mean("place")
-        )
+        found = _by_student(work, n_students, **counts)
         yield from (Figure(name, np.nan_to_num(found[name]), ranked=False) for name in counts)
-        yield Figure("mean days after the deadline", found["delay"], found["place"])
+
+    def _punctuality(self, work: pl.DataFrame, day: int, n_students: int) -> Iterator[Figure]:
+        due, delay = pl.col("due"), pl.col("delay")
+        work = work.with_columns(
+            delay=pl.when(~_CARRIED_OVER).then(pl.col("handed_in") - due)
+        ).with_columns(place=place(delay).over("class", "item"))
+        counts = {
+            "work handed in late": (delay > 0).sum(),
+            "work handed in before it is due": ((due > day) & ~_CARRIED_OVER).sum(),
+        }
+        found = _by_student(work, n_students, **counts, delay=delay.mean(), place=pl.mean("place"))
+        yield from (Figure(name, np.nan_to_num(found[name]), ranked=False) for name in counts)
+        yield Figure("mean days late", found["delay"], found["place"])
 
     def _attainment(self, name: str, work: pl.DataFrame, n_students: int) -> Iterator[Figure]:
         newest = (
@@ -110,6 +118,7 @@ class Coursework:
                 f"mean {column}": values.mean(),
                 f"lowest {column}": values.min(),
                 f"highest {column}": values.max(),
+                f"total {column}": values.sum(),
                 f"last {column}": pl.when("newest").then(values).mean(),
             }
             if self._expected is not None:
@@ -124,10 +133,13 @@ class Coursework:
             rounded(found[f"last {c}"] - found[f"mean {c}"]) for c in ("value", "place")
         )
         yield Figure(f"last {name} less the mean", own, standing)
+        quoted = not self._log.settings.due
+        total, standing = (np.nan_to_num(found[f"total {c}"]) for c in ("value", "place"))
+        yield Figure(f"total {name}", total, standing, quoted=quoted)
         if self._expected is not None:
             word = "weighted" if self._log.settings.weight else "mean"
             label = f"{word} {name} (0 where not handed in)"
-            yield Figure(label, found["weighted value"], found["weighted place"])
+            yield Figure(label, found["weighted value"], found["weighted place"], quoted=quoted)
 
 
 def _by_student(work: pl.DataFrame, n_students: int, **figures: pl.Expr) -> dict[str, Floats]:

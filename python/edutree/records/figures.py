@@ -12,8 +12,11 @@ from edutree.records.roster import Floats, Rows
 # Among fewer, a place in the class says little: everybody may be struggling, or nobody.
 SMALLEST_CLASS = 10
 PERCENTILE = " (class percentile)"
-# Sums taken in another order differ in their last digits, which must not break a tie.
-_DECIMALS = 6
+# The topics of figures, beside one for each column of values.
+HOW_MUCH, HOW_PROMPTLY = "how much", "how promptly"
+# Sums taken in another order differ in their last digits, which must not break a tie. With
+# fewer decimals, a reason would take a mean for a written number and quote all of them.
+_DECIMALS = 7
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,16 @@ class Figure:
     Classmates are ranked by `standing` where the `own` figures would not compare like with like,
     as when students have handed in different pieces of work. A figure that means the same in
     every class and year, such as the work missed, is not `ranked`: models see it as it is.
+    Figures with one `topic` tell much the same, so a student gets one reason from them. A
+    mark that also counts missed work is not `quoted`, since one of its two parts says it better.
     """
 
     name: str
     own: Floats
     standing: Floats | None = None
     ranked: bool = True
+    topic: str = ""
+    quoted: bool = True
 
     @property
     def predictor(self) -> str:

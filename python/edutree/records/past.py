@@ -44,6 +44,7 @@ class Past:
         self._roster = roster = records.roster
         self._figures, self._keywords = figures, dict(keywords)
         self.target = find_column(target, roster.table.columns, "target")
+        self.per: str | None = keywords.get("per") or roster.names.get("course")
         if not (days := as_list(days)):
             raise InputError(
                 "Records need `day=`: the days from the start of a course on which you will want "
@@ -96,8 +97,7 @@ class Past:
             figures = [name for name in snapshot.columns(self._figures) if name not in taken]
             roles["keep"] += [name for name in figures if frame[name].nunique(dropna=False) > 1]
         roles["categorical"] = [*as_list(given.get("categorical")), *as_list(names.get("course"))]
-        per = given.get("per") or names.get("course")
-        return given | roles | {"id": names["id"], "per": per} | self._cohort(snapshot, frame)
+        return given | roles | {"id": names["id"], "per": self.per} | self._cohort(snapshot, frame)
 
     def _in_frame(self, given: Any, frame: pd.DataFrame) -> list[str]:
         """The columns meant. A figure's plain name stands for its percentile too.

@@ -1,5 +1,6 @@
 """The students whose outcome is not yet known, as a table that a fitted model can judge."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from edutree.checks.findings import Finding
 from edutree.errors import InputError
 from edutree.prediction.new_students import Classmates
+from edutree.records.coursework import WORK_DUE
 from edutree.records.outcomes import Progress
 from edutree.records.records import Records
 from edutree.records.snapshot import DAY, Kinds
@@ -51,8 +53,7 @@ class Present:
         frame = snapshot.frame("both", [target, *records.outcomes])
         self.table: pd.DataFrame = frame[waiting].reset_index(drop=True)
         self.days: pd.Series = self.table[DAY]
-        own = {name: f.name for f in snapshot.figures for name in (f.predictor, f.name)}
-        self.classmates = Classmates(roster.key_columns[1:], own)
+        self._figures = snapshot.figures
         days = listed(sorted(self.days.unique()), quoted=False)
         when = f"day {days}" if date is None else f"{date} (day {days})"
         self.findings = [
@@ -81,9 +82,20 @@ class Present:
                 "the same keys for each table of events."
             )
 
-    def keywords(self, options: dict[str, Any]) -> dict[str, Any]:
-        """The user's options, as `Study.predict` and `Study.flag` need them for this table."""
-        # Counts grow from one day to the next, which is no change of scale.
-        keep = [*as_list(options.get("keep")), *self.classmates.own_figures]
-        include = [*[DAY] * (self.days.nunique() > 1), *as_list(options.get("include"))]
-        return options | {"keep": keep, "include": include, "classmates": self.classmates}
+    def classmates(self, on_fitted_days: bool) -> Classmates:
+        """How the models should read `table`."""
+        own, topics, unchecked = {}, defaultdict(list), set()
+        for figure in self._figures:
+            names = dict.fromkeys([figure.predictor, figure.name], figure.name)
+            own |= names if figure.quoted else {}
+            topics[figure.topic] += names
+            # Percentiles only move with their ties, and counts grow from one day to the next.
+            if not on_fitted_days or figure.name.endswith(f": {WORK_DUE}"):
+                unchecked.update(names)
+            elif figure.ranked:
+                unchecked.add(figure.predictor)
+        return Classmates(self._roster.key_columns[1:], own, list(topics.values()), unchecked)
+
+    def including_day(self, include: Any) -> list[str]:
+        """The columns to copy to a result: the user's, after the day if that differs by row."""
+        return [DAY] * (self.days.nunique() > 1) + as_list(include)

@@ -4,13 +4,13 @@ This is why nothing can leak: a day's figures are taken before any later event h
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from edutree.records.activity import Activity, Amounts
 from edutree.records.coursework import Coursework
 from edutree.records.event_log import EventLog
-from edutree.records.figures import Figure
+from edutree.records.figures import HOW_MUCH, Figure
 from edutree.records.roster import Roster, Rows
 
 
@@ -44,13 +44,21 @@ class Replay:
     def figures(self, rows: Rows, kinds: Collection[str]) -> list[Figure]:
         """The figures of these students, with those by kind for `kinds`."""
         day, codes = int(self._day), {kind: self._log.kinds.get(kind, -1) for kind in kinds}
-        figures = list(self._activity.figures(day, rows))
+        topics: list[tuple[str, Iterable[Figure]]] = []
         if self._coursework:
-            figures += self._coursework.figures(day, rows)
-        for amounts in self._amounts:
-            figures.append(amounts.total(rows))
-            figures += [] if self._coursework else amounts.figures(rows)
-        figures += self._activity.figures_by_kind(rows, codes)
-        for amounts in self._amounts:
-            figures += amounts.figures_by_kind(rows, codes)
-        return [replace(figure, name=f"{self._log.name}: {figure.name}") for figure in figures]
+            topics += self._coursework.figures(day, rows)
+        topics.append((HOW_MUCH, self._activity.figures(day, rows)))
+        topics.append((HOW_MUCH, self._activity.figures_by_kind(rows, codes)))
+        for name, amounts in zip(self._log.values, self._amounts, strict=True):
+            topics.append((name, [] if self._coursework else amounts.figures(rows)))
+            topics.append((name, amounts.figures_by_kind(rows, codes)))
+        table = self._log.name
+        return [
+            replace(
+                figure,
+                name=f"{table}: {figure.name}",
+                topic=f"{table}: {topic if figure.quoted else HOW_MUCH}",
+            )
+            for topic, figures in topics
+            for figure in figures
+        ]

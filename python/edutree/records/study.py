@@ -26,11 +26,13 @@ class RecordsStudy:
     """What `edutree fit` saves of records: in `studies`, a `Study` for each day.
 
     Make one with `edutree.jobs.fit_records`. `kinds` names the kinds of event that are counted in
-    each table, and `findings` says what was joined and left out.
+    each table, `per` is the column by whose groups the lists were also judged, and `findings` says
+    what was joined and left out.
     """
 
     studies: dict[int, Study]
     kinds: dict[str, list[str]]
+    per: str | None
     findings: tuple[Finding, ...]
 
     @property
@@ -58,7 +60,8 @@ class RecordsStudy:
     ) -> list[Finding]:
         """How the present students' records differ from those that the model learnt from."""
         present, parts = self._present(records, day, date)
-        found = (f for rows, study in parts for f in study.check(present.table.iloc[rows]))
+        classmates = self._keywords(present, {})["classmates"]
+        found = (f for rows, one in parts for f in one.check(present.table.iloc[rows], classmates))
         return [*records.findings, *present.findings, *dict.fromkeys(found)]
 
     def predict(
@@ -67,7 +70,7 @@ class RecordsStudy:
         """`Study.predict` for the students whose target is empty, on a `day` or a `date`."""
         present, parts = self._present(records, day, date)
         warn(present.findings)
-        keywords = present.keywords(options)
+        keywords = self._keywords(present, options)
         frames = [study.predict(present.table.iloc[rows], **keywords) for rows, study in parts]
         found = dict.fromkeys(finding for frame in frames for finding in frame.attrs["findings"])
         results = pd.concat(frames).sort_index()
@@ -86,9 +89,9 @@ class RecordsStudy:
         """`Study.flag` for the students whose target is empty, on a `day` or a `date`."""
         present, parts = self._present(records, day, date)
         warn(present.findings)
-        keywords = present.keywords(options)
+        keywords = self._keywords(present, options)
         if len(parts) > 1:
-            keywords["classmates"] = replace(present.classmates, studies=parts)
+            keywords["classmates"] = replace(keywords["classmates"], studies=parts)
         contacts = parts[0][1].flag(present.table, outcome, **keywords)
         contacts.attrs["findings"][:0] = [*records.findings, *present.findings]
         return contacts
@@ -110,6 +113,12 @@ class RecordsStudy:
                 present.findings.append(Finding("other_day", text, warning=is_far))
         groups = present.days.groupby(present.days.map(fitted_days)).indices
         return present, [(rows, self.studies[fitted]) for fitted, rows in groups.items()]
+
+    def _keywords(self, present: "Present", options: dict[str, Any]) -> dict[str, Any]:
+        return options | {
+            "classmates": present.classmates(present.days.isin(self.studies).all()),
+            "include": present.including_day(options.get("include")),
+        }
 
     def __repr__(self) -> str:
         days = listed(self.studies, 12, quoted=False)

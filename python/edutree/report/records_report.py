@@ -1,5 +1,6 @@
 """The report of `edutree fit` on records."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,9 @@ from edutree.report.study_report import study_sections
 from edutree.study.study import Study
 from edutree.wording import listed, percent
 
+# A number, unless it is part of a name in quotes.
+_NUMBER = re.compile(r"('[^']*')|\d[\d.,]*")
+_GROUP = "Group"
 _COLUMNS_EXPLAINED = (
     "Only students still enrolled on the day are counted. 'Stated' is the mean probability that "
     "the model gave. AUC is the chance that a student with the outcome is ranked above one "
@@ -31,11 +35,11 @@ def page(study: RecordsStudy, source: str = "") -> str:
     notes = [finding.text for finding in study.findings if not finding.warning]
     sections = [
         _opening(study),
-        _courses(study),
+        _groups(study),
         Section("The records", [Bullets(notes)] if notes else []),
         *(replace(section, title=f"Day {day}: {section.title.lower()}") for section in details),
     ]
-    days = f"day {listed(study.studies, 12, quoted=False)}"
+    days = f"day{'s' * (len(study.studies) > 1)} {listed(study.studies, 12, quoted=False)}"
     return render(
         f"Predicting {study.target.name}", " · ".join(filter(None, [source, days])), sections
     )
@@ -84,15 +88,20 @@ def day_tables(study: RecordsStudy) -> dict[str, pd.DataFrame]:
 
 
 def _of_days(study: RecordsStudy, texts: Callable[[Study], Iterable[str]]) -> list[str]:
-    """Each text once, after its days unless it holds for all."""
-    days: dict[str, list[int]] = {}
+    """Each remark once: the first day's, where several days' differ only in their numbers."""
+    alike: dict[str, dict[int, str]] = {}
     for day, one in study.studies.items():
         for text in texts(one):
-            days.setdefault(text, []).append(day)
-    return [
-        text if len(on) == len(study.studies) else f"Day {listed(on, quoted=False)}: {text}"
-        for text, on in days.items()
-    ]
+            alike.setdefault(_NUMBER.sub(r"\1", text), {})[day] = text
+    remarks = []
+    for of_day in alike.values():
+        (first, text), *others = of_day.items()
+        if len(of_day) == len(study.studies) and len(set(of_day.values())) == 1:
+            remarks.append(text)
+        else:
+            also = f", and likewise {listed(dict(others), quoted=False)}" if others else ""
+            remarks.append(f"Day {first}{also}: {text}")
+    return remarks
 
 
 def _overall(study: RecordsStudy) -> dict[str, pd.DataFrame]:
@@ -106,8 +115,8 @@ def _first_useful_day(lists: pd.DataFrame) -> int | None:
         return None
     # A list too short to show has no precision, and then the ranking decides.
     is_useful = (rows["auc_low"] > 0.5) & ~(rows["precision_low"] <= rows["real"])
-    by_day = is_useful.groupby(rows["day"]).all()
-    from_then_on = by_day[::-1].cummin()[::-1]
+    useful_on = is_useful.groupby(rows["day"]).all()
+    from_then_on = useful_on[::-1].cummin()[::-1]
     return int(from_then_on.idxmax()) if from_then_on.any() else None
 
 
@@ -147,19 +156,19 @@ def _opening(study: RecordsStudy) -> Section:
     return Section("How early a list becomes useful", blocks)
 
 
-def _courses(study: RecordsStudy) -> Section:
+def _groups(study: RecordsStudy) -> Section:
     lists = study.lists
     blocks: list[Block] = []
     for outcome, rows in lists[lists["group"] != ""].groupby("outcome", sort=False):
         rows = rows.sort_values(["group", "day"])
         table = _list_table(rows)
-        table.insert(0, "Course", rows["group"].mask(rows["group"].duplicated(), ""))
+        table.insert(0, _GROUP, rows["group"].mask(rows["group"].duplicated(), ""))
         caption = (
-            "Each course has a list of its own here. A figure needs at least "
+            "Each group has a list of its own here. A figure needs at least "
             f"{SMALLEST_GROUP} students."
         )
         blocks.append(_shown(table, str(outcome), caption))
-    return Section("Course by course", blocks)
+    return Section(f"For each {study.per}", blocks)
 
 
 def _list_table(rows: pd.DataFrame) -> pd.DataFrame:
@@ -170,11 +179,11 @@ def _list_table(rows: pd.DataFrame) -> pd.DataFrame:
         {
             "Day": rows["day"],
             "Students": rows["students"].map("{:,}".format),
-            "With the outcome": shares("real"),
+            "Had the outcome": shares("real"),
             "Stated for all": shares("expected"),
-            "AUC": with_interval(rows, "auc", "{:.3f}"),
+            "AUC": with_interval(rows, "auc", "{:.2f}"),
             "Listed": rows["listed"].map("{:,}".format),
-            "Listed with the outcome": with_interval(rows, "precision"),
+            "Of the list, had it": with_interval(rows, "precision"),
             "Stated for the list": shares("stated"),
         }
     )
@@ -182,5 +191,5 @@ def _list_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _shown(table: pd.DataFrame, title: str, caption: str) -> Table:
     return Table(
-        table, title, caption, dict.fromkeys(table.columns.drop("Course", errors="ignore"), "{}")
+        table, title, caption, dict.fromkeys(table.columns.drop(_GROUP, errors="ignore"), "{}")
     )

@@ -10,6 +10,7 @@ from edutree.storage.schemas.study import Study
 class RecordsStudy(Kind, at="edutree:RecordsStudy"):
     studies: dict[int, Study]
     kinds: dict[str, list[str]]
+    per: str | None
     findings: tuple[Finding, ...]
 
     @classmethod
