@@ -45,7 +45,7 @@ def test_no_rare_text_is_in_a_model_file(table, tmp_path, keep):
     rows = np.arange(ROWS)
     table["student_id"] = rows // 3
     table["guardian"] = pd.Series([f"Secret {chr(65 + n // 12)}" for n in range(48)])
-    table["remark"] = pd.Series(["secret trouble at home"] * 15)
+    table["remark"] = pd.Series([f"secret trouble at home, {n // 2} times" for n in range(90)])
     table["club"] = np.where(rows < 12, "secret society", np.resize(["chess", "choir"], ROWS))
     table["religion"] = np.where(rows < 27, "secret", "open")
     table["teacher"] = [f"Mr Secret{n // 6}" for n in rows]
@@ -68,3 +68,18 @@ def test_small_schools_are_known_again_by_their_pseudonyms(rng, tmp_path):
     new = pd.DataFrame({"school": table["school"].str.upper()})
     predictions = edutree.load(tmp_path / "model").predict(new)["prediction"]
     assert np.corrcoef(predictions, table["y"])[0, 1] > 0.7
+
+
+def test_kept_remarks_are_learnt_from(table, rng):
+    def remarks():
+        filler = rng.choice(["tries", "works", "in", "class", "very", "often", "the"], (ROWS, 5))
+        key = np.where(table["result"] == "fail", "Struggles", "Thrives")
+        return [" ".join(words) for words in np.c_[key, filler]]
+
+    past, new = (table[["hours", "result"]].assign(remark=remarks()) for _ in range(2))
+    assert "remark" not in prepare(past, "result").X
+    study = jobs.fit(past, "result", keep="remark", n_jobs=1)
+    predictions = study.predict(new)
+    assert (predictions["prediction"] == table["result"]).mean() > 0.95
+    assert predictions.attrs["findings"] == []
+    assert set(study.flag(new, "fail", top=5)["caution"]) == {""}

@@ -57,7 +57,7 @@ def test_codes_are_categories_and_amounts_are_not(table, rng):
     assert prepare(table, "result", keep="Course").X["Course"].dtype.kind == "i"
 
 
-@pytest.mark.parametrize("as_given", [pd.Series, lambda dates: dates.astype(str)])
+@pytest.mark.parametrize("as_given", [pd.Series, lambda dates: dates.dt.strftime("%d/%m/%Y %H:%M")])
 def test_the_same_students_a_year_later_get_the_same_predictions(table, rng, as_given):
     late = rng.normal(0, 3, ROWS) + 8 * (table["result"] == "fail")
     dates = pd.Timestamp("2023-12-28") + pd.to_timedelta((late * 24).round(), "h")

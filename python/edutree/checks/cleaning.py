@@ -1,6 +1,5 @@
 """What the checks did to the values of past students, and must do alike to those of new ones."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -10,8 +9,10 @@ from numpy.typing import NDArray
 
 from edutree.checks.categories import as_categories
 from edutree.checks.findings import Finding
+from edutree.checks.hashing import hashed_words, pseudonym
 from edutree.encoding import Column, category_text
-from edutree.wording import counted, folded, listed
+from edutree.encoding.dates import ISO
+from edutree.wording import counted, listed
 
 _SECONDS_A_DAY = 86_400
 # Terms and deadlines move by a week or two between years. A month off is another term.
@@ -32,38 +33,42 @@ class Season:
 
 @dataclass(frozen=True)
 class Cleaning:
-    """By column: the codes for a missing value, the year that dates belong in, and pseudonyms."""
+    """By column: how dates are written, the codes for a missing value, the year that dates belong
+    in, and the pseudonyms given. In the columns of `free_text`, each word is hashed.
+    """
 
+    date_formats: dict[str, str] = field(default_factory=dict)
     missing_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     seasons: dict[str, Season] = field(default_factory=dict)
     pseudonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    free_text: tuple[str, ...] = ()
 
     def apply(self, table: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
         """A table of new students, cleaned as the past ones were."""
         table, findings = table.copy(deep=False), []
-        for name in table.columns.intersection(list(self.missing_codes), sort=False):
+
+        def present(names: Collection[str]) -> list[str]:
+            return [name for name in names if name in table.columns]
+
+        for name in present(self.date_formats):
+            if pd.api.types.infer_dtype(table[name]) == "string":
+                table[name] = parsed_dates(table[name], self.date_formats[name])
+        for name in present(self.missing_codes):
             if (coded := holds_code(table[name], self.missing_codes[name])).any():
                 codes = listed(map(category_text, table[name][coded].unique()), quoted=False)
                 text = f"In {name!r}, {codes} counted as missing, in {counted(coded.sum(), 'row')}."
                 findings.append(Finding("missing_code", text, (name,)))
                 table[name] = without(table[name], coded)
-        for name in table.columns.intersection(list(self.seasons), sort=False):
+        for name in present(self.seasons):
             table[name] = in_season(table[name], self.seasons[name].start)
             findings += _out_of_season(table[name], self.seasons[name])
-        for name in table.columns.intersection(list(self.pseudonyms), sort=False):
+        for name in present(self.pseudonyms):
             known, texts = set(self.pseudonyms[name]), as_categories(table[name]).cat.categories
             renamed = {text: new for text in texts if (new := pseudonym(text)) in known}
             table[name] = as_categories(table[name], renamed)
+        for name in present(self.free_text):
+            table[name] = hashed_words(table[name])
         return table, findings
-
-
-def pseudonym(text: str) -> str:
-    """A name from which the text cannot be read, and which its other spellings share.
-
-    Six digits keep a few thousand schools apart, while many of all possible names share each.
-    """
-    digest = hashlib.blake2b(folded(text).lstrip("0").encode(), digest_size=3)
-    return f"(rare value {digest.hexdigest()})"
 
 
 def holds_code(cells: pd.Series, codes: Collection[str]) -> NDArray[np.bool_]:
@@ -88,14 +93,19 @@ def without(cells: pd.Series, coded: NDArray[np.bool_]) -> pd.Series:
     return numbers.astype(float) if numbers.count() == rest.count() else rest
 
 
-def days_of(dates: pd.Series) -> NDArray[np.float64]:
+def days_of(dates: pd.Series, date_format: str = ISO) -> NDArray[np.float64]:
     """Dates as days since 1970, with NaN where missing."""
-    return Column(str(dates.name), "date").read(dates)
+    return Column(str(dates.name), "date", date_format=date_format).read(dates)
 
 
-def moments_of(dates: pd.Series) -> NDArray[np.datetime64]:
+def moments_of(dates: pd.Series, date_format: str = ISO) -> NDArray[np.datetime64]:
     """Dates in whole seconds, with NaT where missing."""
-    return np.round(days_of(dates) * _SECONDS_A_DAY).astype("datetime64[s]")
+    return np.round(days_of(dates, date_format) * _SECONDS_A_DAY).astype("datetime64[s]")
+
+
+def parsed_dates(texts: pd.Series, date_format: str) -> pd.Series:
+    """A column of text as one of dates."""
+    return pd.Series(moments_of(texts, date_format), texts.index, name=texts.name)
 
 
 def in_season(dates: pd.Series, start: str) -> pd.Series:

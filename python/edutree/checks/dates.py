@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from edutree.checks.cleaning import Season, days_of, in_season, moments_of
+from edutree.checks.cleaning import Season, days_of, in_season, moments_of, parsed_dates
 from edutree.checks.table import CheckedTable
 from edutree.encoding import Column
+from edutree.encoding.dates import date_format
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TEXT = (
     "The dates in {} count by their day in the year, so that next year's students are judged "
     "alike. `keep=` uses the years too."
@@ -20,17 +20,20 @@ _TEXT = (
 def read_dates_in_text(checked: CheckedTable) -> CheckedTable:
     """Make dates of text such as 2024-03-10, which is how pandas leaves them in a frame."""
     names = [name for name in checked.predictors if name not in checked.roles.categorical]
-    dates = {name: _iso_dates(checked.table[name]) for name in names}
-    return checked.with_columns({name: cells for name, cells in dates.items() if cells is not None})
+    formats = checked.examine(_date_format, names)
+    dates = {name: parsed_dates(checked.table[name], formats[name]) for name in formats}
+    cleaning = replace(checked.cleaning, date_formats=formats)
+    return checked.with_columns(dates).changed(cleaning=cleaning)
 
 
-def _iso_dates(cells: pd.Series) -> pd.Series | None:
-    if cells.dtype.kind != "O" or not (known := cells.notna()).any():
+def _date_format(cells: pd.Series) -> str | None:
+    if pd.api.types.infer_dtype(cells) != "string":
         return None
-    if not isinstance(first := cells.iloc[known.argmax()], str) or not _ISO_DATE.match(first):
+    # Every date has two separators, which spares going through a million IDs.
+    known = cells.dropna()
+    if known.empty or len(re.findall(r"\W", known.iloc[0])) < 2:
         return None
-    dates = pd.to_datetime(cells.astype(object), errors="coerce", utc=True, format="ISO8601")
-    return dates.dt.tz_localize(None) if dates.count() == known.sum() else None
+    return date_format(known.unique().tolist())
 
 
 def align_years(checked: CheckedTable) -> CheckedTable:

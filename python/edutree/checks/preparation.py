@@ -25,7 +25,12 @@ from edutree.checks.identifiers import set_identifiers_aside
 from edutree.checks.leaks import leave_out_leaks
 from edutree.checks.missing import clear_missing_codes, clear_wild_targets
 from edutree.checks.protected import audit_protected
-from edutree.checks.rare_text import hide_rare_categories, leave_out_free_text, trim_codebook
+from edutree.checks.rare_text import (
+    hash_free_text,
+    hide_rare_categories,
+    leave_out_free_text,
+    trim_codebook,
+)
 from edutree.checks.repeats import repeated_rows
 from edutree.checks.roles import ColumnRoles, Roles
 from edutree.checks.spellings import merge_spellings
@@ -53,6 +58,7 @@ STAGES: tuple[Callable[[CheckedTable], CheckedTable], ...] = (
     read_codes_as_categories,
     leave_out_leaks,
     # The form in which a model gets them.
+    hash_free_text,
     hide_rare_categories,
     align_years,
     trim_codebook,

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from edutree.checks.categories import as_categories
-from edutree.checks.cleaning import pseudonym
 from edutree.checks.codebook import Codebook
+from edutree.checks.hashing import hashed_words, pseudonym
 from edutree.checks.identifiers import reads_as_prose
 from edutree.checks.names import named_as_groups, words_of
 from edutree.checks.privacy import students_by_value
 from edutree.checks.spellings import is_plain_answer
 from edutree.checks.table import CheckedTable, holds_text
 from edutree.encoding import INFREQUENT
+from edutree.encoding.terms import is_free_text
 from edutree.wording import column_like
 
 _REMARKS = re.compile("(remark|comment|note|feedback)s?|.*(备注|评语|说明|意见)")
@@ -29,22 +30,36 @@ def leave_out_free_text(checked: CheckedTable) -> CheckedTable:
     """Leave out remarks, and any other text of which no value is common enough to learn from."""
     least = checked.roles.min_frequency
 
-    def is_free_text(cells: pd.Series) -> bool:
+    def tells_nothing(cells: pd.Series) -> bool:
         if not holds_text(cells):
             return False
         counts = students_by_value(cells, checked.students)
         if _are_groups(str(cells.name), counts):
             return False
-        if len(_rare(counts, least)) == len(counts):
+        if len(_rare(counts, least)) == len(counts) or is_free_text(cells):
             return True
         own = counts.index[counts == 1].to_series()
         if 2 * len(own) <= len(counts):
             return False
         return any(map(_REMARKS.fullmatch, words_of(str(cells.name)))) or reads_as_prose(own)
 
-    names = checked.examine(is_free_text, checked.optional)
+    names = checked.examine(tells_nothing, checked.optional)
     text = "Left out {}: free text, or values that few students share. `keep=` overrides this."
     return checked.set_aside(names, "left out: free text").noting("free_text", text, names)
+
+
+def hash_free_text(checked: CheckedTable) -> CheckedTable:
+    """Hash the words of the free text that the user requires, before any model can store them."""
+    required = [name for name in checked.predictors if name in checked.roles.required]
+    names = tuple(
+        checked.examine(lambda cells: holds_text(cells) and is_free_text(cells), required)
+    )
+    text = "The words in {} are hashed, so that no file quotes them. Only the cascades use them."
+    return (
+        checked.with_columns({name: hashed_words(checked.table[name]) for name in names})
+        .changed(cleaning=replace(checked.cleaning, free_text=names))
+        .noting("free_text", text, names)
+    )
 
 
 def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
@@ -57,7 +72,7 @@ def hide_rare_categories(checked: CheckedTable) -> CheckedTable:
     least, table = checked.roles.min_frequency, checked.table
 
     def new_names(cells: pd.Series) -> dict[str, str]:
-        if not holds_text(cells):
+        if not holds_text(cells) or cells.name in checked.cleaning.free_text:
             return {}
         counts = students_by_value(as_categories(cells), checked.students)
         rare = _rare(counts, least)

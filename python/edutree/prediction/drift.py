@@ -36,6 +36,8 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
     def examine(
         summary: ColumnSummary, column: Floats, cells: pd.Series
     ) -> tuple[list[Finding], Mask]:
+        if summary.name in students.study.cleaning.free_text:
+            return [], np.zeros(size, dtype=bool)
         if summary.column.kind == "category":
             unseen = column == UNSEEN
             return _unseen(summary.name, cells, unseen), unseen & (summary.name in relied_on)

@@ -62,7 +62,7 @@ def find_shifts(
     members = _members(students)
 
     def examine(summary: ColumnSummary, values: Floats) -> list[_Shift]:
-        if summary.name in skipped:
+        if summary.name in skipped or summary.name in students.study.cleaning.free_text:
             return []
         column = _Column(summary, students.study.past.histogram(summary), values, members)
         return column.shifts(summary.name in students.relied_on, on_list)

@@ -17,9 +17,11 @@ class Season(Kind, at="edutree.checks.cleaning:Season"):
 
 
 class Cleaning(Kind, at="edutree.checks.cleaning:Cleaning"):
+    date_formats: dict[str, str]
     missing_codes: dict[str, tuple[str, ...]]
     seasons: dict[str, Season]
     pseudonyms: dict[str, tuple[str, ...]]
+    free_text: tuple[str, ...]
 
 
 class Codebook(Kind, at="edutree.checks.codebook:Codebook"):

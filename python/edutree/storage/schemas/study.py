@@ -127,7 +127,9 @@ def _task_follows_from_classes(target: Record) -> None:
 @from_version_1("Study")
 def _remember_nothing_more(study: Record) -> None:
     study["past"] = Record("PastStudents")
-    study["cleaning"] = Record("Cleaning", missing_codes={}, seasons={}, pseudonyms={})
+    study["cleaning"] = Record(
+        "Cleaning", date_formats={}, missing_codes={}, seasons={}, pseudonyms={}, free_text=()
+    )
     study["codebook"] = Record("Codebook", names={}, values={})
 
 
