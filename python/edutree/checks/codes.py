@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from edutree.checks.categories import as_categories
-from edutree.checks.identifiers import are_serial_numbers
+from edutree.checks.id_kinds import are_serial_numbers
 from edutree.checks.names import CATEGORY_WORDS, named_as_groups, words_of
 from edutree.checks.protected import is_protected
 from edutree.checks.table import CheckedTable

@@ -9,7 +9,7 @@ import pandas as pd
 from edutree.checks.categories import as_categories
 from edutree.checks.codebook import Codebook
 from edutree.checks.hashing import hashed_words, pseudonym
-from edutree.checks.identifiers import reads_as_prose
+from edutree.checks.id_kinds import reads_as_prose
 from edutree.checks.names import named_as_groups, words_of
 from edutree.checks.privacy import students_by_value
 from edutree.checks.spellings import is_plain_answer
