@@ -109,3 +109,9 @@ def test_the_primitives_import_no_heavy_library():
         "sys.exit(bool({'sklearn', 'lightgbm', 'xgboost', 'pandas'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_object_that_takes_a_freed_ones_address_is_another_item():
+    baskets = ([f"item {n % 7}", 10**30 + n % 2, 1000 + n % 3] for n in range(420))
+    counts = primitives.count_itemsets(baskets, 1, 1).counts
+    assert sorted(counts) == [60] * 7 + [140] * 3 + [210] * 2

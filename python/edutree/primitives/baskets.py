@@ -112,6 +112,8 @@ def _refuse(column: int, value: Any, labels: Sequence[Any] | None) -> NoReturn:
 def _name_items(labels: list[Any]) -> tuple[NDArray[np.int32], Sequence[Any] | None]:
     """Number the items in sorted order, leaving out missing ones."""
     kinds = set(map(type, labels))
+    if kinds == {int} and min(labels) >= 0 and max(labels) < _INT32_END:
+        return np.array(labels, dtype=np.int32), None
     present = [n for n, label in enumerate(labels) if label is not None]
     if not kinds <= {int, str, type(None)}:
         import pandas as pd

@@ -8,7 +8,10 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::slice;
-use crate::runtime::run;
+use crate::runtime::{run, run_unless_small};
+
+/// So few are written in less time than other threads take to wake.
+const FEW_ITEMS: usize = 20_000;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -48,8 +51,8 @@ fn mine_itemsets<'py>(
         offsets: offsets.as_slice_mut()?,
         counts: counts.as_slice_mut()?,
     };
-    run(py, threads, |_| {
-        found.write(output);
+    run_unless_small(py, threads, found.n_items < FEW_ITEMS, |_, parallel| {
+        found.write(output, parallel);
         Ok(())
     })?;
     Ok(arrays)

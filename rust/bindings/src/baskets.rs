@@ -11,6 +11,8 @@ use crate::runtime::InputError;
 
 /// Whole numbers below this are looked up by position.
 const SMALL: usize = 1 << 20;
+/// Objects that are known by their address: few enough to stay in the cache.
+const OBJECTS: usize = 2048;
 const UNSEEN: i32 = -1;
 
 /// Gives equal items one number. Python's dict decides what is equal; the other tables remember
@@ -20,6 +22,13 @@ struct Numbering<'py> {
     small: Vec<i32>,
     large: HashMap<i64, i32>,
     texts: HashMap<Box<str>, i32>,
+    /// Objects and their numbers, by address. Holding an object keeps another from taking that.
+    objects: Box<[(Bound<'py, PyAny>, i32); OBJECTS]>,
+}
+
+fn place_of(object: *mut ffi::PyObject) -> usize {
+    // Ints and texts lie at least 32 bytes apart.
+    object.addr() / 32 % OBJECTS
 }
 
 impl<'py> Numbering<'py> {
@@ -36,6 +45,7 @@ impl<'py> Numbering<'py> {
     #[inline(never)]
     fn learn(&mut self, item: &Bound<'py, PyAny>) -> PyResult<i32> {
         let number = look_up(&self.numbers, item)?;
+        self.objects[place_of(item.as_ptr())] = (item.clone(), number);
         match Plain::of(item) {
             Some(Plain::Small(place)) => {
                 self.small.resize(self.small.len().max(place + 1), UNSEEN);
@@ -49,15 +59,27 @@ impl<'py> Numbering<'py> {
     }
 
     fn read_list(&mut self, list: &Bound<'py, PyList>, items: &mut Vec<i32>) -> PyResult<()> {
-        for position in 0..list.len() {
-            // Counting a reference to each item, as the safe iterator does, doubles the time.
-            // SAFETY: `PyList_GetItem` checks the position. The list keeps the item alive while
-            // we hold the GIL and run no Python code, and `learn` gets a reference of its own.
-            let item = unsafe {
-                let item = ffi::PyList_GetItem(list.as_ptr(), position as ffi::Py_ssize_t);
-                Borrowed::from_ptr_or_err(list.py(), item)?
-            };
-            items.push(self.recall(&item).map_or_else(|| self.learn(&item.to_owned()), Ok)?);
+        // Counting a reference to each item, as the safe iterator does, doubles the time.
+        // SAFETY: `PyList_GetItem` checks the position.
+        let address = |position| unsafe { ffi::PyList_GetItem(list.as_ptr(), position as isize) };
+        let first = items.len();
+        items.resize(first + list.len(), UNSEEN);
+        let numbers = &mut items[first..];
+        // Small ints and repeated literals are one object each, which need not even be read.
+        let mut n_known = 0;
+        for number in &mut *numbers {
+            let item = address(n_known);
+            let (object, known) = &self.objects[place_of(item)];
+            if object.as_ptr() != item {
+                break;
+            }
+            (*number, n_known) = (*known, n_known + 1);
+        }
+        for (position, number) in (n_known..).zip(&mut numbers[n_known..]) {
+            // SAFETY: the list keeps the item alive while we hold the GIL and run no Python code,
+            // and `learn` gets a reference of its own.
+            let item = unsafe { Borrowed::from_ptr_or_err(list.py(), address(position))? };
+            *number = self.recall(&item).map_or_else(|| self.learn(&item.to_owned()), Ok)?;
         }
         Ok(())
     }
@@ -73,9 +95,14 @@ impl<'a> Plain<'a> {
     #[inline(always)]
     fn of(item: &'a Bound<'_, PyAny>) -> Option<Self> {
         if item.is_exact_instance_of::<PyInt>() {
-            let value: i64 = item.extract().ok()?;
-            let place = usize::try_from(value).ok().filter(|&place| place < SMALL);
-            return Some(place.map_or(Self::Large(value), Self::Small));
+            let mut overflow = 0;
+            // SAFETY: `item` is an int, for which this sets no exception. PyO3's `extract` takes
+            // three calls where this takes one.
+            let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(item.as_ptr(), &mut overflow) };
+            return match usize::try_from(value) {
+                Ok(place @ ..SMALL) => Some(Self::Small(place)),
+                _ => (overflow == 0).then_some(Self::Large(value)),
+            };
         }
         item.cast_exact::<PyString>().ok()?.to_str().ok().map(Self::Text)
     }
@@ -100,7 +127,10 @@ type Numbered<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i32>>, Boun
 fn number_items<'py>(baskets: &Bound<'py, PyAny>) -> PyResult<Numbered<'py>> {
     let py = baskets.py();
     let (small, large, texts) = Default::default();
-    let mut numbering = Numbering { numbers: PyDict::new(py), small, large, texts };
+    let numbers = PyDict::new(py);
+    // The dictionary is no item, so it can stand for an empty place.
+    let objects = Box::new(std::array::from_fn(|_| (numbers.clone().into_any(), UNSEEN)));
+    let mut numbering = Numbering { numbers, small, large, texts, objects };
     let (mut offsets, mut items) = (vec![0], Vec::new());
     for (position, basket) in baskets.try_iter()?.enumerate() {
         let basket = basket?;

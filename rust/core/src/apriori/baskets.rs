@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::bitsets::{Bitsets, count_ones};
+use crate::memory::load_then_store;
 use crate::{Error, Result, ensure};
 
 /// Baskets that one task turns into bits.
@@ -109,9 +110,11 @@ impl Baskets<'_> {
             let firsts = (stripe * STRIPE..self.len()).step_by(64).take(STRIPE / 64);
             for (position, first) in firsts.enumerate() {
                 for (bit, ends) in offsets[first..].windows(2).take(64).enumerate() {
-                    for &item in &items[ends[0] as usize..ends[1] as usize] {
-                        words[frequent.ranks[item as usize] as usize] |= 1 << bit;
-                    }
+                    load_then_store(
+                        &items[ends[0] as usize..ends[1] as usize],
+                        |&item| frequent.ranks[item as usize],
+                        |rank| words[rank as usize] |= 1 << bit,
+                    );
                 }
                 for (column, word) in columns.iter_mut().zip(&mut words) {
                     column[position] = std::mem::take(word);
@@ -166,11 +169,11 @@ impl Baskets<'_> {
 
 fn count_items(items: &[i32], n_items: usize) -> Result<Vec<u32>> {
     let count = |chunk: &[i32]| {
-        let mut counts = vec![0u32; n_items];
-        for &item in chunk {
-            *counts.get_mut(item as usize)? += 1;
-        }
-        Some(counts)
+        let mut counts = vec![0u32; n_items + 1];
+        // The last count is of the items that are out of range.
+        let place = |&item: &i32| (item as u32 as usize).min(n_items);
+        load_then_store(chunk, place, |place| counts[place] += 1);
+        (counts.pop() == Some(0)).then_some(counts)
     };
     let add = |mut total: Vec<u32>, part: Vec<u32>| {
         total.iter_mut().zip(part).for_each(|(sum, count)| *sum += count);

@@ -24,9 +24,9 @@ impl Batch {
     }
 
     pub fn push(&mut self, itemset: &[i32], count: u32, perfect: &[i32]) {
-        append(&mut self.items, itemset);
+        self.items.extend_from_slice(itemset);
         self.counts.push(count);
-        append(&mut self.perfect, perfect);
+        self.perfect.extend_from_slice(perfect);
         self.perfect_ends.push(self.perfect.len());
     }
 
@@ -45,14 +45,17 @@ impl Batch {
 
     /// How many itemsets this batch expands to, by size.
     fn totals(&self, max_len: usize) -> Vec<usize> {
-        let mut totals = vec![0; self.size + 1];
-        for index in 0..self.len() {
-            let choices = binomials(self.perfect(index).len()).take(max_len - self.size + 1);
-            for (size, count) in (self.size..).zip(choices) {
-                if size == totals.len() {
-                    totals.push(0);
-                }
-                totals[size] += count;
+        // For each number of perfect extensions, the itemsets that have so many.
+        let mut having = vec![self.len()];
+        if !self.perfect.is_empty() {
+            let n_perfect = (0..self.len()).map(|index| self.perfect(index).len());
+            having = vec![0; n_perfect.clone().max().unwrap_or(0) + 1];
+            n_perfect.for_each(|n| having[n] += 1);
+        }
+        let mut totals = vec![0; max_len.min(self.size + having.len() - 1) + 1];
+        for (n, &itemsets) in having.iter().enumerate() {
+            for (total, ways) in totals[self.size..].iter_mut().zip(binomials(n)) {
+                *total += itemsets * ways;
             }
         }
         totals
@@ -60,15 +63,15 @@ impl Batch {
 
     /// Fills `regions`, which has a place for this batch's itemsets of each size.
     fn expand(&self, mut regions: Vec<Region>) {
-        for index in 0..self.len() {
+        let counts = self.counts.iter().map(|&count| i64::from(count));
+        regions[self.size].take(self.len(), self.size, counts).copy_from_slice(&self.items);
+        for index in (0..self.len()).filter(|&index| !self.perfect(index).is_empty()) {
             let (count, perfect) = (i64::from(self.counts[index]), self.perfect(index));
-            let own = regions[self.size].take(1, self.size, count);
-            own.copy_from_slice(self.itemset(index));
-            let mut shorter: &[i32] = own;
+            let mut shorter = self.itemset(index);
             let choices = (1..).zip(binomials(perfect.len()).skip(1));
             for ((chosen, total), region) in choices.zip(&mut regions[self.size + 1..]) {
                 let size = self.size + chosen;
-                let longer = region.take(total, size, count);
+                let longer = region.take(total, size, std::iter::repeat(count));
                 let mut places = longer.chunks_exact_mut(size);
                 // The choices that end in `perfect[last]` extend the first
                 // `C(last, chosen - 1)` choices of the size before.
@@ -77,17 +80,14 @@ impl Batch {
                     for (source, place) in (0..earlier).zip(&mut places) {
                         insert_sorted(&shorter[source * (size - 1)..][..size - 1], item, place);
                     }
-                    earlier = earlier * (last + 1) / (last + 2 - chosen);
+                    if chosen > 1 {
+                        earlier = earlier * (last + 1) / (last + 2 - chosen);
+                    }
                 }
                 shorter = longer;
             }
         }
     }
-}
-
-/// For a few values, which are quicker to push than to pass to `memcpy`.
-pub fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) {
-    more.iter().for_each(|&value| values.push(value));
 }
 
 /// `C(n, 0)`, `C(n, 1)` ... `C(n, n)`. Once one overflows, it and the rest are `usize::MAX`.
@@ -146,11 +146,10 @@ impl<'a> Region<'a> {
     }
 
     /// Records the next `n` itemsets, and returns the place for their items.
-    fn take(&mut self, n: usize, size: usize, count: i64) -> &'a mut [i32] {
+    fn take(&mut self, n: usize, size: usize, counts: impl Iterator<Item = i64>) -> &'a mut [i32] {
         let part = self.split_off(n, size);
-        for (nth, (end, place)) in (1..).zip(part.ends.iter_mut().zip(part.counts)) {
-            (*end, *place) = ((part.start + nth * size) as i32, count);
-        }
+        (1..).zip(part.ends).for_each(|(nth, end)| *end = (part.start + nth * size) as i32);
+        part.counts.iter_mut().zip(counts).for_each(|(place, count)| *place = count);
         part.items
     }
 }
@@ -178,7 +177,7 @@ impl Found {
 
     /// # Panics
     /// If `output` has not the sizes given by `n_items` and `n_itemsets`.
-    pub fn write(&self, output: Output) {
+    pub fn write(&self, output: Output, parallel: bool) {
         output.offsets[0] = 0;
         let ends = &mut output.offsets[1..];
         let mut rest = Region { items: output.items, ends, counts: output.counts, start: 0 };
@@ -188,7 +187,12 @@ impl Found {
                 regions.extend(totals.get(size).map(|&total| rest.split_off(total, size)));
             }
         }
-        let work = self.batches.par_iter().zip(regions).with_max_len(1);
-        work.for_each(|((batch, _), regions)| batch.expand(regions));
+        let expand = |((batch, _), regions): (&(Batch, _), _)| batch.expand(regions);
+        if parallel {
+            let most_a_task = self.batches.len() / 256 + 1;
+            self.batches.par_iter().zip(regions).with_max_len(most_a_task).for_each(expand);
+        } else {
+            self.batches.iter().zip(regions).for_each(expand);
+        }
     }
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::Limits;
 use super::bitsets::{Bitsets, count_ones, count_within, intersect};
-use super::found::{Batch, append, binomials, insert_sorted};
+use super::found::{Batch, binomials, insert_sorted};
 use crate::error::with_commas;
 use crate::{Result, Stop, ensure};
 
@@ -53,12 +53,10 @@ impl Level {
 
     fn push(&mut self, family: &Family, path: &[u32]) {
         let number = self.batch.len() as u32;
-        for &(count, column) in &family.extensions {
-            self.extensions.push((number, count));
-            self.columns.push(column);
-        }
+        self.extensions.extend(family.extensions.iter().map(|&(count, _)| (number, count)));
+        self.columns.extend(family.extensions.iter().map(|&(_, column)| column));
         self.candidates += family.extensions.len() * (family.extensions.len() + 3) / 2;
-        append(&mut self.paths, path);
+        self.paths.extend_from_slice(path);
         self.batch.push(&family.itemset, family.count, &family.perfect);
     }
 
@@ -79,17 +77,21 @@ struct Covers<'a> {
 }
 
 impl Covers<'_> {
+    #[inline(always)]
     fn move_to<S: Simd>(&mut self, simd: S, path: &[u32]) {
         let shared = self.path.iter().zip(path).take_while(|(old, new)| old == new).count();
         self.path.truncate(shared);
-        path[shared..].iter().for_each(|&column| self.descend(simd, column));
+        for &column in &path[shared..] {
+            self.descend(simd, column);
+        }
     }
 
+    #[inline(always)]
     fn descend<S: Simd>(&mut self, simd: S, column: u32) {
         let (width, bits) = (self.bitsets.width, self.bitsets.column(column));
         let (before, own) = self.words.split_at_mut(self.path.len() * width);
-        match before.rchunks_exact(width).next() {
-            Some(parent) => intersect(simd, parent, bits, &mut own[..width]),
+        match before.len().checked_sub(width) {
+            Some(parent) => intersect(simd, &before[parent..], bits, &mut own[..width]),
             None => own[..width].copy_from_slice(bits),
         }
         self.path.push(column);
@@ -118,21 +120,28 @@ impl<'a> Search<'a> {
     /// Every frequent itemset, from bitsets over all the baskets.
     pub fn run_whole(&self, bitsets: &Bitsets, n_baskets: usize) -> Result<Vec<Batch>> {
         let mut root = Family { count: n_baskets as u32, ..Family::default() };
-        for (column, &name) in (0..).zip(&bitsets.names) {
-            self.admit(&mut root, name, column, count_ones(bitsets.column(column)));
-        }
+        let columns: Vec<_> = (0..bitsets.names.len() as u32).collect();
+        let counts: Vec<_> = columns.iter().map(|&n| count_ones(bitsets.column(n))).collect();
+        self.admit(&mut root, &bitsets.names, &columns, &counts);
         self.run(bitsets, &mut root)
     }
 
-    /// Notes that `count` of the family's baskets hold this item too.
-    pub fn admit(&self, family: &mut Family, name: i32, column: u32, count: u32) {
-        if count >= self.limits.min_count {
-            if count == family.count {
-                family.perfect.push(name);
+    /// Sets the family's extensions, from how many of its baskets hold each of these columns.
+    #[inline(always)]
+    pub fn admit(&self, family: &mut Family, names: &[i32], columns: &[u32], counts: &[u32]) {
+        family.extensions.resize(columns.len(), (0, 0));
+        let (extensions, mut kept) = (&mut family.extensions[..], 0);
+        for (&column, &count) in columns.iter().zip(counts) {
+            // About half of the candidates are frequent, so a branch on that would often be wrong.
+            let is_frequent = count >= self.limits.min_count;
+            if is_frequent & (count == family.count) {
+                family.perfect.push(names[column as usize]);
             } else {
-                family.extensions.push((count, column));
+                extensions[kept] = (count, column);
+                kept += usize::from(is_frequent);
             }
         }
+        family.extensions.truncate(kept);
     }
 
     /// `root` and every frequent itemset that extends it. `bitsets` spans the baskets of `root`.
@@ -140,6 +149,9 @@ impl<'a> Search<'a> {
         let mut first = Level::new(root.itemset.len(), 0, 1);
         self.spend(self.settle(root))?;
         first.push(root, &[]);
+        if root.extensions.is_empty() {
+            return Ok(vec![first.batch]);
+        }
         let (mut level, mut found) = (vec![first], Vec::new());
         while !level.is_empty() {
             let tasks: Vec<_> = level.iter().flat_map(|part| part.tasks(bitsets.width)).collect();
@@ -192,14 +204,12 @@ impl<'a> Search<'a> {
             family.perfect.clear();
             family.extensions.clear();
             if size < self.limits.max_len {
-                append(&mut family.perfect, level.batch.perfect(parent));
+                family.perfect.extend_from_slice(level.batch.perfect(parent));
                 let siblings = &level.columns[extension + 1..family_end];
                 if !siblings.is_empty() {
                     covers.move_to(simd, &path);
                     count_within(simd, bitsets, covers.current(), siblings, &mut counts);
-                    for (&sibling, &count) in siblings.iter().zip(&counts) {
-                        self.admit(&mut family, bitsets.names[sibling as usize], sibling, count);
-                    }
+                    self.admit(&mut family, &bitsets.names, siblings, &counts);
                 }
             }
             if size + 2 <= self.limits.max_len && gains_by_restricting(&family, bitsets.width) {
@@ -220,7 +230,10 @@ impl<'a> Search<'a> {
     /// Puts the rarest extension first, which makes for the fewest candidates, and returns how
     /// many itemsets the family adds to the result besides its own.
     fn settle(&self, family: &mut Family) -> usize {
-        family.extensions.sort_unstable();
+        family.extensions.sort_unstable_by_key(|&(count, n)| u64::from(count) << 32 | u64::from(n));
+        if family.perfect.is_empty() {
+            return family.extensions.len();
+        }
         let room = self.limits.max_len - family.itemset.len();
         let choices = binomials(family.perfect.len()).skip(1).take(room);
         choices.fold(family.extensions.len(), usize::saturating_add)

@@ -1,5 +1,7 @@
 //! Sparse data: each item is searched with the commoner items, on the baskets that hold it.
 
+use std::cell::Cell;
+
 use rayon::prelude::*;
 
 use super::baskets::{Baskets, Frequent};
@@ -7,6 +9,7 @@ use super::bitsets::Bitsets;
 use super::found::Batch;
 use super::levels::{Family, Search};
 use crate::Result;
+use crate::memory::load_then_store;
 
 /// Baskets that are sorted together, at least; their items then stay in the cache.
 const STRIPE: usize = 4096;
@@ -27,14 +30,15 @@ struct Stripe {
 impl Stripe {
     /// Two counting sorts: by item, then by basket.
     fn new(occurrences: &[(u32, u32)], n_items: usize, n_baskets: usize) -> Self {
-        let starts = group_starts(occurrences.iter().map(|pair| pair.0), n_items);
+        let starts = group_starts(occurrences, |pair| pair.0, n_items);
         let mut spans = vec![(0, 0); occurrences.len()];
         let mut places = starts.clone();
-        for &(rank, basket) in occurrences {
+        let put = |(rank, basket): (u32, u32)| {
             spans[places[rank as usize] as usize] = (rank, basket);
             places[rank as usize] += 1;
-        }
-        let basket_starts = group_starts(occurrences.iter().map(|pair| pair.1), n_baskets);
+        };
+        load_then_store(occurrences, |&pair| pair, put);
+        let basket_starts = group_starts(occurrences, |pair| pair.1, n_baskets);
         let mut filled: Vec<_> = basket_starts.iter().map(|&start| (start, start)).collect();
         let mut ranks = vec![0; occurrences.len() + COPY];
         for span in &mut spans {
@@ -51,9 +55,9 @@ impl Stripe {
     }
 }
 
-fn group_starts(groups: impl Iterator<Item = u32>, n_groups: usize) -> Vec<u32> {
+fn group_starts<T>(values: &[T], group: impl Fn(&T) -> u32, n_groups: usize) -> Vec<u32> {
     let mut starts = vec![0; n_groups + 1];
-    groups.for_each(|group| starts[group as usize + 1] += 1);
+    load_then_store(values, group, |group| starts[group as usize + 1] += 1);
     (0..n_groups).for_each(|group| starts[group + 1] += starts[group]);
     starts
 }
@@ -101,18 +105,10 @@ fn search_item(
     let stripes = if search.limits.max_len > 1 { stripes } else { &[] };
     let (companions, slots) = (gather(stripes, rank, &mut scratch.companions), &mut scratch.slots);
 
-    let mut partners = Vec::new();
-    for &companion in &*companions {
-        let slot = &mut slots[(companion & !FIRST) as usize];
-        *slot += 1;
-        if *slot == search.limits.min_count {
-            partners.push((companion & !FIRST) as usize);
-        }
-    }
-    partners.sort_unstable();
-    for (column, &partner) in (0..).zip(&partners) {
-        search.admit(&mut root, names[partner], column, slots[partner]);
-    }
+    let partners = count_companions(companions, &mut slots[..rank], search.limits.min_count);
+    let (partner_names, counts): (Vec<_>, Vec<_>) =
+        partners.iter().map(|&partner| (names[partner], slots[partner])).unzip();
+    search.admit(&mut root, &partner_names, &Vec::from_iter(0..counts.len() as u32), &counts);
     if companions.len() < rank / 8 {
         companions.iter().for_each(|companion| slots[(companion & !FIRST) as usize] = 0);
     } else {
@@ -125,26 +121,46 @@ fn search_item(
         (columns, n_baskets) = keep_partners(companions, slots);
         partners.iter().for_each(|&partner| slots[partner] = 0);
     }
-    let mut bitsets = Bitsets::zeros(partners.iter().map(|&rank| names[rank]).collect(), n_baskets);
+    let mut bitsets = Bitsets::zeros(partner_names, n_baskets);
     let mut baskets_begun = 0;
-    for &column in columns {
+    let insert = |column: u32| {
         baskets_begun += usize::from(column >= FIRST);
         bitsets.insert(column & !FIRST, baskets_begun - 1);
-    }
+    };
+    load_then_store(columns, |&column| column, insert);
     search.run(&bitsets, &mut root)
+}
+
+/// Adds each companion to its rank's count, and returns the *partners*: the ranks that are frequent.
+fn count_companions(companions: &[u32], counts: &mut [u32], min_count: u32) -> Vec<usize> {
+    let rank = |companion: &u32| (companion & !FIRST) as usize;
+    load_then_store(companions, rank, |rank| counts[rank] += 1);
+    if companions.len() < counts.len() / 8 {
+        let mut partners: Vec<_> = companions.iter().map(rank).collect();
+        partners.retain(|&rank| counts[rank] >= min_count);
+        partners.sort_unstable();
+        partners.dedup();
+        return partners;
+    }
+    // Few ranks are frequent, so one vector comparison passes over most runs of them.
+    let has_partner = |run: &[u32]| run.iter().fold(0, |most, &n| n.max(most)) >= min_count;
+    let runs = (0..).step_by(32).zip(counts.chunks(32)).filter(|(_, run)| has_partner(run));
+    let ranks = runs.flat_map(|(first, run)| first..first + run.len());
+    ranks.filter(|&rank| counts[rank] >= min_count).collect()
 }
 
 /// Replaces partners by their columns, which are their slots less one, and drops other items
 /// without a branch. Also returns how many baskets are left.
 fn keep_partners<'a>(companions: &'a mut [u32], slots: &[u32]) -> (&'a [u32], usize) {
     let (mut kept, mut mark) = (0, 0);
-    for position in 0..companions.len() {
-        let slot = slots[(companions[position] & !FIRST) as usize];
-        mark |= companions[position] & FIRST;
-        companions[kept] = slot.wrapping_sub(1) | mark;
+    let cells = Cell::from_mut(companions).as_slice_of_cells();
+    let load = |cell: &Cell<u32>| (slots[(cell.get() & !FIRST) as usize], cell.get() & FIRST);
+    load_then_store(cells, load, |(slot, first)| {
+        mark |= first;
+        cells[kept].set(slot.wrapping_sub(1) | mark);
         kept += usize::from(slot != 0);
         mark = std::hint::select_unpredictable(slot != 0, 0, mark);
-    }
+    });
     let columns = &companions[..kept];
     (columns, columns.iter().filter(|&&column| column >= FIRST).count())
 }
