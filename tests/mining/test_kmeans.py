@@ -130,3 +130,18 @@ def test_mixed_columns_are_scaled_so_that_no_unit_or_rare_flag_decides():
 def test_bad_input(options, X, message):
     with pytest.raises(InputError, match=message):
         ImprovedKMeans(**options).fit(X)
+
+
+@pytest.mark.parametrize("value", [np.inf, -np.inf, 1e39])
+def test_an_infinity_in_new_rows_is_named(value):
+    model = ImprovedKMeans(2).fit(pd.DataFrame({"a": [0.0, 1, 5, 6], "b": [1.0, 1, 1, 1]}))
+    with pytest.raises(InputError, match="'b' holds infinity"):
+        model.predict(pd.DataFrame({"a": [1.0], "b": [value]}))
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_wide_table_gets_its_nearest_centres_in_either_order(order):
+    X = np.asarray(np.random.default_rng(0).normal(size=(301, 131)), order=order)
+    model = ImprovedKMeans(3, n_init=1).fit(X)
+    np.testing.assert_array_equal(model.embed(X), X)
+    np.testing.assert_array_equal(model.predict(X), model.transform(X).argmin(axis=1))

@@ -74,7 +74,7 @@ class Schema:
             values[place] = column.as_floats(read)
             columns.append(column)
         schema = cls(tuple(columns), _has_names(table))
-        return schema, schema._checked(values, threads)
+        return schema, schema.checked(values, threads)
 
     @cached_property
     def all_numbers(self) -> bool:
@@ -120,6 +120,10 @@ class Schema:
 
         Infinities are refused. If all are numbers, it may be a read-only view of `X`.
         """
+        return self.checked(self.read_unchecked(X), threads)
+
+    def read_unchecked(self, X: Any) -> NDArray[np.float64]:
+        """As `read`, for a caller that would notice an infinity, and spares the search for one."""
         table = self.select_values(X)
         if self.all_numbers and holds_plain_numbers(table):
             values = as_block(table, np.float64).T
@@ -130,9 +134,10 @@ class Schema:
                 values, self.columns, self.read_selected(table), strict=True
             ):
                 row[:] = column.as_floats(read)
-        return self._checked(values, threads)
+        return values
 
-    def _checked(self, values: NDArray[np.float64], threads: int) -> NDArray[np.float64]:
+    def checked(self, values: NDArray[np.float64], threads: int) -> NDArray[np.float64]:
+        """A result of `read_unchecked`, unless it holds an infinity."""
         if _core.any_huge(values, threads):
             for column, row in zip(self.columns, values, strict=True):
                 check_finite(column.name, row)

@@ -15,6 +15,9 @@ from edutree.mining.coding import learn_columns
 from edutree.mining.lloyd import Axis, Floats
 from edutree.runtime import fields_only
 
+# A search for infinities takes as long as finding the centres, so it waits for a row this far out.
+_SUSPECT_DISTANCE = 1e15
+
 
 @dataclass(frozen=True)
 class Space:
@@ -41,7 +44,7 @@ class Space:
         values = columns.T
         if scale:
             scaler, (low, high) = Scaler.standard(values), extremes(values)
-            has_two_values = ~((low < values) & (values < high)).any(axis=0)
+            has_two_values = np.asarray(~((low < values) & (values < high)).any(axis=0))
             space = cls(schema, scaler.centre, scaler.with_spread(has_two_values, high - low))
         else:
             space = cls(schema, known_means(values), Scaler.identity(len(columns)))
@@ -58,10 +61,13 @@ class Space:
 
     def nearest(self, X: Any, centres: Floats, threads: int) -> tuple[NDArray[np.intp], Floats]:
         """The centre that is nearest to each row's point, and its distance."""
-        values = self.schema.read(X, threads).T
-        return _core.nearest_centres(
-            values, self._axes, np.ascontiguousarray(centres, float), threads
+        values = self.schema.read_unchecked(X)
+        labels, distances = _core.nearest_centres(
+            values.T, self._axes, np.ascontiguousarray(centres, float), threads
         )
+        if distances.max(initial=0) > _SUSPECT_DISTANCE:
+            self.schema.checked(values, threads)
+        return labels, distances
 
     @cached_property
     def _axes(self) -> Floats:

@@ -1,5 +1,7 @@
 //! A table of mixed columns as points, and the centre that is nearest to each.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
@@ -7,9 +9,12 @@ use rayon::prelude::*;
 use crate::matrix::Matrix;
 use crate::{Result, Stop, ensure};
 
-/// Rows whose coordinates on one axis are worked out together.
-const TILE: usize = 64;
-const ROWS_A_TASK: usize = 16 * TILE;
+/// Rows whose coordinates on one axis are worked out together. Their sums fit in eight registers.
+const TILE: usize = 32;
+type Tile = [f64; TILE];
+/// Their tiles take half of the first-level cache.
+const AXES_AT_ONCE: usize = 64;
+const ROWS_A_TASK: usize = 8 * TILE;
 /// Two rows that differ in one category are then a distance of 1 apart.
 const ONE_HOT: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
@@ -54,12 +59,8 @@ pub fn nearest(
     );
     let (mut labels, mut distances) = (vec![0; table.rows], vec![0.0; table.rows]);
     let fill = |(task, (labels, distances)): (usize, (&mut [i64], &mut [f64]))| {
-        let tiles = labels.chunks_mut(TILE).zip(distances.chunks_mut(TILE));
-        for (row, (labels, distances)) in (task * ROWS_A_TASK..).step_by(TILE).zip(tiles) {
-            dispatch!(Level::new(), simd => {
-                search_tile(simd, table, axes, row, centres, labels, distances)
-            });
-        }
+        let row = task * ROWS_A_TASK;
+        dispatch!(Level::new(), simd => search(simd, table, axes, row, centres, labels, distances));
         stop.check()
     };
     let step = ROWS_A_TASK;
@@ -84,17 +85,9 @@ impl Axis {
         column
     }
 
-    /// The coordinates of one tile of rows. Those past the table's end mean nothing.
+    /// Turns the values of this axis's column into coordinates.
     #[inline(always)]
-    fn coordinates(&self, table: Matrix<f64>, first_row: usize) -> [f64; TILE] {
-        let ((values, step), mut tile) = (table.column(self.column(), first_row), [0.0; TILE]);
-        match values.first_chunk() {
-            Some(&run) if step == 1 => tile = run,
-            _ => {
-                let cells = tile.iter_mut().take(table.rows - first_row).enumerate();
-                cells.for_each(|(row, x)| *x = values[row * step]);
-            }
-        }
+    fn convert(&self, tile: &mut Tile) {
         match *self {
             Self::Amount { least, fill, centre, factor, .. } => {
                 tile.iter_mut()
@@ -104,7 +97,29 @@ impl Axis {
                 *x = if (*x == value) | (x.is_nan() & value.is_nan()) { ONE_HOT } else { 0.0 };
             }),
         }
-        tile
+    }
+}
+
+/// A tile of coordinates for each of `axes`. Those past the table's end mean nothing.
+#[inline(always)]
+fn coordinates(table: Matrix<f64>, axes: &[Axis], first_row: usize, tiles: &mut [Tile]) {
+    let n_rows = TILE.min(table.rows - first_row);
+    if table.by_column {
+        for (axis, tile) in axes.iter().zip(&mut *tiles) {
+            match table.column(axis.column(), first_row).0 {
+                values if values.len() >= TILE => tile.copy_from_slice(&values[..TILE]),
+                values => tile[..n_rows].copy_from_slice(values),
+            }
+        }
+    } else {
+        // Row after row, which is the order in which the processor fetches memory ahead.
+        let rows = table.values[first_row * table.width..].chunks_exact(table.width);
+        for (nth, row) in (0..TILE).zip(rows) {
+            axes.iter().zip(&mut *tiles).for_each(|(axis, tile)| tile[nth] = row[axis.column()]);
+        }
+    }
+    for (axis, tile) in axes.iter().zip(tiles) {
+        axis.convert(tile);
     }
 }
 
@@ -116,16 +131,17 @@ fn place_tile<S: Simd>(
     first_row: usize,
     points: &mut [f64],
 ) {
-    for (nth, axis) in axes.iter().enumerate() {
-        let coordinates = axis.coordinates(table, first_row);
-        for (point, &coordinate) in points.chunks_exact_mut(axes.len()).zip(&coordinates) {
-            point[nth] = coordinate;
+    let mut tiles = [[0.0; TILE]; AXES_AT_ONCE];
+    for (first, some) in (0..).step_by(AXES_AT_ONCE).zip(axes.chunks(AXES_AT_ONCE)) {
+        coordinates(table, some, first_row, &mut tiles);
+        for (row, point) in (0..TILE).zip(points.chunks_exact_mut(axes.len())) {
+            point[first..].iter_mut().zip(&tiles).for_each(|(x, tile)| *x = tile[row]);
         }
     }
 }
 
 #[simd]
-fn search_tile<S: Simd>(
+fn search<S: Simd>(
     _simd: S,
     table: Matrix<f64>,
     axes: &[Axis],
@@ -135,20 +151,31 @@ fn search_tile<S: Simd>(
     distances: &mut [f64],
 ) {
     let mut squares = vec![[0.0; TILE]; centres.len() / axes.len()];
-    for (nth, axis) in axes.iter().enumerate() {
-        let coordinates = axis.coordinates(table, first_row);
-        for (label, squares) in squares.iter_mut().enumerate() {
-            let centre = centres[label * axes.len() + nth];
-            for (square, x) in squares.iter_mut().zip(&coordinates) {
-                *square += (x - centre) * (x - centre);
+    let mut tiles = [[0.0; TILE]; AXES_AT_ONCE];
+    let results = labels.chunks_mut(TILE).zip(distances.chunks_mut(TILE));
+    for (row, (labels, distances)) in (first_row..).step_by(TILE).zip(results) {
+        squares.fill([0.0; TILE]);
+        for (first, some) in (0..).step_by(AXES_AT_ONCE).zip(axes.chunks(AXES_AT_ONCE)) {
+            coordinates(table, some, row, &mut tiles);
+            for (centre, squares) in centres.chunks_exact(axes.len()).zip(&mut squares) {
+                *squares = add_squares(*squares, &tiles, &centre[first..]);
             }
         }
-    }
-    distances.fill(f64::INFINITY);
-    for (label, squares) in (0..).zip(&squares) {
-        for ((best, least), &square) in labels.iter_mut().zip(&mut *distances).zip(squares) {
-            (*best, *least) = if square < *least { (label, square) } else { (*best, *least) };
+        distances.fill(f64::INFINITY);
+        for (label, squares) in (0..).zip(&squares) {
+            for ((best, least), &square) in labels.iter_mut().zip(&mut *distances).zip(squares) {
+                *best = select_unpredictable(square < *least, label, *best);
+                *least = select_unpredictable(square < *least, square, *least);
+            }
         }
+        distances.iter_mut().for_each(|square| *square = square.sqrt());
     }
-    distances.iter_mut().for_each(|square| *square = square.sqrt());
+}
+
+#[inline(always)]
+fn add_squares(mut sums: Tile, tiles: &[Tile], centre: &[f64]) -> Tile {
+    for (&centre, tile) in centre.iter().zip(tiles) {
+        sums = std::array::from_fn(|row| sums[row] + (tile[row] - centre) * (tile[row] - centre));
+    }
+    sums
 }
