@@ -1,11 +1,23 @@
 """Arrays as `.npy` members of the model's zip."""
 
 import math
+import zlib
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+
+_SAMPLE_BYTES = 2**14
+
+
+def is_worth_deflating(array: NDArray[Any]) -> bool:
+    """Whether a sample shrinks by a quarter. Measured numbers do not, and are the slowest."""
+    if array.nbytes < 4 * _SAMPLE_BYTES:
+        return True
+    middle = array.size // 2
+    sample = array.flat[middle : middle + _SAMPLE_BYTES // array.itemsize + 1].tobytes()
+    return len(zlib.compress(sample, 1)) < 0.75 * len(sample)
 
 
 def write_array(member: IO[bytes], array: NDArray[Any]) -> None:

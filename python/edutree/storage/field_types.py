@@ -18,9 +18,9 @@ _ACCEPTED: dict[Any, Any] = {int: Integral, float: Real, bool: (bool, np.bool_)}
 
 def conforms(value: Any, stated: Any) -> bool:
     """Whether `value` has the `stated` type, with all that it holds."""
-    origin, parts = get_origin(stated), get_args(stated)
-    if stated is Any:
+    if stated is Any or type(value) is stated:
         return True
+    origin, parts = get_origin(stated), get_args(stated)
     if origin is None:
         return isinstance(value, _ACCEPTED.get(stated, stated))
     if origin in (Union, UnionType):
@@ -40,7 +40,8 @@ def conforms(value: Any, stated: Any) -> bool:
 
 def _all_conform(values: Any, stated: Any) -> bool:
     # A column may have thousands of categories, which one look at their types settles.
-    return set(map(type, values)) <= {stated} or all(conforms(value, stated) for value in values)
+    plain = get_args(stated) if get_origin(stated) is UnionType else [stated]
+    return set(map(type, values)) <= set(plain) or all(conforms(value, stated) for value in values)
 
 
 def _array_conforms(array: Array[Any], shape: Any, dtype: Any) -> bool:

@@ -170,6 +170,7 @@ def stated_fields(kind: type[Kind]) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
 
 
+@cache
 def class_of(kind: type[Kind]) -> type:
     """The class in memory, which is imported on first use."""
     found: type = resolve_name(kind._at)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from edutree.storage.field_types import Array, Vector
-from edutree.storage.kinds import ABSENT, Kind, TableEstimator
+from edutree.storage.kinds import ABSENT, Fields, Kind, TableEstimator, class_of
 
 
 class Column(Kind, at="edutree.encoding:Column"):
@@ -19,8 +19,22 @@ class Column(Kind, at="edutree.encoding:Column"):
 
 
 class Schema(Kind, at="edutree.encoding:Schema"):
-    columns: tuple[Column, ...]
+    """A column of plain numbers is only its name, as a table may have thousands."""
+
+    columns: tuple[Column | str, ...]
     named: bool
+
+    @classmethod
+    def to_fields(cls, instance: Any) -> Fields:
+        plain = class_of(Column)
+        columns = (each.name if each == plain(each.name) else each for each in instance.columns)
+        return super().to_fields(instance) | {"columns": tuple(columns)}
+
+    @classmethod
+    def from_fields(cls, fields: Fields) -> Any:
+        plain = class_of(Column)
+        columns = (plain(each) if isinstance(each, str) else each for each in fields["columns"])
+        return super().from_fields(fields | {"columns": tuple(columns)})
 
 
 class Shift(Kind, at="edutree.encoding.shifts:Shift"):
