@@ -39,6 +39,15 @@ def map_long(
         return list(pool.map(work, *items))
 
 
+def in_parallel(calls: Iterable[Any], n_jobs: int | None = None, **options: Any) -> Iterator[Any]:
+    """The results of joblib's delayed `calls`, in order: each at once, if the backend allows."""
+    from joblib.parallel import Parallel, get_active_backend
+
+    backend, _ = get_active_backend(prefer=options.get("prefer"))
+    return_as = "generator" if backend.supports_return_generator else "list"
+    return iter(Parallel(n_jobs, return_as=return_as, **options)(calls))
+
+
 def draw_seed(random_state: RandomState) -> int:
     """One 31-bit seed from scikit-learn's `random_state`, in any of its forms."""
     if isinstance(random_state, np.random.RandomState):

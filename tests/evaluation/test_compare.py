@@ -212,8 +212,9 @@ def test_numbers_with_mfnn():
     assert list(result.summary)[:4] == ["rmse", "mae", "r2", "hit_rate"]
 
 
-def test_other_backends_give_the_same_scores(grades):
-    with joblib.parallel_config(backend="threading", n_jobs=2):
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
+def test_other_backends_give_the_same_scores(grades, backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
         again = compare({"a": "logistic"}, X, STUDENTS["grade_band"], n_splits=5)
     assert again.scores["log_loss"]["a"].tolist() == grades.scores["log_loss"]["a"].tolist()
 

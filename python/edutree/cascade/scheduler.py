@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from joblib import Parallel, delayed
+from joblib import delayed
 from joblib.parallel import get_active_backend
 
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Fitted, FoldTask, Member, Stop
 from edutree.cascade.members.forests import Forest
+from edutree.runtime import in_parallel
 
 
 class Batch(NamedTuple):
@@ -74,11 +75,9 @@ class Scheduler:
                     turns = math.ceil(len(tasks) / self.threads)
                     places.append(place)
                     queue.append(delayed(_fit)(member, task, 1, seconds / turns))
-        as_they_come = "generator" if backend.supports_return_generator else "list"
-        pool = Parallel(
-            self.threads if local else -1, prefer="threads", return_as=as_they_come, batch_size=1
-        )
-        for place, result in zip(places, pool(queue) if queue else [], strict=True):
+        n_jobs = self.threads if local else -1
+        finished = in_parallel(queue, n_jobs, prefer="threads", batch_size=1) if queue else iter(())
+        for place, result in zip(places, finished, strict=True):
             results[place].append(result)
             self.step(batches[place].member.name)
         return results

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import clone
 
 from edutree.encoding import as_frame, as_table
@@ -34,6 +34,7 @@ from edutree.runtime import (
     check_number,
     check_whole,
     draw_seed,
+    in_parallel,
     progress_bar,
     thread_count,
 )
@@ -184,7 +185,7 @@ def _run_all(
     )
     trials: dict[str, list[Trial]] = {label: [] for label in learners}
     with progress_bar(verbose, len(pairs)) as advance:
-        for (label, _), trial in zip(pairs, Parallel(return_as="generator")(calls), strict=True):
+        for (label, _), trial in zip(pairs, in_parallel(calls), strict=True):
             trials[label].append(trial)
             advance(f"{label}, split {len(trials[label])} of {len(splits)}")
     return trials
