@@ -18,6 +18,7 @@ from .forest.estimators import CompletelyRandomForestClassifier as CompletelyRan
 from .forest.estimators import CompletelyRandomForestRegressor as CompletelyRandomForestRegressor
 from .forest.estimators import RandomForestClassifier as RandomForestClassifier
 from .forest.estimators import RandomForestRegressor as RandomForestRegressor
+from .jobs.benchmarking import benchmark as benchmark
 from .mining.id3 import ID3Classifier as ID3Classifier
 from .mining.itemsets import apriori as apriori
 from .mining.kmeans import ImprovedKMeans as ImprovedKMeans

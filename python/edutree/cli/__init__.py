@@ -34,6 +34,7 @@ COMMANDS = [
     "compare",
     "profile",
     "rules",
+    "bench",
 ]
 
 app = typer.Typer(

@@ -1,6 +1,5 @@
 """Pictures of Shapley values."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+from pandas.api.types import is_float, is_integer
 
 from edutree.explanation.result import as_numbers, is_ordered
 from edutree.plots.style import COLOURS, INK, MUTED, drawing, label
@@ -51,8 +51,8 @@ def beeswarm(values: pd.DataFrame, data: pd.DataFrame, title: str, max_columns: 
     """A point for each row and column, coloured by the rank of the row's value in the column."""
     order = np.argsort(-values.abs().mean().to_numpy(), kind="stable")[:max_columns]
     rows = np.random.default_rng(0).permutation(len(values))[:_MOST_POINTS]
-    shades = LinearSegmentedColormap.from_list("rank", [_DOWN, "#d9d4cc", _UP])
-    shades = shades.with_extremes(bad=MUTED)
+    low_to_high = LinearSegmentedColormap.from_list("rank", [_DOWN, "#d9d4cc", _UP])
+    shades = low_to_high.with_extremes(bad=MUTED)
     with drawing(_WIDTH, _height(order, 0.34)) as (figure, axes):
         for line, column in enumerate(order):
             amounts, cells = values.iloc[rows, column].to_numpy(), data.iloc[rows, column]
@@ -96,7 +96,7 @@ def _capitalised(text: str) -> str:
 def _cell_text(cell: Any) -> str:
     if pd.isna(cell):
         return "missing"
-    return number(float(cell)) if isinstance(cell, Real) and type(cell) is not bool else str(cell)
+    return number(float(cell)) if is_float(cell) or is_integer(cell) else str(cell)
 
 
 def _ranks(cells: pd.Series) -> NDArray[np.float64]:

@@ -47,8 +47,8 @@ def explain_by_sampling(
     rows = encode(X)
     if background is not None:
         starts, origin = encode(background), "the given background"
-    elif (starts := getattr(estimator, "background_", None)) is not None:
-        origin = "a synthetic summary of the training rows"
+    elif hasattr(estimator, "background_"):
+        starts, origin = estimator.background_, "a synthetic summary of the training rows"
     elif len(rows) >= FEWEST_ROWS_FOR_EACH:
         starts, origin = rows, "the rows explained"
     else:

@@ -1,3 +1,4 @@
+from .benchmarking import write_benchmark as write_benchmark
 from .checking import check as check
 from .checking_records import check_records as check_records
 from .comparing import compare as compare

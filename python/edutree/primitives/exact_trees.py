@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.errors import InputError
-from edutree.primitives.bins import MAX_BINS, Bins
+from edutree.primitives.bins import MAX_BINS, MISSING_BIN
 from edutree.primitives.trees import MAX_CLASSES, Sliding, Trees
 from edutree.runtime import RandomState, check_whole, draw_seed, thread_count
 
@@ -114,14 +114,11 @@ def scan_rows(
 def _scan_on_bins(
     matrix: NDArray[np.float64], trees: list[Tree], window: int, stride: int, threads: int
 ) -> NDArray[np.float64] | None:
-    """The scan by the forests' faster engine, unless its bins would send a row another way."""
+    """The scan by the forests' faster engine, unless the trees do not fit its bins and leaves."""
     classes = trees[0].shares.shape[1]
     thresholds = np.concatenate([tree.threshold for tree in trees])
-    with np.errstate(over="ignore"):
-        single, nearest = matrix.astype(np.float32), thresholds.astype(np.float32)
-    rounded_down = np.where(nearest > thresholds, np.nextafter(nearest, -np.inf), nearest)
-    levels, places = np.unique(rounded_down, return_inverse=True)
-    if len(levels) >= MAX_BINS or ((single != matrix) & (matrix == matrix)).any():
+    levels, places = np.unique(thresholds, return_inverse=True)
+    if len(levels) >= MAX_BINS or max(tree.feature.max(initial=0) for tree in trees) >= window:
         return None
     if not all(np.array_equal(tree.shares[:classes], np.eye(classes)) for tree in trees):
         return None
@@ -139,9 +136,8 @@ def _scan_on_bins(
         "children": np.concatenate(children).astype(np.int32),
         "values": np.concatenate([tree.shares[classes:] for tree in trees], None, dtype=np.float32),
     }
-    edges = np.pad(levels, (0, MAX_BINS - len(levels)), constant_values=np.inf)
     sliding = Sliding((1, matrix.shape[1]), (1, window), stride)
-    bins = Bins(edges[None]).apply(single, threads)
+    bins = np.where(np.isnan(matrix), MISSING_BIN, levels.searchsorted(matrix)).astype(np.uint8)
     return Trees.from_state(state).predict(bins, threads, sliding)
 
 
