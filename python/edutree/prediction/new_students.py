@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from edutree.checks.codebook import Codebook
 from edutree.checks.findings import Finding
-from edutree.checks.identifiers import holds_names, name_columns, refuse_cut_ids
+from edutree.checks.id_kinds import holds_names
+from edutree.checks.identifiers import name_columns, refuse_cut_ids
 from edutree.checks.table import named_frame
 from edutree.evaluation.predictions import Predictions
 from edutree.prediction.categories import match_categories
