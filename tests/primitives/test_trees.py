@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from edutree import InputError, _core
 from edutree.primitives.bins import Bins
@@ -51,7 +51,7 @@ def test_any_sound_training_gives_a_forest(bins, data):
     centres = np.resize(draw(arrays(np.float32, 3)), (1 if sliding else width, 255))
     weights = draw(st.none() | arrays(float, rows, elements=st.floats(0, 1e30)).filter(np.any))
     groups = draw(st.none() | arrays(np.intp, rows, elements=st.integers(0, rows - 1)))
-    classes = draw(st.sampled_from([0, 6, 70]))
+    classes = draw(st.sampled_from([None, 6, 70]))
     target = EncodedTarget(draw(arrays(np.intp, rows, elements=small)), classes, weights, groups)
     growth = Growth(
         2,
@@ -103,6 +103,18 @@ SOUND = {
 def test_unsound_training_is_refused(unsound):
     with pytest.raises(InputError):
         grow_forest(**SOUND | unsound)
+
+
+@pytest.mark.parametrize("classes", [None, 2, 3, 7, 11])
+@pytest.mark.parametrize("max_leaves", [2, 9, 16, 17, 32, 33, 257, 1017, 1018, None])
+def test_blocks_of_rows_get_the_same_bits_as_rows_alone(max_leaves, classes):
+    random = np.random.default_rng(0)
+    bins = random.integers(240, 256, size=(3600, 5 + (max_leaves or 0) % 2 * 14), dtype=np.uint8)
+    target = EncodedTarget(random.integers(classes or 1000, size=3000), classes)
+    growth = replace(SOUND["growth"], n_trees=3, random_thresholds=True, max_leaves=max_leaves)
+    trees = grow_forest(bins[:3000], SOUND["centres"], target, growth, 1).trees
+    alone = [trees.predict(bins[row : row + 5], 1) for row in range(3000, 3600, 5)]
+    assert_array_equal(trees.predict(bins[3000:], 2), np.concatenate(alone))
 
 
 def test_damaged_trees_are_refused_or_predict_safely():

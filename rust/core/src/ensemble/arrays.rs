@@ -1,7 +1,8 @@
 //! An ensemble as plain arrays: what converters write and model files hold.
 
 use super::leaves::{Leaves, MAX_CLASSES};
-use super::tree::{Ensemble, Split, Test, Tree};
+use super::model::Ensemble;
+use super::tree::{Split, Test, Tree};
 use crate::bins::MISSING;
 use crate::scan::MAX_FEATURES;
 use crate::{Result, ensure};
@@ -56,6 +57,7 @@ impl Ensemble {
                 let test = Test::new(feature, threshold, arrays.missing_left[n]);
                 splits.push(Split { test, children });
             }
+            ensure!(is_tree(&splits), "a split of tree {tree} has no parent, or several");
             let (own, later) = values.split_at(stored * leaves.width());
             let mut packed = Tree::new(splits, own, output as usize, leaves);
             let covers = arrays.covers.as_chunks().0.get(next_split..next_split + count);
@@ -63,7 +65,7 @@ impl Ensemble {
             trees.push(packed);
             (next_split, values) = (next_split + count, later);
         }
-        Ok(Self { trees, leaves, features })
+        Ok(Self::new(trees, leaves, features))
     }
 
     pub fn to_arrays(&self) -> Arrays {
@@ -83,6 +85,16 @@ impl Ensemble {
         }
         arrays
     }
+}
+
+/// Whether each split but the root has one parent. Children are known to be in range.
+fn is_tree(splits: &[Split]) -> bool {
+    // Leaves are counted at the root's place.
+    let mut parents = vec![0usize; splits.len()];
+    for child in splits.iter().flat_map(|split| split.children) {
+        parents[child.max(0) as usize] += 1;
+    }
+    parents[1..].iter().all(|&count| count == 1)
 }
 
 fn check_sizes(arrays: &Arrays, leaves: Leaves, features: usize) -> Result<()> {

@@ -2,14 +2,20 @@
 
 mod arrays;
 mod bag;
+mod block;
 mod leaves;
+mod model;
+mod plan;
 mod predict;
 mod shap;
+mod sums;
+mod top;
 mod tree;
+mod walk;
 
 pub use arrays::Arrays;
 pub use bag::Bag;
 pub use leaves::{Leaves, MAX_CLASSES};
+pub use model::Ensemble;
 pub use shap::ShapValues;
-pub use tree::Ensemble;
 pub(crate) use tree::{Split, Test, Tree};

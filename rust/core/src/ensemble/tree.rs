@@ -3,40 +3,9 @@
 use super::leaves::Leaves;
 use crate::bins::MISSING;
 
-/// Trying a split on a whole block costs a row about a 48th of walking it, so that pays for the
-/// splits that one row in 48 meets.
-const TOP_SHARE: u32 = 48;
-/// A tree with at most this many splits has them all at its top, which spares it any walk.
-const SMALL_TREE: usize = 127;
-
-/// Trees whose indices are all known to be in range.
-pub struct Ensemble {
-    pub(crate) trees: Vec<Tree>,
-    pub(crate) leaves: Leaves,
-    pub(crate) features: usize,
-}
-
-impl Ensemble {
-    pub fn leaves(&self) -> Leaves {
-        self.leaves
-    }
-
-    pub fn features(&self) -> usize {
-        self.features
-    }
-
-    pub fn tree_count(&self) -> usize {
-        self.trees.len()
-    }
-
-    pub fn has_covers(&self) -> bool {
-        self.trees.iter().all(|tree| !tree.covers.is_empty())
-    }
-}
-
 /// Which way a row goes. Adding one to every bin wraps a missing value round to the far left.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Test(u32);
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Test(pub(super) u32);
 
 impl Test {
     /// Bins up to `threshold` go left.
@@ -80,13 +49,6 @@ pub(crate) struct Split {
     pub children: [i32; 2],
 }
 
-/// A split near the root, which is tried on 32 rows at once. Rows in `slot` that go right move
-/// to a new slot, numbered one more than the step.
-pub(super) struct TopSplit {
-    pub test: Test,
-    pub slot: u8,
-}
-
 pub(crate) struct Tree {
     pub(super) splits: Vec<Split>,
     /// Rows of `stride` values. Narrow ones are padded, and include the pure leaves.
@@ -94,9 +56,6 @@ pub(crate) struct Tree {
     pub(super) output: usize,
     /// The training weight on each side of each split, or empty if that is unknown.
     pub(crate) covers: Vec<[f32; 2]>,
-    pub(super) top: Vec<TopSplit>,
-    /// The child at which each slot leaves the top splits.
-    pub(super) exits: Vec<i32>,
 }
 
 impl Tree {
@@ -109,8 +68,7 @@ impl Tree {
         for (to, from) in stored.zip(values.chunks_exact(leaves.width())) {
             to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
         }
-        let (top, exits) = top_splits(&splits);
-        Self { splits, values: padded, output, covers: Vec::new(), top, exits }
+        Self { splits, values: padded, output, covers: Vec::new() }
     }
 
     /// The outputs of the leaf `!child`, and their values. Others are zero.
@@ -140,29 +98,4 @@ impl Tree {
             }
         }
     }
-}
-
-/// The splits that enough rows meet, judging by the number of splits below them.
-fn top_splits(splits: &[Split]) -> (Vec<TopSplit>, Vec<i32>) {
-    // Leaves read the spare last place, which stays zero.
-    let place = |child: i32| (child as usize).min(splits.len());
-    let mut sizes = vec![0u32; splits.len() + 1];
-    for (at, split) in splits.iter().enumerate().rev() {
-        let [left, right] = split.children.map(|child| sizes[place(child)]);
-        sizes[at] = left.saturating_add(right).saturating_add(1);
-    }
-    let least = if splits.len() <= SMALL_TREE { 1 } else { sizes[0].div_ceil(TOP_SHARE) };
-    let (mut steps, mut exits) = (Vec::new(), vec![0]);
-    let mut slot = 0;
-    while slot < exits.len() && steps.len() < usize::from(u8::MAX) {
-        if sizes[place(exits[slot])] < least {
-            slot += 1;
-            continue;
-        }
-        let split = splits[place(exits[slot])];
-        steps.push(TopSplit { test: split.test, slot: slot as u8 });
-        exits[slot] = split.children[0];
-        exits.push(split.children[1]);
-    }
-    (steps, exits)
 }

@@ -99,6 +99,6 @@ fn grow_trees<S: Simd, T: Target>(
         trees.push(tree);
         bags.push(bag);
     }
-    let ensemble = Ensemble { trees, leaves: target.leaves(), features };
+    let ensemble = Ensemble::new(trees, target.leaves(), features);
     Ok(Forest { ensemble, importances, bags })
 }

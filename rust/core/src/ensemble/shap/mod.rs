@@ -27,7 +27,8 @@ use edges::{Move, Tour, share};
 use quadrature::Quadrature;
 
 use super::leaves::Leaves;
-use super::tree::{Ensemble, Tree};
+use super::model::Ensemble;
+use super::tree::Tree;
 use crate::scan::Windows;
 use crate::{Result, Stop, ensure};
 
@@ -65,7 +66,7 @@ impl Ensemble {
         ensure!(columns.len() == self.features, "each feature needs a column");
         ensure!(background.is_some() || self.has_covers(), "the trees have no covers");
         let surveys: Vec<_> = (self.trees.par_iter())
-            .map(|tree| stop.check().and_then(|()| self.survey(tree, background)))
+            .map(|tree| stop.check().map(|()| self.survey(tree, background)))
             .collect::<Result<_>>()?;
         let mut rules = BTreeMap::new();
         let mut base = vec![0.0; self.leaves.outputs()];
@@ -101,14 +102,7 @@ impl Ensemble {
         Ok(ShapValues { values, base })
     }
 
-    fn survey<'a>(&self, tree: &'a Tree, background: Option<&[u8]>) -> Result<Survey<'a>> {
-        // Were a split shared, as a damaged file could have it, its paths might be countless.
-        let mut has_parent = vec![false; tree.splits.len()];
-        for child in tree.splits.iter().flat_map(|split| split.children).filter(|&child| child > 0)
-        {
-            let is_shared = std::mem::replace(&mut has_parent[child as usize], true);
-            ensure!(!is_shared, "split {child} of a tree has two parents");
-        }
+    fn survey<'a>(&self, tree: &'a Tree, background: Option<&[u8]>) -> Survey<'a> {
         let covers = match background {
             Some(bins) => Cow::Owned(count_covers(tree, bins.chunks(self.features))),
             None => Cow::Borrowed(&tree.covers[..]),
@@ -135,7 +129,7 @@ impl Ensemble {
                 }
             }
         }
-        Ok(Survey { covers, points: most.div_ceil(2), mean })
+        Survey { covers, points: most.div_ceil(2), mean }
     }
 }
 

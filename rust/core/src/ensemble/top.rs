@@ -1,0 +1,230 @@
+//! The splits near a tree's root, tried on a whole block at once with one bit for each slice.
+//!
+//! The places where slices leave these splits, the *exits*, are numbered from left to right. For
+//! each exit we find the set of slices that leave there or further right. A split whose exits run
+//! from `first` to before `end`, and whose right side starts at `middle`, gives
+//!
+//! ```text
+//! set[middle] = set[end] | (set[first] & goes right)
+//! ```
+//!
+//! A slice's exit is the number of sets that hold it, less one.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x32, u8x32, u16x32, u32x8};
+
+use super::block::{BLOCK, Column};
+use super::leaves::Leaves;
+use super::tree::{Split, Test, Tree};
+
+/// The sets fill a first-level cache. The last is the empty one, beyond every exit.
+const SET_BITS: u32 = 10;
+const SETS: usize = 1 << SET_BITS;
+const EMPTY: u32 = SETS as u32 - 1;
+/// Steps come in groups of eight. A tree with no more splits than this needs no walk.
+const MAX_STEPS: usize = SETS - 8;
+/// Trying a split on a block costs a slice about this share of walking it, so in a larger tree
+/// that pays for the splits that one slice in so many meets.
+const TOP_SHARE: u32 = 256;
+/// Up to this many values are picked by byte shuffles.
+pub const FEW_EXITS: usize = 32;
+
+/// A set of a block's slices. Bit `k` of byte `j` stands for slice `32 k + j`.
+pub type Set<S> = u8x32<S>;
+
+/// One split as `first`, `middle`, `end` and its test, all of which one load fetches.
+#[derive(Clone, Copy)]
+pub struct Step(u64);
+
+impl Step {
+    fn new(first: u32, middle: u32, end: u32, test: Test) -> Self {
+        Self(
+            u64::from(first | middle << SET_BITS | end << (2 * SET_BITS)) | u64::from(test.0) << 32,
+        )
+    }
+
+    /// Replaces the test by its number in a batch.
+    pub fn number_test(&mut self, number: impl FnOnce(Test) -> u16) {
+        self.0 = u64::from(self.0 as u32) | u64::from(number(Test((self.0 >> 32) as u32))) << 32;
+    }
+
+    #[inline(always)]
+    fn fields(self) -> [usize; 4] {
+        let set = |nth: u32| (self.0 >> (nth * SET_BITS)) as usize % SETS;
+        [set(0), set(1), set(2), (self.0 >> 32) as usize]
+    }
+}
+
+pub struct Top {
+    /// Level by level, so that a step seldom waits for the one before.
+    pub steps: Vec<Step>,
+    /// The child at each exit.
+    pub exits: Vec<i32>,
+    /// Whether every exit is a leaf.
+    pub is_whole: bool,
+    /// If they are few leaves of one value each: the first byte of each value, then the second...
+    pub value_bytes: Option<Box<[[u8; FEW_EXITS]; 4]>>,
+}
+
+impl Top {
+    /// The top, whose tests are yet to be numbered. No branch here depends on the tree's shape.
+    pub fn new(tree: &Tree, leaves: Leaves) -> Self {
+        let splits = &tree.splits[..];
+        // Leaves share a spare place at the end of each list.
+        let place = |child: i32| (child as usize).min(splits.len());
+        let exits_below = |chosen: &[u32]| {
+            let mut counts = vec![1; splits.len() + 1];
+            for at in chosen.iter().rev().map(|&at| at as usize) {
+                let [left, right] = splits[at].children;
+                counts[at] = counts[place(left)] + counts[place(right)];
+            }
+            counts
+        };
+        let mut chosen: Vec<u32> = (0..splits.len() as u32).collect();
+        let mut widths: Vec<u32> = exits_below(&chosen);
+        if chosen.len() > MAX_STEPS {
+            // The leaves below a split tell roughly how many slices meet it.
+            let (least, mut count) = (widths[0].div_ceil(TOP_SHARE), 0);
+            for (at, &width) in (0..).zip(&widths[..splits.len()]) {
+                chosen[count] = at;
+                count += usize::from(width >= least);
+            }
+            chosen.truncate(count.min(MAX_STEPS));
+            widths = exits_below(&chosen);
+        }
+        let (mut firsts, mut exits) = (vec![0; splits.len() + 1], vec![0; chosen.len() + 1]);
+        let (mut depths, mut steps) =
+            (vec![0u16; splits.len() + 1], Vec::with_capacity(chosen.len()));
+        steps.extend(chosen.iter().map(|&at| {
+            let Split { test, children: [left, right] } = splits[at as usize];
+            let (first, depth) = (firsts[at as usize], depths[at as usize]);
+            let (middle, end) = (first + widths[place(left)], first + widths[at as usize]);
+            (firsts[place(left)], firsts[place(right)]) = (first, middle);
+            (depths[place(left)], depths[place(right)]) = (depth + 1, depth + 1);
+            // A child that is in the top comes later, and puts its own children here.
+            (exits[first as usize], exits[middle as usize]) = (left, right);
+            (
+                depth.min(255) as u8,
+                Step::new(first, middle, if end < widths[0] { end } else { EMPTY }, test),
+            )
+        }));
+        radsort::sort_by_key(&mut steps, |&(depth, _)| depth);
+        let by_depth = steps.into_iter().map(|(_, step)| step);
+        // Spare steps empty the sets beyond the last exit.
+        let spare = widths[0]..=chosen.len().next_multiple_of(8) as u32;
+        let spare = spare.map(|middle| Step::new(EMPTY, middle, EMPTY, splits[0].test));
+        let steps = by_depth.chain(spare).collect();
+        let is_whole = chosen.len() == splits.len();
+        let value_bytes =
+            (is_whole && leaves.stride() == 1 && exits.len() <= FEW_EXITS).then(|| {
+                let mut bytes = Box::new([[0; FEW_EXITS]; 4]);
+                for (place, &exit) in exits.iter().enumerate() {
+                    let value = tree.values[!exit as usize].to_ne_bytes();
+                    bytes.iter_mut().zip(value).for_each(|(bytes, byte)| bytes[place] = byte);
+                }
+                bytes
+            });
+        Self { steps, exits, is_whole, value_bytes }
+    }
+}
+
+/// Working memory for one block.
+pub struct Sets<S: Simd> {
+    /// For each test of a batch, the slices that go right.
+    right: Vec<Set<S>>,
+    by_exit: Box<[Set<S>; SETS]>,
+}
+
+impl<S: Simd> Sets<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        let mut by_exit = Box::new([Set::splat(simd, 0); SETS]);
+        by_exit[0] = Set::splat(simd, u8::MAX);
+        Self { right: Vec::new(), by_exit }
+    }
+
+    #[inline(always)]
+    pub fn run_tests(&mut self, simd: S, tests: &[Test], columns: &[Column]) {
+        let none = Set::splat(simd, 0);
+        self.right.resize(self.right.len().max(tests.len()), none);
+        for (right, test) in self.right.iter_mut().zip(tests) {
+            // AVX2 compares bytes as signed, so the shift also moves them down by 128.
+            let shift = u8x32::splat(simd, test.shift() + 128);
+            let cut = i8x32::splat(simd, (test.cut() ^ 128) as i8);
+            let mut set = none;
+            for (bit, bins) in columns[test.feature()].0.as_chunks::<32>().0.iter().enumerate() {
+                let bins: i8x32<S> = (u8x32::from_slice(simd, bins) + shift).bitcast();
+                set |= bins.simd_gt(cut).select(Set::splat(simd, 1 << bit), none);
+            }
+            *right = set;
+        }
+    }
+
+    /// For each bit of an exit's number, from the lowest, the slices whose exit has it.
+    #[inline(always)]
+    pub fn exit_bits(&mut self, simd: S, top: &Top) -> [Set<S>; 10] {
+        let (sets, right) = (&mut *self.by_exit, &self.right[..]);
+        for &group in top.steps.as_chunks::<8>().0 {
+            // The group is loaded first, for the reason given at `load_then_store`.
+            for step in group {
+                let [first, middle, end, test] = step.fields();
+                sets[middle] = sets[end] | (sets[first] & right[test]);
+            }
+        }
+        // Bit `b` of a count flips at each multiple of `2^b`. First each set goes to the highest
+        // bit that it flips, and then the higher bits pass their flips on to the lower ones.
+        let none = Set::splat(simd, 0);
+        let (mut low, mut high) = ([none; 3], [none; 7]);
+        let groups = sets[1..=top.steps.len()].as_chunks::<8>().0;
+        for (number, &[a, b, c, d, e, f, g, h]) in (1u32..).zip(groups) {
+            low = [low[0] ^ a ^ c ^ e ^ g, low[1] ^ b ^ f, low[2] ^ d];
+            high[number.trailing_zeros() as usize] ^= h;
+        }
+        let (mut bits, mut flips) = ([none; 10], none);
+        for bit in (0..10).rev() {
+            flips ^= if bit < 3 { low[bit] } else { high[bit - 3] };
+            bits[bit] = flips;
+        }
+        bits
+    }
+}
+
+/// A byte for each slice, in their order, from the sets of up to eight of its bits.
+#[inline(always)]
+pub fn as_bytes<S: Simd>(bits: &[Set<S>]) -> [u8x32<S>; BLOCK / 32] {
+    let mut rows = [u32x8::splat(bits[0].simd, 0); 8];
+    for (row, bits) in rows.iter_mut().zip(bits) {
+        *row = bits.bitcast();
+    }
+    // Eight rows of eight bits are transposed by swapping ever larger squares.
+    swap_squares::<S, 1>(&mut rows, 0x5555_5555);
+    swap_squares::<S, 2>(&mut rows, 0x3333_3333);
+    swap_squares::<S, 4>(&mut rows, 0x0F0F_0F0F);
+    let mut bytes = [bits[0]; 8];
+    for (bytes, row) in bytes.iter_mut().zip(rows) {
+        *bytes = row.bitcast();
+    }
+    bytes
+}
+
+#[inline(always)]
+fn swap_squares<S: Simd, const SIDE: usize>(rows: &mut [u32x8<S>; 8], mask: u32) {
+    for pair in 0..4 {
+        let upper = pair / SIDE * 2 * SIDE + pair % SIDE;
+        let differences = ((rows[upper] >> SIDE as u32) ^ rows[upper + SIDE]) & mask;
+        rows[upper + SIDE] ^= differences;
+        rows[upper] ^= differences << SIDE as u32;
+    }
+}
+
+/// Each slice's exit, from the result of [`Sets::exit_bits`].
+#[inline(always)]
+pub fn exit_numbers<S: Simd>(bits: &[Set<S>; 10]) -> [u16; BLOCK] {
+    let mut numbers = [0; BLOCK];
+    let bytes = as_bytes(&bits[..8]).into_iter().zip(as_bytes(&bits[8..]));
+    for (numbers, (low, high)) in numbers.as_chunks_mut::<32>().0.iter_mut().zip(bytes) {
+        let (first, second) = low.interleave(high);
+        first.combine(second).bitcast::<u16x32<S>>().store_slice(numbers);
+    }
+    numbers
+}
