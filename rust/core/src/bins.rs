@@ -91,51 +91,55 @@ pub(crate) fn few_distinct(values: impl Iterator<Item = f64>) -> Option<Vec<f64>
 }
 
 /// A column's distinct values in order, each with about the number of its rows.
-fn value_counts(matrix: Matrix<f32>, column: usize) -> Vec<(f32, f64)> {
+fn value_counts(matrix: Matrix<f32>, column: usize) -> Vec<(f32, u32)> {
     let sorted = |mut values: Vec<f32>| {
         values.retain(|value| !value.is_nan());
         radsort::sort(&mut values);
         values
     };
-    let counted = |sorted: &[f32], rows_each: f64| -> Vec<_> {
-        sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as f64 * rows_each)).collect()
+    let counted = |sorted: &[f32], rows_each: usize| {
+        let mut counts = Vec::with_capacity(sorted.len());
+        let runs = sorted.chunk_by(|a, b| a == b);
+        counts.extend(runs.map(|run| (run[0], (run.len() * rows_each) as u32)));
+        counts
     };
     let sample = sorted(matrix.sample(column, SAMPLE));
     if matrix.rows <= SAMPLE {
-        return counted(&sample, 1.0);
+        return counted(&sample, 1);
     }
     // A sample of a column that is mostly missing holds too few values.
     if sample.len() < SAMPLE / 8 {
-        return counted(&sorted(matrix.sample(column, matrix.rows)), 1.0);
+        return counted(&sorted(matrix.sample(column, matrix.rows)), 1);
     }
     let middle = sample[TAIL]..=sample[sample.len() - 1 - TAIL];
     let (values, step) = matrix.column(column, 0);
     let beyond = |value: &f32| value < middle.start() || value > middle.end();
     let tails = sorted(values.iter().step_by(step).copied().filter(beyond).collect());
     let (low, high) = tails.split_at(tails.partition_point(|value| value < middle.start()));
-    let mut between = counted(&sample, matrix.rows.div_ceil(SAMPLE) as f64);
+    let mut between = counted(&sample, matrix.rows.div_ceil(SAMPLE));
     between.retain(|(value, _)| middle.contains(value));
-    [counted(low, 1.0), between, counted(high, 1.0)].concat()
+    [counted(low, 1), between, counted(high, 1)].concat()
 }
 
 /// The lowest and highest value of each bin. A very common value gets a bin to itself.
-fn quantile_ranges(counts: &[(f32, f64)]) -> Vec<(f32, f32)> {
+fn quantile_ranges(counts: &[(f32, u32)]) -> Vec<(f32, f32)> {
     if counts.len() <= MAX_BINS {
         return counts.iter().map(|&(value, _)| (value, value)).collect();
     }
     // A value's mass is the number of bins that it would fill, were there no limit on them.
-    let rows: f64 = counts.iter().map(|(_, count)| count).sum();
-    let mut below = 0.0;
-    let mass = |&(_, count): &(f32, f64)| {
-        let middle = below + count / 2.0;
-        below += count;
-        count * (EVEN_BINS / rows + TAIL_STEPS / (middle.min(rows - middle) + TAIL_STEPS))
-    };
-    let masses: Vec<f64> = counts.iter().map(mass).collect();
-    let total: f64 = masses.iter().sum();
-    let is_common = |mass: f64| mass * MAX_BINS as f64 > 2.0 * total;
-    let mut common_left = masses.iter().filter(|&&mass| is_common(mass)).count();
-    let mut others_left: f64 = masses.iter().filter(|&&mass| !is_common(mass)).sum();
+    let rows = counts.iter().map(|&(_, count)| u64::from(count)).sum::<u64>() as f64;
+    let (mut below, mut total) = (0.0, 0.0);
+    let mut masses = vec![0.0; counts.len()];
+    for (mass, count) in masses.iter_mut().zip(counts.iter().map(|&(_, count)| f64::from(count))) {
+        let (before, after) = (below + count / 2.0, rows - below - count / 2.0);
+        let to_end = if before < after { before } else { after };
+        *mass = count * (EVEN_BINS / rows + TAIL_STEPS / (to_end + TAIL_STEPS));
+        (below, total) = (below + count, total + *mass);
+    }
+    let common_mass = 2.0 * total / MAX_BINS as f64;
+    let is_common = |mass: f64| mass > common_mass;
+    let common: Vec<f64> = masses.iter().copied().filter(|&mass| is_common(mass)).collect();
+    let (mut common_left, mut others_left) = (common.len(), total - common.iter().sum::<f64>());
     let mut ranges: Vec<(f32, f32)> = Vec::with_capacity(MAX_BINS);
     let mut room = 0.0;
     for (&(value, _), mass) in counts.iter().zip(masses) {

@@ -9,7 +9,7 @@ use super::best_split::BestSplit;
 use super::importance::Importance;
 use super::node::Node;
 use super::prune::Draft;
-use super::random_split::RandomSplit;
+use super::random_split::{RandomSplit, Range};
 use super::settings::Settings;
 use super::table::Table;
 use super::target::{Item, Target, Totals};
@@ -76,6 +76,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         draws: &mut Draws,
         stop: &Stop,
     ) -> Result<(Tree, Vec<f32>)> {
+        self.importance.reset(simd, self.table.windows.span());
         let mut range = 0..self.fill(weights);
         let mut path: Vec<Open> = Vec::new();
         // Subtrees are grown from left to right, and the items before this have starts by row.
@@ -128,7 +129,6 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             self.totals.min_side_weight = least as f32;
         }
         self.best.reset(&windows.cells);
-        self.importance.reset(windows.span());
         for buffer in &mut self.buffers {
             buffer.resize(weights.len() * windows.starts.len(), Item::default());
         }
@@ -175,10 +175,11 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         }
         let least = settings.min_split.max(settings.min_leaf.saturating_mul(2));
         if depth < settings.depth_limit() && items.len() >= least {
-            let unscored = settings.random_thresholds
-                && settings.max_features == 1
-                && settings.min_leaf == 1
-                && settings.min_leaf_weight == 0.0;
+            let is_free = settings.min_leaf == 1 && settings.min_leaf_weight == 0.0;
+            // Every split of two slices is as good as any other.
+            let is_pair = is_free && items.len() == 2;
+            let unscored =
+                is_pair || (is_free && settings.random_thresholds && settings.max_features == 1);
             if !unscored {
                 self.target.add_up(items, &mut self.totals);
             }
@@ -187,6 +188,9 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             let found = match settings.random_thresholds {
                 true if unscored => self.random.draw_one(simd, &node, draws),
                 true => self.random.best_of_several(simd, &node, draws),
+                false if is_pair => {
+                    self.random.draw_feature(simd, &node, draws).map(Range::halfway)
+                }
                 false => self.best.find(simd, &node, draws),
             };
             if let Some(mut test) = found {
@@ -213,7 +217,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             true => {
                 draft.prune(settings.pruning, settings.entropy, leaves, self.table.windows.span())
             }
-            false => std::mem::take(&mut self.importance.gains),
+            false => self.importance.by_feature(),
         };
         // The engine wants a root, so a lone leaf gets a split with that leaf on both sides.
         if draft.splits.is_empty() {
@@ -261,6 +265,12 @@ fn mean_votes<T: Target>(items: &[Item<T::Label>], means: &mut [f32]) -> f32 {
 fn partition<T: Target>(node: &Node<T>, test: Test, sides: &mut [Item<T::Label>]) -> usize {
     let (mut left, mut unseen) = (0, sides.len());
     let bins = node.layout.feature(test.feature());
+    if let [first, _] = node.items {
+        // The count is known without the test, so what follows need not wait for it.
+        let swapped = usize::from(test.goes_right(bins[first.start as usize]));
+        (sides[0], sides[1]) = (node.items[swapped], node.items[1 - swapped]);
+        return 1;
+    }
     load_then_store(
         node.items,
         |item| (item, test.goes_right(bins[item.start as usize])),

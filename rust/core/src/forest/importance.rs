@@ -5,8 +5,8 @@ use fearless_simd::prelude::*;
 
 /// A stack of finished subtrees, each as its weight and its weighted votes.
 pub struct Importance<S: Simd> {
-    /// By feature.
-    pub gains: Vec<f32>,
+    /// By feature, in lanes that are added up at the end.
+    gains: Vec<f32x8<S>>,
     weights: Vec<f32>,
     votes: Vec<f32x8<S>>,
     vectors: usize,
@@ -18,8 +18,9 @@ impl<S: Simd> Importance<S> {
         Self { gains: Vec::new(), weights: Vec::new(), votes: Vec::new(), vectors }
     }
 
-    pub fn reset(&mut self, features: usize) {
-        self.gains = vec![0.0; features];
+    pub fn reset(&mut self, simd: S, features: usize) {
+        self.gains.clear();
+        self.gains.resize(features, f32x8::splat(simd, 0.0));
         self.weights.clear();
         self.votes.clear();
     }
@@ -58,13 +59,15 @@ impl<S: Simd> Importance<S> {
             squares += apart * apart;
             *votes += other;
         }
-        // Added in a fixed order, which `reduce_sum` does not promise across CPUs.
-        let [a, b, c, d, e, f, g, h] = squares.to_array();
-        let squares = ((a + e) + (c + g)) + ((b + f) + (d + h));
         self.gains[feature] += squares * ((left + right) / (left * right));
         self.votes.truncate(last);
         self.weights.truncate(self.weights.len() - 2);
         self.weights.push(left + right);
         [left, right]
+    }
+
+    pub fn by_feature(&self) -> Vec<f32> {
+        // Added in a fixed order, which `reduce_sum` does not promise across CPUs.
+        self.gains.iter().map(|lanes| lanes.to_array().iter().sum()).collect()
     }
 }

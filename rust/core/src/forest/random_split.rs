@@ -1,14 +1,14 @@
 //! Random thresholds: one on a random feature, or the best of several such.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x32, u32x8};
+use fearless_simd::{f32x8, f32x16, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
 use super::gain::gains;
 use super::lanes::{BIN_SHIFT, LANES, Lanes, best_lane};
 use super::node::Node;
 use super::target::{PAYLOAD_MASK, Target};
-use crate::bins::MISSING;
+use crate::bins::{MAX_BINS, MISSING};
 use crate::draws::Draws;
 use crate::ensemble::Test;
 use crate::scan::Windows;
@@ -56,6 +56,18 @@ impl<S: Simd> RandomSplit<S> {
         node: &Node<T>,
         draws: &mut Draws,
     ) -> Option<Test> {
+        let range = self.draw_feature(simd, node, draws)?;
+        Some(draw_test(simd, node, range, draws))
+    }
+
+    /// One of the features that vary in the node, all of which are equally likely.
+    #[inline(always)]
+    pub fn draw_feature<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node<T>,
+        draws: &mut Draws,
+    ) -> Option<Range> {
         let cells = &node.table.windows.cells;
         if !node.layout.by_row() {
             self.list_candidates(simd, node);
@@ -63,10 +75,8 @@ impl<S: Simd> RandomSplit<S> {
         }
         if node.table.windows.span() > WIDE {
             for _ in 0..GUESSES {
-                let feature = cells[draws.below(cells.len())];
-                let (low, high) = range(node, feature);
-                if low < high {
-                    return Some(draw_test(node, feature, low, high, draws));
+                if let Some(range) = Range::of(node, cells[draws.below(cells.len())]) {
+                    return Some(range);
                 }
             }
         }
@@ -78,8 +88,7 @@ impl<S: Simd> RandomSplit<S> {
         while rank >= self.varying[group].count_ones() {
             (group, rank) = (group + 1, rank - self.varying[group].count_ones());
         }
-        let feature = (group * GROUP) as u32 + nth_set_bit(self.varying[group], rank);
-        Some(self.draw_in_range(node, feature, draws))
+        Some(self.found_range((group * GROUP) as u32 + nth_set_bit(self.varying[group], rank)))
     }
 
     /// The best of `max_features` random thresholds, each on another feature that varies.
@@ -96,8 +105,9 @@ impl<S: Simd> RandomSplit<S> {
         loop {
             let (mut lanes, mut tests) = (Lanes::default(), [Test::default(); LANES]);
             while lanes.count < LANES.min(wanted)
-                && let Some(test) = self.draw_next(node, draws, &mut taken)
+                && let Some(range) = self.draw_next(node, draws, &mut taken)
             {
+                let test = draw_test(simd, node, range, draws);
                 tests[lanes.count] = test;
                 lanes.push(test.feature() as u32, test.shift() == 1);
             }
@@ -132,23 +142,22 @@ impl<S: Simd> RandomSplit<S> {
         }
     }
 
-    /// A random threshold on a random one of the candidates not yet `taken` that vary.
+    /// A random one of the candidates not yet `taken` that vary.
     #[inline(always)]
     fn draw_next<T: Target>(
         &mut self,
         node: &Node<T>,
         draws: &mut Draws,
         taken: &mut usize,
-    ) -> Option<Test> {
+    ) -> Option<Range> {
         while *taken < self.candidates.len() {
             let feature = draws.take(&mut self.candidates, *taken);
             *taken += 1;
             if node.layout.by_row() {
-                return Some(self.draw_in_range(node, feature, draws));
+                return Some(self.found_range(feature));
             }
-            let (low, high) = range(node, feature);
-            if low < high {
-                return Some(draw_test(node, feature, low, high, draws));
+            if let Some(range) = Range::of(node, feature) {
+                return Some(range);
             }
         }
         None
@@ -173,9 +182,9 @@ impl<S: Simd> RandomSplit<S> {
     }
 
     #[inline(always)]
-    fn draw_in_range<T: Target>(&self, node: &Node<T>, feature: u32, draws: &mut Draws) -> Test {
+    fn found_range(&self, feature: u32) -> Range {
         let (group, place) = (feature as usize / GROUP, feature as usize % GROUP);
-        draw_test(node, feature, self.lows[group][place], self.highs[group][place], draws)
+        Range { feature, low: self.lows[group][place], high: self.highs[group][place] }
     }
 
     /// Each lane's gain, or -1 if it is spare or would make too small a leaf.
@@ -217,10 +226,32 @@ impl<S: Simd> RandomSplit<S> {
     }
 }
 
-/// One feature's lowest and highest bin.
-#[inline(always)]
-fn range<T: Target>(node: &Node<T>, feature: u32) -> (u8, u8) {
-    node.bins(feature as usize).fold((MISSING, 0), |(low, high), bin| (low.min(bin), high.max(bin)))
+/// The lowest and highest bin of a feature that varies in a node.
+#[derive(Clone, Copy)]
+pub struct Range {
+    feature: u32,
+    low: u8,
+    high: u8,
+}
+
+impl Range {
+    #[inline(always)]
+    fn of<T: Target>(node: &Node<T>, feature: u32) -> Option<Self> {
+        let widen = |(low, high): (u32, u32), bin: u8| (low.min(bin.into()), high.max(bin.into()));
+        let (low, high) = node.bins(feature as usize).fold((MISSING.into(), 0), widen);
+        (low < high).then_some(Self { feature, low: low as u8, high: high as u8 })
+    }
+
+    /// The best test for a node that has only these two bins.
+    #[inline(always)]
+    pub fn halfway(self) -> Test {
+        let Self { feature, low, high } = self;
+        Test::new(
+            feature,
+            if high == MISSING { MISSING - 1 } else { low.midpoint(high - 1) },
+            false,
+        )
+    }
 }
 
 /// The ranges of the first `32 * HALVES` features of `bins`, and a bit for each that varies.
@@ -234,11 +265,15 @@ fn ranges<S: Simd, T: Target, const HALVES: usize>(
 ) -> u64 {
     let (mut low, mut high) =
         ([u8x32::splat(simd, MISSING); HALVES], [u8x32::splat(simd, 0); HALVES]);
-    for item in node.items {
-        let row = &bins[item.start as usize..][..32 * HALVES];
-        for half in 0..HALVES {
-            let part = u8x32::from_slice(simd, &row[32 * half..][..32]);
-            (low[half], high[half]) = (low[half].min(part), high[half].max(part));
+    // Most nodes are tiny. Four at a time, with the last repeated, their loops all end alike.
+    let last = node.items.len() - 1;
+    for first in (0..node.items.len()).step_by(4) {
+        for nth in first..first + 4 {
+            let row = &bins[node.items[nth.min(last)].start as usize..][..32 * HALVES];
+            for half in 0..HALVES {
+                let part = u8x32::from_slice(simd, &row[32 * half..][..32]);
+                (low[half], high[half]) = (low[half].min(part), high[half].max(part));
+            }
         }
     }
     let mut constant = 0;
@@ -253,13 +288,8 @@ fn ranges<S: Simd, T: Target, const HALVES: usize>(
 /// A threshold drawn evenly from the feature's range of values, not of bins.
 /// Missing values go either way.
 #[inline(always)]
-fn draw_test<T: Target>(
-    node: &Node<T>,
-    feature: u32,
-    low: u8,
-    mut high: u8,
-    draws: &mut Draws,
-) -> Test {
+fn draw_test<S: Simd, T: Target>(simd: S, node: &Node<T>, range: Range, draws: &mut Draws) -> Test {
+    let Range { feature, low, mut high } = range;
     let mut missing_left = false;
     if high == MISSING {
         high = node.bins(feature as usize).filter(|&bin| bin != MISSING).max().unwrap_or(low);
@@ -268,26 +298,43 @@ fn draw_test<T: Target>(
         }
         missing_left = draws.below(2) == 1;
     }
-    let draw = draws.uniform();
-    if high - low == 1 {
-        return Test::new(feature, low, missing_left);
-    }
     let centres = node.table.centres(feature as usize);
-    let [from, to] = [low, high].map(|bin| f64::from(centres[usize::from(bin)]));
-    let value = from + draw * (to - from);
-    let reached = centres.partition_point(|&centre| f64::from(centre) <= value) as u8;
-    Test::new(feature, reached.saturating_sub(1).clamp(low, high - 1), missing_left)
+    let (draw, [from, to]) =
+        (draws.uniform() as f32, [centres[usize::from(low)], centres[usize::from(high)]]);
+    let value = from * (1.0 - draw) + to * draw;
+    // The bins between are counted sixteen at a time, which in a small node is all of them.
+    let mut threshold = usize::from(low);
+    loop {
+        let first = (threshold + 1).min(MAX_BINS - 16);
+        let below = f32x16::from_slice(simd, &centres[first..][..16]).simd_le(value);
+        threshold = first - 1 + below.to_bitmask().count_ones() as usize;
+        if threshold < first + 15 || threshold >= usize::from(high) {
+            return Test::new(feature, (threshold as u8).max(low).min(high - 1), missing_left);
+        }
+    }
 }
 
+/// The place of the set bit that has `rank` set bits below it.
 #[inline(always)]
 fn nth_set_bit(bits: u64, rank: u32) -> u32 {
-    let mut place = 0;
-    for step in [32, 16, 8, 4, 2, 1] {
-        let before = (bits & ((1 << (place + step)) - 1)).count_ones();
-        place += step * u32::from(before <= rank);
-    }
-    place
+    // Two rounds of counts that do not wait for each other: among bytes, and then in one.
+    let reaches =
+        |bits: u64, end: u32, rank: u32| u32::from((bits << (64 - end)).count_ones() <= rank);
+    let start = 8 * (1..8).map(|byte| reaches(bits, 8 * byte, rank)).sum::<u32>();
+    let rank = rank - (bits & ((1 << start) - 1)).count_ones();
+    start + u32::from(SET_BITS[usize::from((bits >> start) as u8)][rank as usize % 8])
 }
+
+/// The places of each byte's set bits.
+const SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut n) = ([[0; 8]; 256], 0usize);
+    while n < 256 * 8 {
+        let (byte, place) = (n / 8, n % 8);
+        table[byte][(byte & ((1 << place) - 1)).count_ones() as usize] = place as u8;
+        n += 1;
+    }
+    table
+};
 
 #[cfg(test)]
 mod tests {

@@ -57,7 +57,7 @@ impl<S: Simd> BestSplit<S> {
             }
             let bins = usize::from(highest) + 1;
             // A histogram pays for every bin, filled or not; about here, sorting costs as much.
-            let found = if node.items.len() <= (bins / 3 + 8).min(MAX_ITEMS) {
+            let found = if node.items.len() <= (bins / 3 + 12).min(MAX_ITEMS) {
                 self.search.search_sorted(simd, node, &lanes)
             } else {
                 self.search.search_histogram(simd, node, &lanes, bins)
