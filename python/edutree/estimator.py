@@ -24,10 +24,6 @@ from edutree.wording import listed
 class TableEstimator(BaseEstimator):
     """Base of the estimators that accept text, categories and missing values."""
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep the `locals()` of `__init__` as attributes, unchanged, as scikit-learn requires."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
     def _note_columns(self, schema: Schema) -> None:
         """Set `n_features_in_` and `feature_names_in_` while fitting."""
         self.n_features_in_ = len(schema.columns)

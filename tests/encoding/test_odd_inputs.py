@@ -74,7 +74,7 @@ def test_tables_that_cannot_be_read_name_the_remedy(table, remedy):
 
 def test_bands_from_cut_are_scored():
     bands = pd.cut(pd.Series(Y), 2)
-    model = forest(oob_score=True).fit(X, bands)
+    model = forest(oob_score=True).set_params(n_estimators=40).fit(X, bands)
     assert model.oob_score_ == model.score(X, bands) == 1
 
 

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_wine
+from sklearn.tree import DecisionTreeClassifier, export_graphviz
 
 import edutree
 
@@ -40,9 +42,7 @@ def test_values_equal_shaps_and_add_up_to_the_prediction(model, classes):
     assert found.feature_names == list(X)
     assert_allclose(found.base_values + found.values.sum(axis=1), outputs(model, new), atol=1e-5)
     explainer = shap.TreeExplainer(treelite.sklearn.export_model(model.to_treelite()))
-    by_feature = explainer.shap_values(model.encode(new), check_additivity=False)
-    expected = np.zeros_like(found.values)
-    np.add.at(expected, (slice(None), model.encoder_.sources), by_feature)
+    expected = explainer.shap_values(model.encode(new), check_additivity=False)
     assert_allclose(found.values, expected, atol=1e-5)
 
 
@@ -56,6 +56,19 @@ def test_treelite_and_scikit_learn_predict_as_the_forest_does(model):
     converted = treelite.sklearn.export_model(exported)
     assert_allclose(outputs(converted, encoded), expected, atol=1e-5)
     assert converted.estimators_[0].tree_.n_node_samples[0] == pytest.approx(300, rel=0.2)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_estimators_are_the_trees_that_scikit_learn_would_draw(criterion):
+    pytest.importorskip("treelite")
+    X, y = load_wine(return_X_y=True)
+    shared = {"criterion": criterion, "max_depth": 1, "max_features": None}
+    forest = edutree.RandomForestClassifier(1, bootstrap=False, warm_start=True, **shared).fit(X, y)
+    ours, theirs = forest.estimators_[0], DecisionTreeClassifier(**shared).fit(X, y)
+    for name in ("feature", "value", "impurity", "n_node_samples"):
+        assert_allclose(getattr(ours.tree_, name)[0], getattr(theirs.tree_, name)[0], atol=1e-6)
+    assert f"{criterion} = {theirs.tree_.impurity[1]:.2f}" in export_graphviz(ours, precision=2)
+    assert len(forest.set_params(n_estimators=2).fit(X, y).estimators_) == 2
 
 
 def test_a_rows_values_depend_on_neither_threads_nor_other_rows():

@@ -140,3 +140,21 @@ def test_one_huge_weight_leaves_the_other_rows_their_say(model, weight):
 def test_an_unsupported_option_is_refused_by_name(option):
     with pytest.raises(InputError, match=next(iter(option))):
         RandomForestRegressor(**option).fit([[0], [1]], [1, 2])
+
+
+def test_a_category_is_one_feature_however_many_values_it_has():
+    course = np.arange(4000) % 200
+    X = pd.DataFrame({"course": course.astype(str)})
+    y = np.random.default_rng(1).integers(2, size=200)[course]
+    model = RandomForestClassifier(30, random_state=0).fit(X[:3000], y[:3000])
+    assert model.encode(X).shape == (4000, 1)
+    assert model.score(X[3000:], y[3000:]) > 0.95
+
+
+def test_a_new_category_follows_the_majority_but_is_not_taken_for_an_empty_cell():
+    def prediction(cells, labels):
+        model = RandomForestClassifier(**ONE_TREE).fit(pd.DataFrame({"set": cells}), labels)
+        return model.predict(pd.DataFrame({"set": ["new"]}))[0]
+
+    assert prediction(list("aaaabbc"), [1, 1, 1, 1, 0, 0, 0]) == 1
+    assert prediction([*"abc", None, None, None, None], [1, 1, 1, 0, 0, 0, 0]) == 1

@@ -50,7 +50,7 @@ class Column:
     """A column as it was at fitting.
 
     `categories` run from the commonest down, or in their own order if `ordered`, and `counts`
-    gives the rows of each. `gaps` is the number of rows with no category. Dates that
+    gives the rows of each. `n_missing` is the number of rows with no category. Dates that
     come as text are read by `date_format`.
     """
 
@@ -59,7 +59,7 @@ class Column:
     categories: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()
     ordered: bool = False
-    gaps: int = 0
+    n_missing: int = 0
     date_format: str = ISO
 
     @classmethod

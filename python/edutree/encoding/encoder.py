@@ -87,7 +87,7 @@ class Encoder:
         names = []
         for column in self.schema.columns:
             if column.kind == "category":
-                names += [column.name + suffix for suffix in _category_features(column)]
+                names += [column.name + suffix for suffix in self._category_features(column)]
             else:
                 names.append(column.name)
             if column.kind == "date":
@@ -148,7 +148,12 @@ class Encoder:
 
     @cached_property
     def _lookups(self) -> list[NDArray[np.float32] | None]:
-        return [_lookup(c) if c.kind == "category" else None for c in self.schema.columns]
+        return [
+            np.array([*self._category_features(column).values()], dtype=np.float32)
+            if column.kind == "category"
+            else None
+            for column in self.schema.columns
+        ]
 
     @cached_property
     def _widths(self) -> list[int]:
@@ -157,7 +162,43 @@ class Encoder:
             for column, lookup in zip(self.schema.columns, self._lookups, strict=True)
         ]
 
+    @staticmethod
+    def _category_features(column: Column) -> dict[str, NDArray[Any]]:
+        """Each feature's value by category code, under the end of its name.
+
+        The last two places are those of `UNSEEN` and `MISSING`, which are negative.
+        """
+        size, codes = len(column.categories), _codes(column)
+        if size == 2:
+            return {f"={column.categories[1]}": codes}
+        commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]
+        features = {f"={column.categories[code]}": codes == code for code in commonest}
+        if column.n_missing or not size:
+            features[" (missing)"] = np.arange(-len(codes), 0) == MISSING
+        if size > MAX_ONE_HOT:
+            counts = np.array([*column.counts, 1, column.n_missing])
+            features[" (frequency)"] = counts / sum(column.counts)
+        if column.ordered:
+            features[" (rank)"] = codes
+        return features
+
     __getstate__ = fields_only
+
+
+class OrdinalEncoder(Encoder):
+    """As `Encoder`, but a category is always one feature, which suits deep trees.
+
+    That is its position in the column's own order, or else from the commonest down. The target
+    has no say in it, so out-of-bag predictions stay honest.
+    """
+
+    @staticmethod
+    def _category_features(column: Column) -> dict[str, NDArray[Any]]:
+        codes = _codes(column)
+        if column.n_missing and not column.ordered and np.isnan(codes[UNSEEN]):
+            # The trees may have learnt what an empty cell means, and this one is filled in.
+            codes[UNSEEN] = len(column.categories)
+        return {"": codes}
 
 
 def forget_single_values(column: Column) -> Column:
@@ -168,28 +209,10 @@ def forget_single_values(column: Column) -> Column:
     return replace(column, categories=column.categories[:repeated], counts=column.counts[:repeated])
 
 
-def _lookup(column: Column) -> NDArray[np.float32]:
-    return np.array(list(_category_features(column).values()), dtype=np.float32)
-
-
-def _category_features(column: Column) -> dict[str, NDArray[Any]]:
-    """Each feature's value by category code, under the end of its name.
-
-    The last two places are those of `UNSEEN` and `MISSING`, which are negative.
-    """
-    size = len(column.categories)
-    codes = np.array([*range(size), np.nan, np.nan])
+def _codes(column: Column) -> NDArray[np.float64]:
+    """Each category's position, and then NaN in the places of `UNSEEN` and `MISSING`."""
+    codes = np.array([*range(len(column.categories)), np.nan, np.nan])
     if INFREQUENT in column.categories:
         # A rare value cannot be told from a new one, since its name was not kept.
         codes[UNSEEN] = column.categories.index(INFREQUENT)
-    if size == 2:
-        return {f"={column.categories[1]}": codes}
-    commonest = np.argsort(-np.array(column.counts), kind="stable")[:MAX_ONE_HOT]
-    features = {f"={column.categories[code]}": codes == code for code in commonest}
-    if column.gaps or not size:
-        features[" (missing)"] = np.arange(-len(codes), 0) == MISSING
-    if size > MAX_ONE_HOT:
-        features[" (frequency)"] = np.array([*column.counts, 1, column.gaps]) / sum(column.counts)
-    if column.ordered:
-        features[" (rank)"] = codes
-    return features
+    return codes

@@ -45,7 +45,7 @@ class Schema:
         """Describe each column of `X`. The numbers in the `categorical` columns are codes."""
         table = as_table(X)
         if isinstance(table, np.ndarray) and categorical is None:
-            return cls(tuple(Column(f"x{n}") for n in range(table.shape[1])), named=False)
+            return cls.of_numbers(table.shape[1])
         frame = as_frame(table)
         names = _column_names(frame)
         coded = categorical_mask(categorical, names)
@@ -56,6 +56,11 @@ class Schema:
             for place, (name, dtype) in enumerate(zip(names, frame.dtypes.tolist(), strict=True))
         )
         return cls(tuple(columns), _has_names(frame))
+
+    @classmethod
+    def of_numbers(cls, width: int) -> Self:
+        """The columns of an array."""
+        return cls(tuple(Column(f"x{place}") for place in range(width)), named=False)
 
     @classmethod
     def learn(

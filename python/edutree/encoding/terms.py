@@ -100,7 +100,7 @@ class TermEncoder(Encoder):
 def _term_column(place: int, column: Column, table: Table, is_declared: bool) -> TermColumn | None:
     if column.kind != "category" or column.ordered:
         return None
-    if sum(column.counts[:MAX_ONE_HOT]) >= (1 - _SHARE_LEFT_OUT) * (len(table) - column.gaps):
+    if sum(column.counts[:MAX_ONE_HOT]) >= (1 - _SHARE_LEFT_OUT) * (len(table) - column.n_missing):
         return None
     cells = as_frame(table).iloc[:, place]
     if not is_declared and is_free_text(cells):

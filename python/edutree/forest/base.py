@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -14,12 +15,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
+from edutree.encoding.encoder import OrdinalEncoder
 from edutree.encoding.frames import is_sparse
 from edutree.errors import InputError
 from edutree.estimator import SupervisedEstimator, join_batches
 from edutree.forest import export
 from edutree.forest.parameters import ForestParameters
 from edutree.forest.sparse import check_sparse, dense_batches, learn_sparse
+from edutree.notebook import Summary
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import EncodedTarget, Growth, Trees, grow_forest, predict_out_of_bag
 from edutree.runtime import draw_seed, progress_bar, thread_count
@@ -50,6 +53,8 @@ class _Rows(NamedTuple):
 
 class Forest(ForestParameters, SupervisedEstimator):
     """A forest grown in Rust on at most 255 bins a feature."""
+
+    _encoder_class = OrdinalEncoder
 
     bins_: Bins
     trees_: Trees
@@ -112,6 +117,15 @@ class Forest(ForestParameters, SupervisedEstimator):
         self._check_fitted()
         return export.to_treelite(self.trees_, self.bins_, self._in_units)
 
+    @cached_property
+    def estimators_(self) -> list[Any]:
+        """Copies of the trees as scikit-learn's, over `encode(X)`. They need Treelite installed."""
+        try:
+            return export.to_scikit_learn(self.to_treelite(), self.get_params())
+        except ImportError as error:
+            # Other libraries probe for this attribute with `hasattr`.
+            raise AttributeError(str(error)) from error
+
     def __len__(self) -> int:
         """The number of trees."""
         self._check_fitted()
@@ -125,6 +139,10 @@ class Forest(ForestParameters, SupervisedEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _summary(self) -> Summary:
+        score = {"Out-of-bag score": self.oob_score_} if hasattr(self, "oob_score_") else {}
+        return super()._summary() | {"Trees": len(self)} | score
 
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         threads = thread_count(self.n_jobs)
@@ -228,7 +246,7 @@ class Forest(ForestParameters, SupervisedEstimator):
             self.trees_ = Trees.joined([self.trees_, trees])
             self.feature_importances_ = total / (total.sum() or 1.0)
             self.seed_, self.rows_checksum_ = seed, self.rows_checksum_ if same_bags else None
-            for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
+            for name in ("estimators_", "oob_score_", "oob_decision_function_", "oob_prediction_"):
                 self.__dict__.pop(name, None)
         if growth.out_of_bag:
             out_of_bag = predict_out_of_bag(self.trees_, *used, growth, threads)

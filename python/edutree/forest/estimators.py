@@ -40,7 +40,8 @@ class RandomForestClassifier(ForestClassifier):
 
     Parameters have scikit-learn's names and meanings, but `n_jobs=None` uses every core.
     `categorical` lists the columns whose numbers are codes, by name or position. `max_features`
-    counts the features that `encode` gives. Each split learns where missing values go. A weight
+    counts the features that `encode` gives: one for each column, and two for a date.
+    Each split learns where missing values go. A weight
     counts to three digits, and as at least 1e-8 of the heaviest. A row of weight zero has no
     effect.
 

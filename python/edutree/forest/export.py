@@ -15,7 +15,9 @@ def to_treelite(trees: Trees, bins: Bins, in_units: Callable[[NDArray[Any]], NDA
     try:
         from treelite import model_builder
     except ImportError as error:
-        raise ImportError("to_treelite needs Treelite: pip install 'edutree[treelite]'") from error
+        raise ImportError(
+            "Exporting a forest needs Treelite: pip install 'edutree[treelite]'"
+        ) from error
 
     state = trees.__getstate__()
     n_trees, width, classifies = len(trees), state["n_outputs"], state["shares"]
@@ -42,7 +44,7 @@ def to_treelite(trees: Trees, bins: Bins, in_units: Callable[[NDArray[Any]], NDA
     # A split of missing values from all others lies at infinity, which JSON cannot hold.
     edges = bins.edges[state["features"], state["thresholds"]].clip(max=np.finfo(np.float32).max)
     tests = list(
-        zip(state["features"].tolist(), edges.tolist(), state["gaps_left"].tolist(), strict=True)
+        zip(state["features"].tolist(), edges.tolist(), state["missing_left"].tolist(), strict=True)
     )
     children = state["children"].reshape(-1, 2).tolist()
     covers = state["covers"].reshape(-1, 2).tolist() if "covers" in state else None
@@ -58,6 +60,36 @@ def to_treelite(trees: Trees, bins: Bins, in_units: Callable[[NDArray[Any]], NDA
         _add_tree(builder, tests[own], children[own], covers and covers[own], leaves)
         first_split, first_leaf = own.stop, first_leaf + n_stored
     return builder.commit()
+
+
+def to_scikit_learn(model: Any, parameters: dict[str, Any]) -> list[Any]:
+    """The trees of a Treelite model as scikit-learn's, each with its share of `parameters`."""
+    from treelite.sklearn import export_model
+
+    estimators: list[Any] = export_model(model).estimators_
+    for estimator in estimators:
+        shared = parameters.keys() & estimator.get_params().keys() - {
+            "random_state",
+            "class_weight",
+        }
+        estimator.set_params(**{name: parameters[name] for name in shared})
+        estimator.n_features_in_ = model.num_feature
+        _describe_splits(estimator.tree_, estimator.criterion)
+    return estimators
+
+
+def _describe_splits(tree: Any, criterion: str) -> None:
+    """Treelite holds only the leaves' values, but plots show each node's, and its impurity."""
+    from scipy.stats import entropy
+
+    values, weights = tree.value[:, 0], tree.weighted_n_node_samples
+    children = np.column_stack([tree.children_left, tree.children_right])
+    for split in np.flatnonzero(children[:, 0] >= 0)[::-1]:
+        values[split] = weights[children[split]] @ values[children[split]] / weights[split]
+    if criterion == "gini":
+        tree.impurity[:] = 1 - (values**2).sum(axis=1)
+    elif values.shape[1] > 1:
+        tree.impurity[:] = entropy(values, base=2, axis=1)
 
 
 def _add_tree(

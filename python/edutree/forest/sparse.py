@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.encoding import Column, Encoder, Schema
+from edutree.encoding import Encoder, Schema
 from edutree.encoding.encoder import CELLS_AT_ONCE
 from edutree.encoding.frames import refuse_empty
 from edutree.errors import InputError
@@ -36,17 +36,15 @@ def learn_sparse(
         )
     by_column, step = X.tocsc(), max(1, CELLS_AT_ONCE // n_rows)
     binned, shifts, edges, centres = np.empty(X.shape, dtype=np.uint8), [], [], []
-    columns = tuple(Column(f"x{place}") for place in range(width))
     for start in range(0, width, step):
         block = by_column[:, start : start + step].toarray()
-        plain = Encoder(Schema(columns[start : start + step], named=False))
-        encoder, matrix = plain.with_shifts(block)
+        encoder, matrix = Encoder.learn(block)
         bins, block_centres = Bins.learn(matrix, threads)
         binned[:, start : start + step] = bins.apply(matrix, threads)
         shifts += [replace(shift, feature=start + shift.feature) for shift in encoder.shifts]
         edges.append(bins.edges)
         centres.append(block_centres)
-    encoder = Encoder(Schema(columns, named=False), tuple(shifts))
+    encoder = Encoder(Schema.of_numbers(width), tuple(shifts))
     return encoder, Bins(np.concatenate(edges)), np.concatenate(centres), binned
 
 

@@ -90,4 +90,4 @@ def _is_nominal(column: Column) -> bool:
 
 def _marked_values(column: Column) -> list[float]:
     values: list[float] = list(range(min(len(column.categories), MAX_ONE_HOT)))
-    return [*values, np.nan] if column.gaps or not values else values
+    return [*values, np.nan] if column.n_missing or not values else values

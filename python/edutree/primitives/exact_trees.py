@@ -132,7 +132,7 @@ def _scan_on_bins(
         "outputs": np.zeros(len(trees), np.uint32),
         "features": np.concatenate([tree.feature for tree in trees]).astype(np.uint32),
         "thresholds": places.astype(np.uint8),
-        "gaps_left": np.concatenate([tree.missing_left for tree in trees]),
+        "missing_left": np.concatenate([tree.missing_left for tree in trees]),
         "children": np.concatenate(children).astype(np.int32),
         "values": np.concatenate([tree.shares[classes:] for tree in trees], None, dtype=np.float32),
     }

@@ -130,18 +130,18 @@ class EncodedTarget:
     """
 
     values: NDArray[Any]
-    n_classes: int = 0
+    n_classes: int | None = None
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
 
     @property
     def is_classification(self) -> bool:
-        return self.n_classes > 0
+        return self.n_classes is not None
 
     @property
     def n_outputs(self) -> int:
         """The width of a prediction: a probability for each class, or one number."""
-        return max(self.n_classes, 1)
+        return self.n_classes or 1
 
     def counted_rows(self) -> NDArray[np.intp] | None:
         """The rows whose weight is above zero, or None if that is all of them."""
@@ -166,7 +166,7 @@ class EncodedTarget:
         """The best guess without any column: the classes' shares, or the mean."""
         if not self.is_classification:
             return np.array([np.average(self.values, weights=self.weights)])
-        totals = np.bincount(self.values, self.weights, minlength=self.n_classes)
+        totals = np.bincount(self.values, self.weights, minlength=self.n_outputs)
         return np.asarray(totals / totals.sum(), dtype=np.float64)
 
 

@@ -51,7 +51,7 @@ impl Ensemble {
             outputs: field(state, "outputs")?,
             features: field(state, "features")?,
             thresholds: field(state, "thresholds")?,
-            missing_left: field(state, "gaps_left")?,
+            missing_left: field(state, "missing_left")?,
             children: field(state, "children")?,
             covers: if state.contains("covers")? { field(state, "covers")? } else { Vec::new() },
             values: field(state, "values")?,
@@ -74,7 +74,7 @@ impl Ensemble {
         state.set_item("outputs", arrays.outputs.into_pyarray(py))?;
         state.set_item("features", arrays.features.into_pyarray(py))?;
         state.set_item("thresholds", arrays.thresholds.into_pyarray(py))?;
-        state.set_item("gaps_left", arrays.missing_left.into_pyarray(py))?;
+        state.set_item("missing_left", arrays.missing_left.into_pyarray(py))?;
         state.set_item("children", arrays.children.into_pyarray(py))?;
         state.set_item("values", arrays.values.into_pyarray(py))?;
         if self.0.has_covers() {

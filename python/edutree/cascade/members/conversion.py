@@ -25,7 +25,7 @@ class BoostedTrees:
     outputs: NDArray[Any]
     features: NDArray[Any]
     thresholds: NDArray[Any]
-    gaps_left: NDArray[Any]
+    missing_left: NDArray[Any]
     children: NDArray[Any]
     values: NDArray[Any]
     n_features: int
@@ -52,7 +52,7 @@ class BoostedTrees:
                 "outputs": self.outputs[: len(leaf_counts)].astype(np.uint32),
                 "features": np.insert(self.features[splits], stumps, 0).astype(np.uint32),
                 "thresholds": np.insert(thresholds, stumps, 0).astype(np.uint8),
-                "gaps_left": np.insert(self.gaps_left[splits] ^ below, stumps, False),
+                "missing_left": np.insert(self.missing_left[splits] ^ below, stumps, False),
                 "children": np.insert(children, stumps, -1, axis=0).astype(np.int32).ravel(),
                 "values": self.values[: leaf_counts.sum()].astype(np.float32),
             }
@@ -67,7 +67,7 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> BoostedTrees:
 
     decisions, thresholds = field("decision_type", np.int64), field("threshold", np.float64)
     # Where training saw no missing value, LightGBM reads one as zero.
-    gaps_left = np.where(
+    missing_left = np.where(
         decisions & _LIGHTGBM_NAN_IS_MISSING,
         decisions & _LIGHTGBM_DEFAULT_LEFT > 0,
         thresholds >= 0,
@@ -78,7 +78,7 @@ def from_lightgbm(text: str, n_features: int, n_outputs: int) -> BoostedTrees:
         outputs=np.arange(len(leaf_counts)) % n_outputs,
         features=field("split_feature", np.int64),
         thresholds=thresholds,
-        gaps_left=gaps_left,
+        missing_left=missing_left,
         children=np.column_stack([field("left_child", np.int64), field("right_child", np.int64)]),
         values=field("leaf_value", np.float64),
         n_features=n_features,
@@ -131,7 +131,7 @@ def from_nodes(
         outputs=outputs,
         features=features[is_split],
         thresholds=thresholds[is_split],
-        gaps_left=missing_left[is_split],
+        missing_left=missing_left[is_split],
         children=numbers[(children + roots[:, None])[is_split]],
         values=values[~is_split],
         n_features=shape[0],

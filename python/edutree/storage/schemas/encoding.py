@@ -6,6 +6,7 @@ import numpy as np
 
 from edutree.storage.field_types import Array, Vector
 from edutree.storage.kinds import ABSENT, Fields, Kind, TableEstimator, class_of
+from edutree.storage.migration import Record, from_version_1
 
 
 class Column(Kind, at="edutree.encoding:Column"):
@@ -14,8 +15,13 @@ class Column(Kind, at="edutree.encoding:Column"):
     categories: tuple[str, ...]
     counts: tuple[int, ...]
     ordered: bool
-    gaps: int
+    n_missing: int
     date_format: str = "ISO8601"
+
+
+@from_version_1("Column")
+def _rename_gaps(column: Record) -> None:
+    column.rename(gaps="n_missing")
 
 
 class Schema(Kind, at="edutree.encoding:Schema"):
@@ -56,6 +62,9 @@ class Encoder(Kind, at="edutree.encoding:Encoder"):
 
 class TermEncoder(Encoder, at="edutree.encoding.terms:TermEncoder"):
     term_columns: tuple[TermColumn, ...]
+
+
+class OrdinalEncoder(Encoder, at="edutree.encoding.encoder:OrdinalEncoder"): ...
 
 
 class Scaler(Kind, at="edutree.encoding:Scaler"):

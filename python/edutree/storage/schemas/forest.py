@@ -4,6 +4,7 @@ import numpy as np
 
 from edutree.storage.field_types import Matrix, Vector
 from edutree.storage.kinds import ABSENT, Kind
+from edutree.storage.migration import Record, from_version_1
 from edutree.storage.schemas.encoding import Supervised
 
 
@@ -21,10 +22,15 @@ class Trees(Kind, at="edutree.primitives.trees:Trees"):
     outputs: Vector[np.uint32]
     features: Vector[np.uint32]
     thresholds: Vector[np.uint8]
-    gaps_left: Vector[np.bool_]
+    missing_left: Vector[np.bool_]
     children: Vector[np.int32]
     values: Vector[np.float32]
     covers: Vector[np.float32] = ABSENT
+
+
+@from_version_1("Trees")
+def _rename_gaps(trees: Record) -> None:
+    trees.rename(gaps_left="missing_left")
 
 
 class Forest(Supervised):
