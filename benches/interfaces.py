@@ -106,7 +106,7 @@ def reading(read, suffix):
 
 
 def polars_writing(method, suffix):
-    return lambda t: partial(method, pl.from_pandas(t.frame), t.folder / f"out{suffix}")
+    return writing(lambda frame, path: method(pl.from_pandas(frame), path), suffix)
 
 
 def file_calls(kind, suffix):
@@ -114,7 +114,7 @@ def file_calls(kind, suffix):
     quickest = {"engine": "calamine"} if kind == "excel" else {}
     readers = {
         "pandas": reading(partial(getattr(pd, reader), **quickest), suffix),
-        "polars": reading(getattr(pl, reader), suffix),
+        "polars": reading(lambda path: getattr(pl, reader)(path).to_pandas(), suffix),
     }
     writers = {
         "pandas": writing(lambda X, path: getattr(X, writer)(path, index=False), suffix),

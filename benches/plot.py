@@ -21,7 +21,7 @@ PEERS = {
     "ADA-MDF fit": "stock libraries",
     "apriori from lists": "pyfim",
     "apriori from a sparse matrix": "rusket",
-    "read CSV": "pandas, polars",
+    "read CSV": "pandas, polars, pyarrow",
 }
 
 
