@@ -129,6 +129,12 @@ def test_a_workbook_is_laid_out_for_people(tmp_path):
     assert origin == [f"Date: {date.today()}", "Model: m", "Source file: new.csv"]
 
 
+def test_a_row_is_as_tall_as_its_wrapped_text(tmp_path):
+    write_table(pd.DataFrame({"reason": ["short", "word " * 20]}), tmp_path / "t.xlsx")
+    rows = openpyxl.load_workbook(tmp_path / "t.xlsx").active.row_dimensions
+    assert (rows[2].height, rows[3].height) == (None, 45)
+
+
 def test_parquet_takes_mixed_and_binned_columns(tmp_path):
     frame = pd.DataFrame({"mixed": [1, "a"], "band": pd.cut([1, 7], [0, 5, 10])})
     write_table(frame, tmp_path / "t.parquet")

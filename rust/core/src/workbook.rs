@@ -6,6 +6,10 @@ use crate::error::with_commas;
 use crate::{Error, Result, Stop, ensure};
 
 const MAX_CHARACTERS: usize = 32_767;
+const NOTES_WIDTH: f64 = 90.0;
+/// In points. Excel allows no taller row.
+const LINE_HEIGHT: f64 = 15.0;
+const MAX_HEIGHT: f64 = 409.0;
 
 /// What one sheet holds.
 pub struct Table<'a> {
@@ -32,10 +36,10 @@ impl Column<'_> {
     fn aligned(&self) -> Format {
         let format = Format::new().set_align(FormatAlign::Top);
         if self.numbers.is_empty() || self.boolean {
-            format.set_align(FormatAlign::Left)
+            // The indent keeps it apart from numbers on its left.
+            format.set_align(FormatAlign::Left).set_indent(1)
         } else {
-            // The indent keeps the header clear of its filter button.
-            format.set_align(FormatAlign::Right).set_indent(2)
+            format.set_align(FormatAlign::Right)
         }
     }
 }
@@ -56,10 +60,12 @@ pub fn write(tables: &[Table], notes: &[String], stop: &Stop) -> Result<Vec<u8>>
         write_table(book.add_worksheet().set_name(table.name)?, &table.columns, table.rows, stop)?;
     }
     if !notes.is_empty() {
-        let sheet = book.add_worksheet().set_name("Notes")?.set_column_width(0, 100)?;
+        let sheet = book.add_worksheet().set_name("Notes")?.set_column_width(0, NOTES_WIDTH)?;
+        sheet.set_landscape();
         let paragraph = Format::new().set_text_wrap().set_align(FormatAlign::Top);
         for (row, note) in (0..).zip(notes) {
-            write_text(sheet, row, 0, note, &paragraph)?;
+            write_text(sheet, row, 0, note, &paragraph)?
+                .set_row_height(row, height(note, NOTES_WIDTH))?;
         }
     }
     Ok(book.save_to_buffer()?)
@@ -74,8 +80,17 @@ fn write_table(sheet: &mut Worksheet, columns: &[Column], rows: u32, stop: &Stop
         let format = column.aligned().set_num_format(column.number_format);
         formats.push(if column.wrap { format.set_text_wrap() } else { format });
     }
+    // The filter buttons get a line of their own, where they hide no name.
+    let names = columns.iter().map(|column| height(column.name, column.width));
+    sheet.set_row_height(0, (names.fold(0.0, f64::max) + LINE_HEIGHT).min(MAX_HEIGHT))?;
+    let wrapped: Vec<_> = columns.iter().filter(|column| column.wrap).collect();
     for (row, line) in (1..=rows).enumerate() {
         stop.check()?;
+        let heights =
+            wrapped.iter().filter_map(|c| Some(height(c.texts.get(row)?.as_ref()?, c.width)));
+        if let Some(tallest) = heights.reduce(f64::max).filter(|&points| points > LINE_HEIGHT) {
+            sheet.set_row_height(line, tallest)?;
+        }
         for (place, (column, format)) in (0..).zip(columns.iter().zip(&formats)) {
             let number = column.numbers.get(row).filter(|number| !number.is_nan());
             match (number, column.texts.get(row)) {
@@ -92,6 +107,17 @@ fn write_table(sheet: &mut Worksheet, columns: &[Column], rows: u32, stop: &Stop
     sheet.autofilter(0, 0, rows, columns.len().saturating_sub(1) as u16)?;
     sheet.set_landscape().set_print_fit_to_pages(1, 0);
     Ok(())
+}
+
+/// The height of `text` in a column `width` characters wide, which LibreOffice does not work out.
+fn height(text: &str, width: f64) -> f64 {
+    // Chinese, Japanese and Korean characters are twice as wide.
+    let length =
+        |line: &str| line.chars().map(|c| if c < '\u{2E80}' { 1.0 } else { 2.0 }).sum::<f64>();
+    // Lines break between words, so about a tenth of each is lost.
+    let lines: f64 =
+        text.split('\n').map(|line| (length(line) / (0.9 * width)).ceil().max(1.0)).sum();
+    (lines * LINE_HEIGHT).min(MAX_HEIGHT)
 }
 
 fn write_text<'a>(

@@ -17,8 +17,10 @@ from edutree.tables.values.dates import DAY_ZERO
 from edutree.tables.writing.spelling import spelt_out
 
 _MAX_ROWS, _MAX_COLUMNS = 1_048_575, 16_384
-# In characters. The margin leaves room for the header's filter button.
-_USUAL_WIDTH, _WIDEST, _MARGIN = 9, 48, 4
+# In characters. The margin leaves room for the indent and the header's bold type.
+_USUAL_WIDTH, _WIDEST, _MARGIN = 6, 40, 4
+# The characters that the format "General" shows at most.
+_GENERAL = 11
 # Spreadsheets agree on day numbers from March 1900 until the year 10000.
 _FIRST_DAY, _YEAR_10000 = 61, 2_958_466
 # Excel shows a longer text as #### if its cell has the format for text.
@@ -94,7 +96,7 @@ def _column(values: pd.Series, decimals: int | None) -> SheetColumn:
         return _dates(values)
     if kind == "m":
         days = (values / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
-        return replace(_mixed(values, days, days >= 0), number_format="[h]:mm:ss")
+        return replace(_mixed(values, days, days >= 0), number_format="[h]:mm:ss", width=_GENERAL)
     if kind in "biuf":
         numbers = values.to_numpy(float, na_value=np.nan)
         finite = np.isfinite(numbers)
@@ -106,13 +108,17 @@ def _column(values: pd.Series, decimals: int | None) -> SheetColumn:
             return replace(
                 _mixed(values, numbers, finite),
                 number_format=f"{0:.{decimals}f}" if is_round else "General",
-                width=max(_USUAL_WIDTH, len(f"{largest:.{decimals or 0}f}")),
+                width=max(_USUAL_WIDTH, len(f"{largest:.{decimals or 0}f}"))
+                if is_round
+                else _GENERAL,
                 boolean=kind == "b",
             )
     texts = spelt_out(values).to_pylist()
-    width = max(map(cell_len, filter(None, set(texts))), default=0)
+    distinct = set(texts) - {None}
+    width = max(map(cell_len, distinct), default=0)
+    wrap = width > _WIDEST or any("\n" in text for text in distinct)
     number_format = "@" if width < _LONGEST_AS_TEXT else "General"
-    return SheetColumn(texts=texts, number_format=number_format, width=width, wrap=width > _WIDEST)
+    return SheetColumn(texts=texts, number_format=number_format, width=width, wrap=wrap)
 
 
 def _dates(values: pd.Series) -> SheetColumn:
