@@ -101,7 +101,11 @@ def test_what_settles_a_decimal_mark(read, column):
      "2024-01-31T01:00:00+01:00"],
 )  # fmt: skip
 def test_dates(column, text):
-    assert column([text, "n/a"])[0].tolist() == [pd.Timestamp("2024-01-31"), pd.NaT]
+    assert column([text, "n/a", "0000-00-00"])[0].tolist() == [
+        pd.Timestamp("2024-01-31"),
+        pd.NaT,
+        pd.NaT,
+    ]
 
 
 def test_what_settles_the_order_of_a_date(read, column):

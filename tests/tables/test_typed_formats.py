@@ -52,9 +52,17 @@ def test_a_warehouses_last_day_stays_in_9999(parquet):
     assert frame["left"][0].year == 9999
 
 
-def test_nested_values_are_refused(parquet):
+def test_times_in_a_zone_become_utc(parquet):
+    frame = parquet({"sent": pa.array([0], pa.timestamp("s", "Asia/Shanghai"))})
+    assert frame["sent"][0] == pd.Timestamp("1970-01-01")
+    assert "'sent' were converted to UTC" in frame.attrs["notes"][0]
+
+
+def test_nested_values_are_left_out_unless_they_are_needed(parquet):
+    frame = parquet({"id": ["a"], "marks": [[1, 2]]})
+    assert list(frame) == ["id"] and "Left out 'marks'" in frame.attrs["notes"][0]
     with pytest.raises(InputError, match="'marks' holds list"):
-        parquet({"marks": [[1, 2]]})
+        parquet({"marks": [[1, 2]]}, {"marks": "number"})
 
 
 @pytest.mark.parametrize("index", [pd.RangeIndex(101, 103), pd.Index(["a7", "b8"])])

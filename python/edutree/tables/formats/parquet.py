@@ -14,7 +14,7 @@ from edutree.tables.formats.typed_columns import typed_grid
 from edutree.tables.grid import Grid
 from edutree.tables.notes import Notes
 from edutree.tables.options import Options
-from edutree.wording import name_key
+from edutree.wording import listed, name_key
 
 # pandas stores an index that has no name under such a one.
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -23,7 +23,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa
 
 def read_parquet(data: bytes, options: Options, notes: Notes) -> Grid:
     try:
-        table = _with_index(_read(data, options), notes)
+        table = _with_index(_read(data, options, notes), notes)
         names = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in table.column_names]
         return typed_grid(names, table.columns, options, notes)
     except (InputError, MemoryError):
@@ -37,15 +37,19 @@ def read_parquet(data: bytes, options: Options, notes: Notes) -> Grid:
         ) from error
 
 
-def _read(data: bytes, options: Options) -> Any:
+def _read(data: bytes, options: Options, notes: Notes) -> Any:
     file = pq.ParquetFile(pa.BufferReader(data))
     keys = set(map(name_key, options.columns or file.schema_arrow.names))
     wanted = [field for field in file.schema_arrow if name_key(field.name) in keys]
-    for field in wanted:
-        if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
+    nested = [f for f in wanted if pa.types.is_nested(getattr(f.type, "storage_type", f.type))]
+    for field in nested:
+        if options.types.get(field.name, "text") != "text":
             raise InputError(
-                f"column {field.name!r} holds {field.type}, not single values. Drop or flatten it."
+                f"column {field.name!r} holds {field.type}, not single values. Flatten it."
             )
+    if nested:
+        notes.add(f"Left out {listed(field.name for field in nested)}: lists or nested values.")
+        wanted = [field for field in wanted if field not in nested]
     groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     limits.check_shape(sum(group.num_rows for group in groups), len(wanted))
     limits.check_bytes(sum(group.total_byte_size for group in groups))
@@ -57,7 +61,7 @@ def _read(data: bytes, options: Options) -> Any:
         # In nanoseconds, the year 9999 that warehouses use for "not yet" wraps round to 1816.
         coerce_int96_timestamp_unit="us",
     ).read(
-        None if options.columns is None else [field.name for field in wanted],
+        None if options.columns is None and not nested else [field.name for field in wanted],
         use_threads=options.threads >= pa.cpu_count(),
     )
     table.validate(full=True)

@@ -14,6 +14,7 @@ from edutree.tables.layout.names import name_columns, settle_names
 from edutree.tables.notes import Notes
 from edutree.tables.options import Kind, Options
 from edutree.tables.text import Texts, as_texts, in_one_piece, tidy, tidy_all
+from edutree.wording import listed
 
 # A longer whole number is a label, of which a float would lose the end.
 _LONGEST_AMOUNT = 10**15 - 1
@@ -22,6 +23,9 @@ _LONGEST_AMOUNT = 10**15 - 1
 def typed_grid(names: list[str], columns: Sequence[Any], options: Options, notes: Notes) -> Grid:
     names = settle_names(list(map(tidy, names)), options, notes)
     rows = len(columns[0]) if columns else 0
+    zones = [getattr(values.type, "tz", None) or "UTC" for values in columns]
+    if shifted := [name for name, zone in zip(names, zones, strict=True) if zone != "UTC"]:
+        notes.add(f"The times in {listed(shifted)} were converted to UTC.")
     cells = map_long(
         lambda name, values: _cells(name, values, options.kind_of(name) if name else "text"),
         rows,

@@ -14,7 +14,8 @@ _MARKERS = frozenset({text.casefold() for text in MISSING} | {
     "ill", "dns", "pending", "tbc", "tbd", "n.a.", "n.a", "not available", "not taken",
     "needs grading", "needs marking", "requires grading", "in progress", "not yet graded",
     "not graded", "ungraded", "not submitted", "no submission", "ausente", "absente", "fehlt",
-    "krank", "k.a.", "/", "缺考", "缓考", "免考", "免修", "缺", "请假", "未考",
+    "krank", "k.a.", "/", "0000-00-00", "0000-00-00 00:00:00",
+    "缺考", "缓考", "免考", "免修", "缺", "请假", "未考",
 })  # fmt: skip
 # Statistical offices print such signs in place of a figure that is suppressed or unknown, and a
 # quiz has "-- / 5" for an answer that is not marked.
