@@ -90,15 +90,17 @@ def test_rare_values_are_no_drift_and_are_quoted_by_name():
     assert renamed.warning
 
 
-def test_next_years_dates_are_quoted_and_copied_as_given():
+@pytest.mark.parametrize("as_given", [pd.Series, lambda dates: dates.strftime("%d/%m/%Y")])
+def test_next_years_dates_are_quoted_and_copied_as_given(as_given):
     days = np.random.default_rng(0).integers(40, size=600)
     dates = pd.Timestamp("2022-10-01") + pd.to_timedelta(days, "D")
-    past = with_outcome(pd.DataFrame({"handed_in": dates}), (days - 30) / 3)
-    new = past.assign(handed_in=dates + pd.DateOffset(years=1))
+    past = with_outcome(pd.DataFrame({"handed_in": as_given(dates)}), (days - 30) / 3)
+    later = dates + pd.DateOffset(years=1)
+    new = past.assign(handed_in=as_given(later))
     contacts = fit(past).flag(new, "yes", top=10, include="handed_in")
     assert contacts["handed_in"].equals(new["handed_in"][contacts.index])
     for row in contacts.itertuples():
-        assert row.reason_1.startswith(f"handed_in = {row.handed_in.date()}, where 2023-10-2")
+        assert row.reason_1.startswith(f"handed_in = {later[row.Index].date()}, where 2023-10-2")
 
 
 def test_threads_are_set_for_one_call_only(study, new):

@@ -131,6 +131,28 @@ def test_a_reason_against_intuition_gives_the_past_rate(name):
     assert not texts[texts.str.startswith("failures")].str.contains("pattern").any()
 
 
+def test_the_usual_and_safer_value_is_no_reason():
+    # Weak students are sent to catch up, and then do better than other weak ones.
+    table = marks(3000, 0)
+    table["catch_up"] = (table["mark"] < 55) & (np.arange(3000) % 4 > 0)
+    table = with_outcome(table, (58 - table["mark"]) / 4 - 2 * table["catch_up"])
+    texts = all_reasons(fit(table).flag(table, "yes", top="25%"))
+    assert texts.str.startswith("mark").mean() > 0.9
+    assert not texts.str.contains("catch_up = False").any()
+
+
+def test_free_text_is_named_as_a_reason_but_not_quoted():
+    rng = np.random.default_rng(0)
+    worried = rng.random(400) < 0.2
+    filler = rng.choice(["tries", "works", "in", "class", "very", "often", "the"], (400, 6))
+    remarks = [
+        " ".join(words) for words in np.c_[np.where(worried, "struggles", "thrives"), filler]
+    ]
+    table = with_outcome(marks(400, 0).assign(remark=remarks), 6 * worried - 3)
+    study = jobs.fit(table, "left", keep="remark", n_jobs=1)
+    assert set(study.flag(table, "yes")["reason_1"]) == {"the wording of remark"}
+
+
 def test_reasons_quote_the_students_own_figure_beside_the_class():
     table = marks(900, 0).assign(paper=np.resize(["hard", "easy"], 900), year=2024)
     table["mark"] = (table["mark"] + 20 * table["paper"].eq("easy")).round(1)

@@ -72,6 +72,11 @@ class Patterns:
         rates = self._rates(name, value, 0)
         return 0 if rates is None else rates.here
 
+    def is_safer(self, name: str, value: float) -> bool:
+        """Whether past students with about this value had the outcome less often than all."""
+        rates = self._rates(name, value, 0)
+        return rates is not None and rates.here < rates.overall
+
     @cached_property
     def _happened(self) -> Floats:
         """For each level of the target, the share of it that is the outcome."""

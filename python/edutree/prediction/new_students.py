@@ -167,9 +167,15 @@ class NewStudents:
         own = Predictions.of(self._estimator, self.X, self.study.target)
         return self.study.uncertainty.adjusted(own, self.values)
 
-    def predictions_for(self, values: Floats) -> Predictions:
-        """What the model would say of students with other `values`."""
+    def predictions_for(self, values: Floats, rows: NDArray[np.intp]) -> Predictions:
+        """What the model would say of students with other `values`.
+
+        Those cannot hold free text, so each student has that of one of the table's `rows`, or for
+        -1 none.
+        """
         X = values_frame([summary.column for summary in self.study.columns], values)
+        for name in X.columns.intersection(self.study.cleaning.free_text):
+            X[name] = self.X[name].array.take(rows, allow_fill=True)
         own = Predictions.of(self._estimator, X, self.study.target)
         return self.study.uncertainty.adjusted(own, values)
 

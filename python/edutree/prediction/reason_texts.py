@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from edutree.checks.cleaning import days_of
 from edutree.encoding import INFREQUENT, category_text
+from edutree.encoding.dates import ISO
 from edutree.prediction.intuition import Patterns
 from edutree.prediction.new_students import NewStudents
 from edutree.prediction.outcomes import Outcome, is_low
@@ -21,7 +23,10 @@ from edutree.prediction.summaries import (
 
 # The middle of fewer students is just another student's figure.
 _FEWEST_FOR_TYPICAL = 3
+# A value that this share of a group has says nothing about one of its students.
 _NEARLY_ALL = 0.8
+# An easier figure is quoted if its past rate is this near to that of the topic's most telling one.
+_NEARLY_AS_TELLING = 0.8
 # A category that fewer have is the commonest by chance, and nothing to compare with.
 _COMMON = 1 / 3
 
@@ -38,11 +43,14 @@ class ReasonWriter:
     def reason(self, row: int, places: list[int], peers: Peers) -> str:
         """One for the fact in the columns at `places`. It quotes one that has a value.
 
-        It is empty if nearly all of the student's group have the same, as where nothing was due.
+        It is empty if nearly all of the student's group have the same, as where nothing was due;
+        or if most have it, and past students who had it did better than others.
         """
         students = self.students
+        if (first := students.study.columns[places[0]].name) in students.study.cleaning.free_text:
+            return f"the wording of {students.codebook.name(first)}"  # It may be private.
         known = [place for place in places if not np.isnan(students.values[place, row])]
-        if known and students.study.columns[places[0]].name in students.own_figures:
+        if known and first in students.own_figures:
             texts = (self._quote(row, place, peers) for place in self._most_telling(row, known))
             return next(filter(None, texts), "")
         return self._quote(row, (known or places)[0], peers)
@@ -53,7 +61,7 @@ class ReasonWriter:
         rates = {p: self._patterns.rate(columns[p].name, values[p, row]) for p in places}
         highest = max(rates.values(), default=0)
         quoted = [place for place in places if columns[place].name in self.students.own_figures]
-        return [place for place in quoted if rates[place] >= _NEARLY_ALL * highest]
+        return [place for place in quoted if rates[place] >= _NEARLY_AS_TELLING * highest]
 
     def _quote(self, row: int, place: int, peers: Peers) -> str:
         students = self.students
@@ -65,7 +73,9 @@ class ReasonWriter:
         else:
             quoted, figures = self._own_figures(name)
             figure, among, in_group = figures[row], self._among_classmates(name, row), True
-        if in_group and among is not None and _share_with(figure, among) >= _NEARLY_ALL:
+        shared = 0 if among is None else _share_with(figure, among)
+        is_harmless = shared > 0.5 and self._patterns.is_safer(predictor.name, value)
+        if is_harmless or (in_group and shared >= _NEARLY_ALL):
             return ""
         label, shown = students.codebook.name(quoted.name), self._wording(quoted, figure, row)
         text = f"{label} is missing" if np.isnan(figure) else f"{label} = {shown(figure)}"
@@ -89,7 +99,8 @@ class ReasonWriter:
         """Puts values as the table has them: a rare category by name, a date in its own year."""
         table, kind, moved = self.students.table, quoted.column.kind, 0.0
         if kind == "date" and not np.isnan(figure):
-            moved = quoted.column.read(table[quoted.name].iloc[[row]])[0] - figure
+            date_format = self.students.study.cleaning.date_formats.get(quoted.name, ISO)
+            moved = days_of(table[quoted.name].iloc[[row]], date_format)[0] - figure
 
         def shown(value: float) -> str:
             text = quoted.text(value + moved)

@@ -85,11 +85,16 @@ def _facts(students: NewStudents, rows: Rows, groups: set[str | None]) -> list[_
 
 
 def _same_facts(students: NewStudents, groups: set[str | None]) -> list[list[int]]:
-    """The predictors of each topic, in its own order; and of the others, each set of twins."""
+    """The predictors of each topic, in its own order; and of the others, each set of twins.
+
+    All free text is one fact too.
+    """
     summaries = students.study.columns
     places = {s.name: place for place, s in enumerate(summaries) if s.name not in groups}
     topics = [[places.pop(n) for n in topic if n in places] for topic in students.classmates.topics]
     first = {name: next(iter(twins)) for twins in students.study.past.twins for name in twins}
+    if free_text := students.study.cleaning.free_text:
+        first |= dict.fromkeys(free_text, free_text[0])
     facts: dict[str, list[int]] = {}
     for name in sorted(places, key=lambda name: (-summaries[places[name]].importance, name)):
         facts.setdefault(first.get(name, name), []).append(places[name])
@@ -140,10 +145,12 @@ def _effects(
     peers: Sequence[Peers],
     facts: list[_Fact],
 ) -> Floats:
-    """Listed students by facts."""
+    """Listed students by facts. A last column of the matrices says whose free text a row has."""
 
     def log_odds(matrix: Floats) -> Floats:
-        predictions = students.predictions_for(np.ascontiguousarray(matrix.T))
+        predictions = students.predictions_for(
+            np.ascontiguousarray(matrix.T[:-1]), matrix[:, -1].astype(np.intp)
+        )
         if students.study.target.scale:
             sign = -1 if is_low(outcome) else 1
             return np.asarray(sign * predictions.predicted / students.log_odds_unit)
@@ -151,14 +158,18 @@ def _effects(
         return np.asarray(logit(0.005 + 0.99 * outcome.urgency(predictions)))
 
     size = _BACKGROUND if len(rows) <= _LONG_LIST else _BACKGROUND_OF_LONG_LIST
-    backgrounds = {own: own.background(size) for own in dict.fromkeys(peers)}
+    no_text = np.full(size, -1)
+    backgrounds = {own: np.c_[own.background(size), no_text] for own in dict.fromkeys(peers)}
+    matrix, players = np.c_[students.values[:, rows].T, rows], [fact.places for fact in facts]
+    columns, free_text = students.study.columns, students.study.cleaning.free_text
+    players = [[*p, len(columns)] if columns[p[0]].name in free_text else p for p in players]
     step = max(1, _CELLS_AT_ONCE // backgrounds[peers[0]].size)
     parts = [
         shapley_values(
             log_odds,
-            students.values[:, rows[start : start + step]].T,
+            matrix[start : start + step],
             np.stack([backgrounds[own] for own in peers[start : start + step]]),
-            players=[fact.places for fact in facts],
+            players=players,
         ).values
         for start in range(0, len(rows), step)
     ]

@@ -240,7 +240,7 @@ def _changed_answers(students: NewStudents, shifts: list[list[_Shift]]) -> NDArr
     values, position = students.values[:, changed], changed.cumsum() - 1
     for place, shift in moves:
         values[place, position[shift.rows]] = shift.before
-    now, before = students.predictions, students.predictions_for(values)
+    now, before = students.predictions, students.predictions_for(values, np.flatnonzero(changed))
     if study.target.scale:
         # Near evens, a probability moves by a quarter of its log-odds.
         change = np.abs(now.predicted[changed] - before.predicted) / students.log_odds_unit / 4
