@@ -9,6 +9,7 @@ mod plan;
 mod predict;
 mod shap;
 mod sums;
+mod tile;
 mod top;
 mod tree;
 mod walk;

@@ -23,8 +23,8 @@ const SETS: usize = 1 << SET_BITS;
 const EMPTY: u32 = SETS as u32 - 1;
 /// Steps come in groups of eight. A tree with no more splits than this needs no walk.
 const MAX_STEPS: usize = SETS - 8;
-/// Trying a split on a block costs a slice about this share of walking it, so in a larger tree
-/// that pays for the splits that one slice in so many meets.
+/// Trying a split on a whole block costs about as much as one slice's step in a walk. So the top
+/// of a larger tree has the splits that one slice in this many meets.
 const TOP_SHARE: u32 = 256;
 /// Up to this many values are picked by byte shuffles.
 pub const FEW_EXITS: usize = 32;
@@ -67,65 +67,76 @@ pub struct Top {
 }
 
 impl Top {
-    /// The top, whose tests are yet to be numbered. No branch here depends on the tree's shape.
+    /// The top, whose tests are yet to be numbered.
     pub fn new(tree: &Tree, leaves: Leaves) -> Self {
         let splits = &tree.splits[..];
-        // Leaves share a spare place at the end of each list.
-        let place = |child: i32| (child as usize).min(splits.len());
-        let exits_below = |chosen: &[u32]| {
-            let mut counts = vec![1; splits.len() + 1];
-            for at in chosen.iter().rev().map(|&at| at as usize) {
-                let [left, right] = splits[at].children;
-                counts[at] = counts[place(left)] + counts[place(right)];
-            }
-            counts
-        };
-        let mut chosen: Vec<u32> = (0..splits.len() as u32).collect();
-        let mut widths: Vec<u32> = exits_below(&chosen);
-        if chosen.len() > MAX_STEPS {
-            // The leaves below a split tell roughly how many slices meet it.
-            let (least, mut count) = (widths[0].div_ceil(TOP_SHARE), 0);
-            for (at, &width) in (0..).zip(&widths[..splits.len()]) {
-                chosen[count] = at;
-                count += usize::from(width >= least);
-            }
-            chosen.truncate(count.min(MAX_STEPS));
-            widths = exits_below(&chosen);
-        }
-        let (mut firsts, mut exits) = (vec![0; splits.len() + 1], vec![0; chosen.len() + 1]);
-        let (mut depths, mut steps) =
-            (vec![0u16; splits.len() + 1], Vec::with_capacity(chosen.len()));
-        steps.extend(chosen.iter().map(|&at| {
-            let Split { test, children: [left, right] } = splits[at as usize];
-            let (first, depth) = (firsts[at as usize], depths[at as usize]);
-            let (middle, end) = (first + widths[place(left)], first + widths[at as usize]);
-            (firsts[place(left)], firsts[place(right)]) = (first, middle);
-            (depths[place(left)], depths[place(right)]) = (depth + 1, depth + 1);
+        let (chosen, widths) = choose(splits);
+        let (mut firsts, mut depths) = (vec![0; widths.len()], vec![0u8; widths.len()]);
+        let mut exits = vec![0; chosen.len() + 1];
+        let step = |&at: &usize| {
+            let Split { test, children } = splits[at];
+            let [left, right] = [place(splits, children[0]), place(splits, children[1])];
+            let (first, depth) = (firsts[at], depths[at].saturating_add(1));
+            let (middle, end) = (first + widths[left], first + widths[at]);
+            (firsts[left], firsts[right]) = (first, middle);
+            (depths[left], depths[right]) = (depth, depth);
             // A child that is in the top comes later, and puts its own children here.
-            (exits[first as usize], exits[middle as usize]) = (left, right);
-            (
-                depth.min(255) as u8,
-                Step::new(first, middle, if end < widths[0] { end } else { EMPTY }, test),
-            )
-        }));
+            [exits[first as usize], exits[middle as usize]] = children;
+            (depth, Step::new(first, middle, if end < widths[0] { end } else { EMPTY }, test))
+        };
+        let mut steps: Vec<_> = chosen.iter().map(step).collect();
         radsort::sort_by_key(&mut steps, |&(depth, _)| depth);
-        let by_depth = steps.into_iter().map(|(_, step)| step);
         // Spare steps empty the sets beyond the last exit.
         let spare = widths[0]..=chosen.len().next_multiple_of(8) as u32;
         let spare = spare.map(|middle| Step::new(EMPTY, middle, EMPTY, splits[0].test));
-        let steps = by_depth.chain(spare).collect();
+        let steps = steps.into_iter().map(|(_, step)| step).chain(spare).collect();
         let is_whole = chosen.len() == splits.len();
-        let value_bytes =
-            (is_whole && leaves.stride() == 1 && exits.len() <= FEW_EXITS).then(|| {
-                let mut bytes = Box::new([[0; FEW_EXITS]; 4]);
-                for (place, &exit) in exits.iter().enumerate() {
-                    let value = tree.values[!exit as usize].to_ne_bytes();
-                    bytes.iter_mut().zip(value).for_each(|(bytes, byte)| bytes[place] = byte);
-                }
-                bytes
-            });
+        let has_few_values = is_whole && leaves.stride() == 1 && exits.len() <= FEW_EXITS;
+        let value_bytes = has_few_values.then(|| value_bytes(tree, &exits));
         Self { steps, exits, is_whole, value_bytes }
     }
+}
+
+/// The splits of the top, parents first, and the result of [`exits_below`] for them.
+fn choose(splits: &[Split]) -> (Vec<usize>, Vec<u32>) {
+    let mut chosen: Vec<_> = (0..splits.len()).collect();
+    let leaves_below = exits_below(splits, &chosen);
+    if chosen.len() <= MAX_STEPS {
+        return (chosen, leaves_below);
+    }
+    // The leaves below a split tell roughly how many slices meet it.
+    let (least, mut count) = (leaves_below[0].div_ceil(TOP_SHARE), 0);
+    for (at, &leaves) in leaves_below[..splits.len()].iter().enumerate() {
+        chosen[count] = at;
+        count += usize::from(leaves >= least);
+    }
+    chosen.truncate(count.min(MAX_STEPS));
+    let widths = exits_below(splits, &chosen);
+    (chosen, widths)
+}
+
+/// For each child's [`place`], the number of exits below it, or 1 if it is one.
+fn exits_below(splits: &[Split], chosen: &[usize]) -> Vec<u32> {
+    let mut counts = vec![1; splits.len() + 1];
+    for &at in chosen.iter().rev() {
+        let [left, right] = splits[at].children;
+        counts[at] = counts[place(splits, left)] + counts[place(splits, right)];
+    }
+    counts
+}
+
+/// A split's own number. All leaves share a spare place after the splits, which spares a branch.
+fn place(splits: &[Split], child: i32) -> usize {
+    (child as usize).min(splits.len())
+}
+
+fn value_bytes(tree: &Tree, exits: &[i32]) -> Box<[[u8; FEW_EXITS]; 4]> {
+    let mut bytes = Box::new([[0; FEW_EXITS]; 4]);
+    for (nth, &exit) in exits.iter().enumerate() {
+        let value = tree.values[!exit as usize].to_ne_bytes();
+        bytes.iter_mut().zip(value).for_each(|(bytes, byte)| bytes[nth] = byte);
+    }
+    bytes
 }
 
 /// Working memory for one block.
