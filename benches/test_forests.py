@@ -1,6 +1,6 @@
 """Our forests beside oneDAL's, both warmed up, with the same settings on the same threads."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import pytest
 from sklearnex import ensemble as onedal
@@ -25,22 +25,25 @@ SHARED = {"n_estimators": 100, "n_jobs": THREADS, "random_state": 0}
 data = cache(lambda table: split(table, one_hot=True))
 
 
+@lru_cache(1)
+def fitted(table, kind, side):
+    """The first fit, which is the warm-up of those that are timed."""
+    X, _, y, _ = data(table)
+    return MAKERS[kind, side](**SHARED).fit(X, y)
+
+
+@pytest.mark.parametrize("call", ["fit", "predict"])
 @pytest.mark.parametrize(("kind", "side"), MAKERS)
 @pytest.mark.parametrize("table", TABLES)
-def test_fit(timed, record, table, kind, side):
+def test_tables(timed, record, table, kind, side, call):
     """Both get the same one-hot array, and binning it counts in their time."""
-    X, X_test, y, y_test = data(table)
-    fit, rounds = MAKERS[kind, side](**SHARED).fit, 5 if len(X) < 5000 else 2
-    model = timed("forest fit", f"{table}, {kind}", side, lambda: fit(X, y), rounds=rounds)
-    record("forest accuracy", table, **{f"{kind}, {side}": model.score(X_test, y_test)})
-
-
-@pytest.mark.parametrize(("kind", "side"), MAKERS)
-@pytest.mark.parametrize("table", TABLES)
-def test_predict(timed, table, kind, side):
-    X, X_test, y, _ = data(table)
-    model = MAKERS[kind, side](**SHARED).fit(X, y)
-    timed("forest predict", f"{table}, {kind}", side, lambda: model.predict_proba(X_test), rounds=5)
+    (X, X_test, y, y_test), model = data(table), fitted(table, kind, side)
+    case, rounds = f"{table}, {kind}", 5 if len(X) < 5000 else 2
+    if call == "fit":
+        timed("forest fit", case, side, lambda: model.fit(X, y), rounds=rounds, warmup=0)
+        record("forest accuracy", table, **{f"{kind}, {side}": model.score(X_test, y_test)})
+    else:
+        timed("forest predict", case, side, lambda: model.predict_proba(X_test), rounds=5)
 
 
 @pytest.mark.parametrize("side", ["edutree", "oneDAL"])
@@ -61,4 +64,5 @@ def test_shapes(timed, shape, call, kind, side):
     X = table.frame if side == "edutree" and table.texts else table.matrix()
     model = MAKERS[kind, side](**SHARED).fit(X, table.y)
     work = {"fit": lambda: model.fit(X, table.y), "predict": lambda: model.predict_proba(X)}[call]
-    timed(f"forests on the {shape} table", f"{call}, {kind}", side, work, rounds=2)
+    family, warmup = f"forests on the {shape} table", int(call == "predict")
+    timed(family, f"{call}, {kind}", side, work, rounds=2, warmup=warmup)
