@@ -111,3 +111,13 @@ def test_lists_are_judged_within_each_group_and_new_schools_are_spoken_of():
     assert lists["students"][1:].sum() == lists["students"][0] == 1500
     assert lists["auc"][0] > lists["auc"][1:].mean() > 0.6
     assert "whose 'school' is new to it" in said(study)
+
+
+def test_a_model_without_error_is_still_unsure_of_a_new_category():
+    table = pd.DataFrame({"band": [*"pqrstu"] * 50, "room": [1, "x", None] * 100})
+    table["fee"] = table["band"].map(ord) * 1.5
+    study = jobs.fit(table, "fee", columns="band", per="room", model="decision-tree")
+    predicted = study.predict(pd.DataFrame({"band": ["p", "z"]}))
+    known, new = predicted["high"] - predicted["low"]
+    assert known < 0.01 and new > 5
+    assert study.assessment.tables["lists"]["group"].tolist() == ["", "1", "x"]

@@ -65,7 +65,7 @@ class Bootstrap:
         n_positive, n_negative = positive.sum(), (~positive).sum()
         if not n_positive or not n_negative:
             return np.full(DRAWS, np.nan)
-        sizes = [np.count_nonzero(np.bincount(self._units[side])) for side in (positive, ~positive)]
+        sizes = [len(np.unique(self._units[side])) for side in (positive, ~positive)]
         below = rankdata(scores)
         below[positive] -= rankdata(scores[positive])
         below[~positive] -= rankdata(scores[~positive])

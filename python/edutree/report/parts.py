@@ -45,7 +45,7 @@ class Tiles:
 class Table:
     """A frame without its index. `formats` gives a column's format, such as "{:.0%}".
 
-    Columns of numbers, and those named in `formats`, are aligned right. A gap shows as a dash.
+    Columns of numbers, and those named in `formats`, are aligned right. NaN shows as a dash.
     """
 
     kind: ClassVar[str] = "table"

@@ -103,8 +103,9 @@ def score_uncertainty(
     misses = np.abs(errors) / spread
     margins = [math.inf] * len(knots)
     if held_out.n_students >= students_needed(level):
+        # A model without error has no spread either, and needs a margin for new categories.
         margins = [
-            _conformal_quantile(misses[near] if near.sum() > stretch / 2 else misses, level)
+            _conformal_quantile(misses[near] if near.sum() > stretch / 2 else misses, level) or 1.0
             for near in nearness > 0
         ]
     adjusted = replace(held_out.predictions, centres=predicted + shifts @ nearness, spreads=spread)
@@ -126,8 +127,7 @@ def unseen_spread(usual: ScoreUncertainty, unseen: HeldOut, n_categories: int) -
     `unseen` has the predictions made without it, as `usual` has adjusted them.
     """
     predictions = unseen.predictions
-    margins = usual.margin(predictions).clip(np.finfo(np.float32).eps)
-    needed = np.abs(unseen.truth - predictions.predicted) / margins
+    needed = np.abs(unseen.truth - predictions.predicted) / usual.margin(predictions)
     lacking = np.quantile(needed**2 - predictions.spreads**2, usual.level)
     return math.sqrt(max(lacking, 0)) * _allowance(n_categories, usual.level)
 

@@ -70,7 +70,9 @@ def list_scores(cases: Cases, top: Top, groups: pd.Series | None) -> pd.DataFram
     `real` and `expected` are the shares with the outcome, in truth and by the model. `precision`
     and `stated` are the same among the `listed`, who are the `top` of that row's students.
     """
-    members = {} if groups is None else groups.groupby(groups.array, observed=True).indices
+    members = (
+        {} if groups is None else groups.groupby(groups.array, observed=True, sort=False).indices
+    )
     parts = {"": cases} | {category_text(name): cases.take(members[name]) for name in members}
     table = pd.DataFrame(
         {
