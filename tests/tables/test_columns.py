@@ -137,6 +137,12 @@ def test_choices_or_decimals_get_a_remedy_that_works(column, values, remedy, exp
     assert column(values, **remedy)[0][0] == expected
 
 
+@pytest.mark.parametrize("marker", ["NaN", "NA", "absent"])
+def test_a_marker_far_below_the_first_lines_is_noted(column, marker):
+    values, notes = column([*MARKS * 15, marker], ",")
+    assert values.isna().sum() == 1 and f"1 {marker!r}" in notes
+
+
 def test_booleans(column):
     assert column(["TRUE", "false"])[0].dtype == bool
     assert column(["True", "", "False"])[0].tolist() == [True, pd.NA, False]

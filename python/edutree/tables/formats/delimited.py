@@ -2,9 +2,10 @@
 
 import re
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from edutree.errors import InputError
@@ -24,12 +25,23 @@ from edutree.tables.options import Options
 from edutree.tables.text import has_digit, in_one_piece, tidy_all, tidy_rows
 from edutree.tables.values.markers import is_marker
 from edutree.tables.values.numerals import decimal_mark
-from edutree.tables.values.plain_numbers import read_plain, seems_plain
+from edutree.tables.values.plain_numbers import are_floats, read_plain, seems_plain
 from edutree.wording import counted
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # A wide table shows its layout in fewer lines.
 _HEAD_BYTES, _MIN_HEAD_LINES, _MAX_LINE_BYTES = 2**14, 30, 2**20
+
+
+class _Plan(NamedTuple):
+    """How to read the columns, going by the first lines."""
+
+    names: list[str]
+    numeric: dict[int, bool]
+    """The places of the columns to read, and whether each may be plain numbers."""
+    floats: set[int]
+    """Those that the splitter may parse by itself."""
+    decimal: str | None
 
 
 def read_delimited(data: bytes, options: Options, notes: Notes) -> Grid:
@@ -59,8 +71,14 @@ def read_delimited(data: bytes, options: Options, notes: Notes) -> Grid:
         for place, name in enumerate(names)
         if options.wants(name) or place < LABEL_COLUMNS or not name
     }
+    floats = {
+        place
+        for place in numeric
+        if numeric[place] and decimal == "." and are_floats(samples[place])
+    }
     body = memoryview(text)[len(above) :]
-    grid, fields = _read_body(body, skipped + 1, splitter, names, numeric, decimal, options.threads)
+    plan = _Plan(names, numeric, floats, decimal)
+    grid, fields = _read_body(body, skipped + 1, splitter, plan, options.threads)
     records = record_rows(grid, notes)
     grid = grid.take(records)
     _check_fields(grid, fields[records], names, len(header.names), notes)
@@ -93,21 +111,16 @@ def _head_lines(text: bytes) -> list[bytes]:
 
 
 def _read_body(
-    body: memoryview,
-    first_line: int,
-    splitter: Splitter,
-    names: list[str],
-    numeric: dict[int, bool],
-    decimal: str | None,
-    threads: int,
+    body: memoryview, first_line: int, splitter: Splitter, plan: _Plan, threads: int
 ) -> tuple[Grid, NDArray[np.int32]]:
-    """The columns in `numeric`, tried as numbers where it says so, and each record's width."""
+    """The planned columns, and each record's width."""
+    names, numeric, floats, decimal = plan
     if not body:
         raise InputError("it has no rows of data. Export the table again.")
     if len(body) * len(numeric) > limits.MAX_CELLS:
         limits.check_shape(_count_lines(body), len(numeric))
     try:
-        split = splitter.columns(body, len(names), list(numeric), threads)
+        split = splitter.columns(body, len(names), list(numeric), floats, threads)
     except TooRaggedError as error:
         record, width = error.args
         raise _wrong_width(f"line {first_line + record}", width, len(names)) from error
@@ -118,6 +131,8 @@ def _read_body(
 
     def as_cells(place: int) -> Cells:
         texts: Any = columns.pop(place)  # So that each column's text is freed once it is read.
+        if texts.type == pa.float64():
+            return Cells(names[place], np.require(texts.to_numpy(), requirements="W"), None)
         if numeric[place] and (plain := read_plain(texts, decimal)):
             return Cells(names[place], *plain)
         return Cells(names[place], None, tidy_all(in_one_piece(texts)))

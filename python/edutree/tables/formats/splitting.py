@@ -6,7 +6,8 @@ split by further calls, one for each width.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ _LARGEST_BLOCK = 2**31 - 1
 
 class Split(NamedTuple):
     columns: list[Any]
-    """The chosen columns, as chunked Arrow arrays of strings with nulls for empty fields."""
+    """The chosen columns, as chunked Arrow arrays with nulls for empty fields."""
     fields: NDArray[np.int32]
     """The number of fields in each record."""
     starts: NDArray[np.int32]
@@ -56,18 +57,22 @@ class Splitter:
         spans = [1 + len(re.findall(LINE_END, "\0".join(row))) for row in rows]
         return rows, np.cumsum([0, *spans]).tolist()
 
-    def columns(self, text: memoryview, width: int, chosen: Sequence[int], threads: int) -> Split:
-        """The records of any number of lines, padded or cut to `width` fields."""
+    def columns(
+        self,
+        text: memoryview,
+        width: int,
+        chosen: Sequence[int],
+        floats: Collection[int],
+        threads: int,
+    ) -> Split:
+        """The records of any number of lines, padded or cut to `width` fields.
+
+        The columns in `floats` are parsed on the way, if every cell of them all is a plain number.
+        """
         # A line break in a column that is not chosen would go uncounted.
         parsed = range(width) if self.quoted else chosen
-        block = max(_BLOCK_BYTES, width * _BLOCK_BYTES_A_COLUMN)
-        ragged: list[Any] = []
-        try:
-            # pyarrow uses one thread or its whole pool.
-            in_parallel = len(text) > block and threads >= pa.cpu_count()
-            table = self._parse(text, width, parsed, block, in_parallel=in_parallel)
-        except pa.ArrowInvalid:
-            table, ragged = self._parse_ragged(text, width, parsed)
+        table = self._parse_even(text, width, parsed, floats, threads)
+        table, ragged = self._parse_ragged(text, width, parsed) if table is None else (table, [])
         columns = dict(zip(parsed, table.columns, strict=True))
         fields = np.full(table.num_rows + len(ragged), width, np.int32)
         if ragged:
@@ -80,10 +85,29 @@ class Splitter:
                 columns[place] = joined if places[0] == table.num_rows else joined.take(order)
         starts = np.arange(len(fields) + 1, dtype=np.int32)
         for column in columns.values() if self.quoted else []:
-            if any(map(_has_line_end, column.chunks)):
+            if column.type == pa.string() and any(map(_has_line_end, column.chunks)):
                 breaks = pc.count_substring_regex(column, LINE_END).fill_null(0).to_numpy()
                 starts[1:] += np.cumsum(breaks, dtype=np.int32)
         return Split([columns[place] for place in chosen], fields, starts)
+
+    def _parse_even(
+        self,
+        text: memoryview,
+        width: int,
+        chosen: Sequence[int],
+        floats: Collection[int],
+        threads: int,
+    ) -> Any:
+        """The table, or None unless every record has `width` fields."""
+        block = max(_BLOCK_BYTES, width * _BLOCK_BYTES_A_COLUMN)
+        # pyarrow uses one thread or its whole pool.
+        in_parallel = len(text) > block and threads >= pa.cpu_count()
+        with suppress(pa.ArrowInvalid):
+            table = self._parse(text, width, chosen, block, in_parallel=in_parallel, floats=floats)
+            # pyarrow takes "NaN" for a number, and it has to be noted as a missing value.
+            if not any(pc.any(pc.is_nan(table[str(place)])).as_py() for place in floats):
+                return table
+        return self._parse_even(text, width, chosen, (), threads) if floats else None
 
     def _parse_ragged(
         self, text: bytes | memoryview, width: int, chosen: Sequence[int]
@@ -126,6 +150,7 @@ class Splitter:
         block: int,
         *,
         in_parallel: bool = False,
+        floats: Collection[int] = (),
         on_ragged: Any = None,
     ) -> Any:
         names = list(map(str, range(width)))
@@ -142,7 +167,8 @@ class Splitter:
                 invalid_row_handler=on_ragged,
             ),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types=dict.fromkeys(names, pa.string())
+                | {names[place]: pa.float64() for place in floats},
                 include_columns=[names[place] for place in chosen],
                 null_values=[""],
                 strings_can_be_null=True,

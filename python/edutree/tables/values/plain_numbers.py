@@ -3,6 +3,7 @@
 This is a short cut to what `read_numeral` gives for each cell. Any doubt leaves the column as text.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from edutree.tables.text import Texts, in_one_piece
 from edutree.tables.values.markers import MISSING, is_marker
 from edutree.tables.values.numerals import CHOICES, is_label, read_numeral
 
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
 _MISSING = pa.array(["", *MISSING], pa.string())
 # From here on, a whole number has more digits than a float keeps.
 _TOO_LONG = 1e15
@@ -31,6 +33,11 @@ def seems_plain(sample: Sequence[str], decimal: str | None) -> bool:
         return False
     first = next((text for text in sample if text and not is_marker(text)), "0")
     return read_numeral(first) is not None and not is_label(first)
+
+
+def are_floats(sample: Sequence[str]) -> bool:
+    """Whether the first cells have no marker, and have decimals, so that they are no IDs."""
+    return MISSING.isdisjoint(sample) and any(map(_FRACTION.fullmatch, sample[:50]))
 
 
 def read_plain(texts: Any, decimal: str | None) -> tuple[NDArray[np.float64], Texts | None] | None:
