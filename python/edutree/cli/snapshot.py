@@ -47,7 +47,7 @@ def snapshot(
     else:
         frames = [records.snapshot(next(iter(days), None), date=date, **wanted)]
     table = pd.concat(frames, ignore_index=True)
-    write_table(table, out, sheet="Snapshot", overwrite=overwrite)
+    write_table(table, out, sheet="Snapshot", source=file.name, overwrite=overwrite)
     found = (finding for frame in frames for finding in frame.attrs["findings"])
     say_findings(dict.fromkeys([*records.findings, *found]))
     for frame in frames:
