@@ -45,7 +45,7 @@ def test_the_best_split_is_as_good_as_scikit_learns(rows, width, classes, min_le
         )
         return weights @ (errors.reshape(rows, -1) ** 2).sum(axis=1)
 
-    # Not equal, as scikit-learn 1.6 misses some splits of a column with gaps.
+    # Not equal, as scikit-learn 1.6 misses some splits of a column with missing values.
     assert impurity(ours) <= impurity(theirs) * (1 + 1e-5)
     sizes = np.unique(ours.apply(X), return_counts=True)[1]
     assert len(sizes) == 2
