@@ -152,6 +152,13 @@ def test_ids_match_however_they_were_saved(ids):
     assert frame.set_index("id")["e: days since the last"].to_dict() == {"007": 1, "012": 0}
 
 
+def test_a_course_typed_another_way_is_the_same_class(build, tables):
+    typed = ["maths", "maths", "Maths.", "\uff4daths"]
+    marks = tables["marks"].assign(course="MATHS.")
+    records = build(students=tables["students"].assign(course=typed), marks=marks)
+    assert_frame_equal(records.snapshot(15), build().snapshot(15))
+
+
 def test_ids_that_differ_only_in_zeros_stay_apart():
     events = {"e": Events(pd.DataFrame({"id": ["07"], "day": 1}), time="day")}
     frame = Records(pd.DataFrame({"id": ["7", "07"]}), events, id="id").snapshot(2)

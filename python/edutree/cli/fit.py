@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from edutree.study.study import Study
 
 _MODELS = (
-    "cascade, logistic, ridge, random-forest, lightgbm, light-xdf, mfnn and others; a name that "
-    "is not known lists them all."
+    "cascade (the default; for records, smooth-cascade), logistic, ridge, random-forest, lightgbm, "
+    "light-xdf, mfnn and others; a name that is not known lists them all."
 )
 
 
@@ -35,7 +35,7 @@ def fit(
     out: options.OutFolder,
     day: options.Days = None,
     figures: options.Figures = None,
-    model: Annotated[str, Option("--model", metavar="NAME", help=_MODELS)] = "cascade",
+    model: Annotated[str | None, Option("--model", metavar="NAME", help=_MODELS)] = None,
     sampler: options.Sampler = None,
     history: options.History = None,
     max_columns: Annotated[
@@ -80,7 +80,6 @@ def fit(
     records = read_records(source) if is_records(source.file) else None
     frame = source.read(roles) if records is None else records.roster.table
     settings: dict[str, Any] = {
-        "model": model,
         "sampler": sampler,
         "history": [options.names(exam, frame.columns) for exam in history or []],
         "max_columns": max_columns,
@@ -96,13 +95,13 @@ def fit(
         "verbose": sys.stderr.isatty(),
         **roles.keywords(frame),
     }
+    settings |= {k: v for k, v in {"model": model, "figures": figures}.items() if v is not None}
     write = partial(fitting.write_fit, folder=out, source=source.file.name, overwrite=overwrite)
     if records is None:
         study = fitting.fit(frame, target, **settings)
         written = write(study)
         say_study(study)
     else:
-        settings["figures"] = figures or "relative"
         by_day = jobs.fit_records(records, target, days, **settings)
         written = write(by_day)
         say_records_study(by_day)

@@ -1,5 +1,6 @@
 """What the commands do alike when their file is a description of records."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -44,6 +45,9 @@ def input_files(file: Path) -> list[Path]:
 
 def read_records(source: Source) -> "Records":
     """The records that the source describes."""
+    if source.threads:
+        # polars reads this once, as it is imported.
+        os.environ["POLARS_MAX_THREADS"] = str(source.threads)
     from edutree.records.records import Records
     from edutree.wording import counted, listed
 
@@ -53,7 +57,7 @@ def read_records(source: Source) -> "Records":
                 f"With records, `{field.name}=` is no option of the command. The sections of "
                 f"{source.file.name} take 'sheet', 'encoding', 'decimal' and 'day_first'."
             )
-    records = Records.from_file(source.file)
+    records = Records.from_file(source.file, n_jobs=source.threads)
     events = [f"{counted(log.n_rows, 'row')} of {log.table}" for log in records.logs]
     students = f"{counted(len(records.roster), 'student')} from {records.roster.name}"
     say(f"Read {students}, and {listed(events, quoted=False)}.")

@@ -1,7 +1,7 @@
 """The one list of models by name. Nothing is imported until a model is made."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pkgutil import resolve_name
 from typing import Any
@@ -47,6 +47,20 @@ def _library(summary: str, name: str, tasks: Sequence[Task] = TASKS) -> Model:
 _BASELINES = "edutree.evaluation.baselines:"
 MODELS: Mapping[str, Model] = {
     "cascade": _pair("edutree's default cascade", "edutree:Cascade"),
+    "smooth-cascade": replace(
+        _pair("a cascade of LightGBM with random cuts and a linear model", "edutree:Cascade"),
+        parameters={
+            "members": ["lightgbm", "linear"],
+            "member_params": {
+                "lightgbm": {
+                    "extra_trees": True,
+                    "min_child_samples": 20,
+                    "max_bin": 63,
+                    "max_pairs": 0,
+                }
+            },
+        },
+    ),
     "random-forest": _pair("edutree's random forest", "edutree:RandomForest"),
     "completely-random-forest": _pair(
         "edutree's completely random forest", "edutree:CompletelyRandomForest"

@@ -19,6 +19,7 @@ def fit_records(
     day: int | Sequence[int],
     *,
     figures: Shown = "relative",
+    model: Any = "smooth-cascade",
     **options: Any,
 ) -> RecordsStudy:
     """Fit a model for each day on the finished classes, and test it on the latest of their cohorts.
@@ -32,13 +33,16 @@ def fit_records(
     figures
         "relative" shows the models each student's percentiles in the class, "own" the student's
         own figures, and "both" both.
+    model
+        As in `fit`. Exact cuts in a percentile do not hold from one cohort to the next, so the
+        default is smoother than that for a table.
     **options
         Those of `fit`. The ID and the cohort come from the records, `per` is the course by
         default, and `time_limit` is for all the days together.
     """
     past = Past(records, target, day, figures, options)
     warn(past.findings)
-    shared: dict[str, Any] = {}
+    shared: dict[str, Any] = {"model": model}
     if (seconds := options.get("time_limit")) is not None:
         shared["time_limit"] = check_number("time_limit", seconds, 0) / len(past.days)
     studies = {}

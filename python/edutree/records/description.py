@@ -4,13 +4,20 @@ import datetime
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from edutree.errors import InputError
-from edutree.records.sources import TableFile
 from edutree.wording import as_list, closest, listed
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file, and the keywords with which `read_table` reads it."""
+
+    path: Path
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +110,7 @@ _EVENTS_KEYS: dict[str, tuple[tuple[type, ...], str]] = {
 }
 
 
-def read_description(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_description(path: str | os.PathLike[str], n_jobs: int | None = None) -> dict[str, Any]:
     """The arguments of `Records` that a TOML file states. No table is read yet."""
     path = Path(path).expanduser()
     sections = _parse(path)
@@ -116,7 +123,9 @@ def read_description(path: str | os.PathLike[str]) -> dict[str, Any]:
             )
     if "students" not in sections:
         raise InputError(f"{path.name} has no [students] section; add one with 'file' and 'id'.")
-    students = _section(path, "[students]", sections["students"], _STUDENTS_KEYS, ["file", "id"])
+    students = _section(
+        path, "[students]", sections["students"], _STUDENTS_KEYS, ["file", "id"], n_jobs
+    )
     tables = sections.get("events", {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise InputError(
@@ -125,7 +134,7 @@ def read_description(path: str | os.PathLike[str]) -> dict[str, Any]:
         )
     events = {}
     for name, given in tables.items():
-        settings = _section(path, f"[events.{name}]", given, _EVENTS_KEYS, ["file", "time"])
+        settings = _section(path, f"[events.{name}]", given, _EVENTS_KEYS, ["file", "time"], n_jobs)
         events[name] = Events(settings.pop("file"), **settings)
     return {"students": students.pop("file"), "events": events, **students}
 
@@ -162,6 +171,7 @@ def _section(
     given: Any,
     keys: Mapping[str, tuple[tuple[type, ...], str]],
     needed: Sequence[str],
+    n_jobs: int | None,
 ) -> dict[str, Any]:
     """A section's settings, checked, with each file's name turned into a `TableFile`."""
     if not isinstance(given, dict):
@@ -180,7 +190,7 @@ def _section(
         raise InputError(f"{section} in {path.name} needs {listed(lacking)}.")
 
     settings = {key: value for key, value in given.items() if key not in _READING}
-    reading = {key: value for key, value in given.items() if key in _READING}
+    reading = {key: value for key, value in given.items() if key in _READING} | {"n_jobs": n_jobs}
     # A sheet belongs to one workbook; the other options are habits of the school's software.
     habits = {key: value for key, value in reading.items() if key != "sheet"}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -85,19 +86,22 @@ class Past:
     def tables(self) -> Iterator[PastTable]:
         """Each day's table, earliest first."""
         for day, snapshot in zip(self.days, self._snapshots, strict=True):
-            frame = snapshot.frame(self._figures, self._hidden).drop(columns=DAY)
-            yield PastTable(day, frame, self._keywords_for(snapshot, frame))
+            yield self._table(day, snapshot)
 
-    def _keywords_for(self, snapshot: Snapshot, frame: pd.DataFrame) -> dict[str, Any]:
+    def _table(self, day: int, snapshot: Snapshot) -> PastTable:
+        frame = snapshot.frame(self._figures, self._hidden).drop(columns=DAY)
         names, given = self._roster.names, self._keywords
         roles = {role: self._in_frame(given.get(role), frame) for role in _COLUMN_ROLES}
+        named = {given.get("baseline"), *chain.from_iterable(roles.values())}
+        figures = [name for name in snapshot.columns(self._figures) if name not in named]
+        # Such as the work missed before any is due. They are not the user's, and need no note.
+        empty = [name for name in figures if frame[name].nunique(dropna=False) == 1]
         if not roles["columns"]:
             # Figures cannot leak and are no codes, so the checks have nothing to say of them.
-            taken = {*roles["drop"], *roles["audit"], given.get("baseline")}
-            figures = [name for name in snapshot.columns(self._figures) if name not in taken]
-            roles["keep"] += [name for name in figures if frame[name].nunique(dropna=False) > 1]
+            roles["keep"] += [name for name in figures if name not in empty]
         roles["categorical"] = [*as_list(given.get("categorical")), *as_list(names.get("course"))]
-        return given | roles | {"id": names["id"], "per": self.per} | self._cohort(snapshot, frame)
+        keywords = given | roles | {"id": names["id"], "per": self.per}
+        return PastTable(day, frame.drop(columns=empty), keywords | self._cohort(snapshot, frame))
 
     def _in_frame(self, given: Any, frame: pd.DataFrame) -> list[str]:
         """The columns meant. A figure's plain name stands for its percentile too.

@@ -86,9 +86,9 @@ class Records:
         warn(self.findings)
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+    def from_file(cls, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> Self:
         """The records that a TOML file describes. Its paths start from its own folder."""
-        return cls(**read_description(path))
+        return cls(**read_description(path, n_jobs))
 
     def snapshot(
         self,

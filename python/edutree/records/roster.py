@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding
+from edutree.checks.spellings import usual_spellings
 from edutree.errors import InputError
 from edutree.records.sources import Source, as_polars, as_text, find_described
 from edutree.records.times import day_since_epoch, needs_start, read_times
@@ -47,6 +48,7 @@ class Roster:
             for role, name in roles.items()
             if name is not None
         }
+        self._merge_spellings()
         self._drop_unusable_rows()
         self._plain_ids = False
         self.keys = self._keys()
@@ -131,6 +133,15 @@ class Roster:
             )
             self.findings.append(Finding("unmatched", text, warning=True))
 
+    def _merge_spellings(self) -> None:
+        """A slip of the keyboard would put a student in a class of one."""
+        for name in self.key_columns[1:]:
+            cells = self.table[name]
+            if (spelt := usual_spellings(cells)) is not cells:
+                self.table = self.table.assign(**{name: spelt})
+                text = f"In {name!r}, values that are spelt nearly alike count as one."
+                self.findings.append(Finding("spelling", text, (name,)))
+
     def _drop_unusable_rows(self) -> None:
         nameless = as_text(as_polars(self.table[self.names["id"]])).is_null().to_numpy()
         repeats = self.table.duplicated().to_numpy() & ~nameless
@@ -204,8 +215,9 @@ class Roster:
 
 
 def _plain(text: pl.Series) -> pl.Series:
-    """Without the capitals and leading zeros, which spreadsheets and databases often lose."""
-    return text.str.to_lowercase().str.replace(r"^0+(\d+)$", "${1}")
+    """Without what typists and spreadsheets vary: capitals, a last full stop, leading zeros."""
+    text = text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    return text.str.replace(r"^0+(\d+)$", "${1}")
 
 
 def _plain_text_merges(keys: pl.DataFrame) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +13,12 @@ import pyarrow.parquet as pq
 from edutree.checks.findings import Finding
 from edutree.encoding import as_frame
 from edutree.errors import InputError
+from edutree.records.description import TableFile
 from edutree.tables import Kind, read_table
 from edutree.wording import closest, column_like, listed, refuse_repeated_columns
 
 # Matching a batch takes a few times its size in memory; larger ones are no faster.
 _BATCH_ROWS = 2_000_000
-
-
-@dataclass(frozen=True)
-class TableFile:
-    """A file, and the keywords with which `read_table` reads it."""
-
-    path: Path
-    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Source:
