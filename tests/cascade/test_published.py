@@ -29,7 +29,6 @@ def test_a_layer_holds_the_published_members_and_they_differ(maker, members):
     model = maker(max_layers=1, n_folds=3, random_state=0).fit(X[:250], y[:250])
     assert model.history_["member"].tolist() == [*members, "all"]
     assert model.history_["loss"].is_unique
-    assert (model.stack_.scan is None) == (maker is DeepForestClassifier)
     assert model.score(X[250:], y[250:]) > 0.88
 
 

@@ -22,6 +22,7 @@ from edutree.cascade.importances import column_importances
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Member
 from edutree.cascade.members.parameters import check_member_params, checked_settings, with_settings
+from edutree.cascade.probes import scanning_helps
 from edutree.cascade.recipe import Outputs, Recipe, TableSize
 from edutree.cascade.resampling import Sampler, choose_sampler
 from edutree.cascade.scheduler import Scheduler
@@ -31,6 +32,7 @@ from edutree.encoding.terms import TermEncoder
 from edutree.errors import InputError
 from edutree.estimator import SupervisedEstimator, TableClassifierMixin
 from edutree.explanation import Explanation, explain_by_sampling, synthetic_background
+from edutree.notebook import Summary
 from edutree.primitives.trees import EncodedTarget
 from edutree.runtime import (
     RandomState,
@@ -115,6 +117,15 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         names = [f"{name}_{n}_{output}" for n, name in enumerate(members) for output in outputs]
         return np.array(names, dtype=object)
 
+    def _summary(self) -> Summary:
+        scanned = "no" if self.stack_.scan is None else f"{self.stack_.scan.width} features"
+        return super()._summary() | {
+            "Layers": self.n_layers_,
+            "Scanned": scanned,
+            f"Out-of-fold {'accuracy' if is_classifier(self) else 'R²'}": self.validation_score_,
+            "Members": self.history_.drop(columns="seconds"),
+        }
+
     def _recipe(self, size: TableSize) -> Recipe:
         raise NotImplementedError
 
@@ -177,6 +188,9 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         splitter = Splitter(matrix, target, sampler, seed, scheduler.threads)
         # A sampler is there to make the classes count equally, so they do in every choice too.
         grower = Grower(recipe, splitter, target if sampler is None else _balanced(real), scheduler)
+        if self._scans_on_evidence and scanning.windows:
+            helps = scanning_helps(matrix, splitter.target, scanning, seed, scheduler.threads)
+            scanning = scanning if helps else ScanSettings([])
         stack, inputs = first_input(recipe, scanning, terms, splitter, scheduler)
         stages = grower.grow(inputs, *depths)
         self.stack_ = replace(stack, layers=[stage.layer for stage in stages])
@@ -192,6 +206,13 @@ class Cascade(TransformerMixin, SupervisedEstimator):
 
     def _as_reported(self, outputs: Outputs) -> Outputs:
         return outputs
+
+    @property
+    def _scans_on_evidence(self) -> bool:
+        """A user who has set the scan up in any way wants one."""
+        settings = (self.stride, self.pool, self.shape, (self.member_params or {}).get("scanner"))
+        is_auto = isinstance(self.windows, str) and self.windows == "auto"
+        return is_auto and all(setting is None for setting in settings)
 
     def _deadline(self) -> float:
         if self.time_limit is None:

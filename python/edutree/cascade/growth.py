@@ -21,7 +21,7 @@ from edutree.cascade.training import LayerTrainer, OutOfTime, TrainedMember
 from edutree.primitives.bins import Bins
 from edutree.primitives.trees import EncodedTarget
 
-# With fewer rows, one fold says too little to give up a member or a layer on.
+# With fewer rows, one fold says too little to give up a member on.
 _ROWS_FOR_A_TRIAL = 500
 # A member without weight on the first fold is given up if this share would clearly do harm.
 _TRIAL_SHARE = 0.2
@@ -57,7 +57,7 @@ class Grower:
                 trainer, best = self._trainer(inputs, depth), stages[kept - 1].answer
                 is_last_chance = depth > min_layers and depth - kept >= acceptance.patience
                 self._try_members(trainer)
-                if is_last_chance and self._loses_its_trial(trainer, stages, best):
+                if is_last_chance and self._falls_short(trainer, stages, best):
                     break
                 stages.append(self._complete(trainer, bins, stages))
                 if depth <= min_layers or acceptance.accepts(stages[-1].answer, best, self.judged):
@@ -72,11 +72,6 @@ class Grower:
     def folds(self) -> list[Fold]:
         return self.splitter.folds(self.recipe.n_folds)
 
-    @property
-    def _trial(self) -> Fold | None:
-        """The fold on which everything is tried before the other folds are paid for."""
-        return self.folds[0] if len(self.folds[0].held_out) >= _ROWS_FOR_A_TRIAL else None
-
     def _trainer(self, inputs: LayerInput, depth: int) -> LayerTrainer:
         members, seed = self.recipe.later, self.splitter.seed + 100_003 * depth
         if depth == 1:
@@ -86,14 +81,12 @@ class Grower:
         return LayerTrainer(members, inputs, self.splitter, self.folds, self.scheduler, seed)
 
     def _try_members(self, trainer: LayerTrainer) -> None:
-        """Fit on the trial fold, and give up the members that cannot earn weight."""
-        trial = self._trial
-        # Under a time limit, a member is finished before the next one starts.
-        trainer.fit(self.folds if trial is None or self.scheduler.has_limit else [trial])
-        if trainer.inputs.base is not None and len(trainer.active) < len(trainer.members):
-            raise OutOfTime
-        if trial is None:
+        """Fit on the first fold, and give up the members that cannot earn weight."""
+        trial = self.folds[0]
+        if len(trial.held_out) < _ROWS_FOR_A_TRIAL:
             return
+        # Under a time limit, a member of the first layer is finished before the next one starts.
+        trainer.fit(self.folds if self.scheduler.has_limit and trainer.is_first else [trial])
         target, places = self.judged[trial.held_out], list(trainer.active)
         outputs = [trainer.outputs(place)[trial.held_out] for place in places]
         blend = self.recipe.combination.blend(outputs, target)
@@ -105,20 +98,23 @@ class Grower:
             if is_above_zero(harm, target, margin=1.0):
                 trainer.give_up(places[member], after=trial)
 
-    def _loses_its_trial(self, trainer: LayerTrainer, stages: list[Stage], best: Outputs) -> bool:
-        if self._trial is None:
-            return False
-        rows, combination = self._trial.held_out, self.recipe.combination
-        outputs = [trainer.outputs(place)[rows] for place in trainer.active]
-        blend = combination.blend(outputs, self.judged[rows])
-        answer = mixed(stages[-1].answer[rows], blend(outputs), combination.later_share)
-        if loss(answer, self.judged[rows]) < loss(best[rows], self.judged[rows]):
-            return False
-        everywhere = np.full_like(best, np.nan)
-        everywhere[rows] = answer
-        weights = dict(zip(trainer.active, blend.weights, strict=True))
-        self._record(len(stages) + 1, trainer.trained(), weights, everywhere)
-        return True
+    def _falls_short(self, trainer: LayerTrainer, stages: list[Stage], best: Outputs) -> bool:
+        """Fit fold by fold, and end as soon as the layer is not on course to be accepted."""
+        combination = self.recipe.combination
+        for count in range(1, len(self.folds)):
+            trainer.fit(self.folds[:count])
+            rows = np.concatenate([fold.held_out for fold in self.folds[:count]])
+            outputs = [trainer.outputs(place)[rows] for place in trainer.active]
+            blend, answer = combination.blend(outputs, self.judged[rows]), best.copy()
+            answer[rows] = mixed(stages[-1].answer[rows], blend(outputs), combination.later_share)
+            share = len(rows) / len(best)
+            if not self.recipe.acceptance.accepts(
+                answer[rows], best[rows], self.judged[rows], share
+            ):
+                weights = dict(zip(trainer.active, blend.weights, strict=True))
+                self._record(len(stages) + 1, trainer.trained(), weights, answer)
+                return True
+        return False
 
     def _complete(self, trainer: LayerTrainer, bins: Bins | None, stages: list[Stage]) -> Stage:
         """Fit on the other folds, and combine the members. Those without weight are left out."""
@@ -138,7 +134,7 @@ class Grower:
         self._record(len(stages) + 1, trained, weights, answer)
         members = {place: trained[place] for place, weight in weights.items() if weight}
         blend = replace(blend, weights=blend.weights[blend.weights > 0])
-        predictors = [member.predictor for member in members.values()]
+        predictors = [trainer.predictor(p, combination.share_to_keep(weights[p])) for p in members]
         return Stage(Layer(bins, predictors, blend, share), members, answer)
 
     def _next_inputs(

@@ -1,5 +1,6 @@
 """A recipe is all that tells one cascade from another."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +19,9 @@ from edutree.runtime import check_choice
 
 Outputs: TypeAlias = NDArray[np.float64]
 
+# Of a member's models. With fewer, `transform` and the next layer would read mostly noise.
+_LEAST_KEPT = 0.1
+
 
 class TableSize(NamedTuple):
     """All that a default may depend on. A regression has one output."""
@@ -34,16 +38,22 @@ class TableSize(NamedTuple):
 class Combination(NamedTuple):
     """How a layer's members become an answer, and what they pass on.
 
-    A later layer gives `later_share` of the answer, and the layers before it the rest.
+    A later layer gives `later_share` of the answer, and the layers before it the rest. A member
+    with less than `full_weight` keeps only a part of its trees or folds' models, in proportion.
     """
 
     blend: Callable[[list[Outputs], EncodedTarget], Blend]
     later_share: float
     passes_log_odds: bool
+    full_weight: float = 0.0
+
+    def share_to_keep(self, weight: float) -> float:
+        """The noise of a mean of fewer models counts by the square of its weight."""
+        return 1.0 if weight >= self.full_weight else max(_LEAST_KEPT, weight / self.full_weight)
 
 
 AVERAGING = Combination(lambda outputs, _: Blend.equal(len(outputs)), 1.0, passes_log_odds=False)
-BLENDING = Combination(Blend.fit, later_share=0.4, passes_log_odds=True)
+BLENDING = Combination(Blend.fit, later_share=0.4, passes_log_odds=True, full_weight=0.6)
 
 
 class Acceptance(NamedTuple):
@@ -56,9 +66,13 @@ class Acceptance(NamedTuple):
     margin: float = 1.0
     patience: int = 1
 
-    def accepts(self, new: Outputs, best: Outputs, target: EncodedTarget) -> bool:
+    def accepts(
+        self, new: Outputs, best: Outputs, target: EncodedTarget, share: float = 1.0
+    ) -> bool:
+        """On a `share` of the rows, the same gain a row is fewer standard errors, by its root."""
         gains = self.row_measure(best, target) - self.row_measure(new, target)
-        return is_above_zero(gains, target, self.margin) and loss(new, target) < loss(best, target)
+        is_clear = is_above_zero(gains, target, self.margin * math.sqrt(share))
+        return is_clear and loss(new, target) < loss(best, target)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,14 @@ def row_errors(outputs: NDArray[np.float64], target: EncodedTarget) -> NDArray[n
     return np.asarray(outputs.argmax(axis=1) != target.values, dtype=np.float64)
 
 
+def row_squared_errors(outputs: NDArray[np.float64], target: EncodedTarget) -> NDArray[np.float64]:
+    """Each row's Brier score, which a class without a vote does not upset, or its squared error."""
+    if not target.is_classification:
+        return row_losses(outputs, target)
+    given = outputs[np.arange(len(outputs)), target.values]
+    return np.asarray((outputs**2).sum(axis=1) - 2 * given + 1)
+
+
 def loss(outputs: NDArray[np.float64], target: EncodedTarget) -> float:
     return _mean(row_losses(outputs, target), target)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from edutree.cascade.inputs import LayerInput
 from edutree.cascade.members.base import FoldTask, Member, Rows
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.members.kernel_ridge import KernelRidge
-from edutree.cascade.predictors import Predictor
+from edutree.cascade.members.linear import Linear
+from edutree.cascade.predictors import ForestPredictor, Predictor
 from edutree.cascade.scheduler import Batch, Scheduler, Timed
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import EncodedTarget
@@ -23,14 +25,13 @@ _INNER_FOLDS = 2
 
 
 class OutOfTime(Exception):
-    """The time limit left no room for the inputs of a further layer."""
+    """The time limit left no room for a further layer."""
 
 
 class TrainedMember(NamedTuple):
     """A member over its folds. `outputs` are out of fold, and NaN for a fold that it lacks."""
 
     name: str
-    predictor: Predictor
     outputs: NDArray[np.float64]
     importances: NDArray[np.float64] | None
     seconds: float
@@ -60,6 +61,10 @@ class LayerTrainer:
             Rows(features, splitter.target), (), plain, piecewise, scheduler.stop
         )
 
+    @property
+    def is_first(self) -> bool:
+        return self.inputs.base is None
+
     def fit(self, folds: Sequence[Fold]) -> None:
         """Fit the active members on those of `folds` that they lack, as far as time allows."""
         nested = self.inputs.nested(folds)
@@ -78,10 +83,12 @@ class LayerTrainer:
                 wanted[place] = missing
         batches = [Batch(self.members[p], list(tasks.values())) for p, tasks in wanted.items()]
         for (place, tasks), done in zip(wanted.items(), self._scheduler.run(batches), strict=True):
-            if done is None:
+            if done is not None:
+                self._results[place].update(zip(tasks, done, strict=True))
+            elif self.is_first:
                 self.active.remove(place)
             else:
-                self._results[place].update(zip(tasks, done, strict=True))
+                raise OutOfTime
 
     def give_up(self, place: int, after: Fold) -> None:
         """Take a member out of the running, as if it had been fitted on no fold but `after`."""
@@ -98,8 +105,25 @@ class LayerTrainer:
         return outputs
 
     def trained(self) -> dict[int, TrainedMember]:
-        """Every member that has been fitted at all, with its folds' models as one."""
+        """Every member that has been fitted at all."""
         return {place: self._joined(place) for place, done in enumerate(self._results) if done}
+
+    def predictor(self, place: int, share: float) -> Predictor:
+        """The mean of a `share` of the member's folds' models, or of its one forest's trees."""
+        parts: list[Any] = [result.fitted.predictor for result in self._results[place].values()]
+        if len(parts) == 1 and isinstance(parts[0], ForestPredictor):
+            trees = parts[0].trees
+            return (
+                parts[0] if share == 1 else ForestPredictor(trees.first(ceil(share * len(trees))))
+            )
+        member = self.members[place]
+        if isinstance(member, KernelRidge):
+            # It has no use for held-out rows, and one fit on all rows beats the mean of the folds'.
+            return member.predictor(self._start(place, self.folds[0]))
+        # The mean of linear models is one linear model, so they all stay.
+        count = len(parts) if isinstance(member, Linear) else ceil(share * len(parts))
+        mean: Predictor = parts[0].mean_of(parts[:count])
+        return mean
 
     def nested_outputs(
         self, places: Sequence[int], folds: Sequence[Fold]
@@ -151,21 +175,11 @@ class LayerTrainer:
     def _seed_of(self, place: int, fold: int = 0) -> int:
         return (self._seed + 1009 * place + fold) % 2**31
 
-    def _one_predictor(self, place: int, parts: list[Any]) -> Any:
-        member = self.members[place]
-        if len(parts) == 1:
-            return parts[0]
-        if isinstance(member, KernelRidge):
-            # It has no use for held-out rows, and one fit on all rows beats the mean of the folds'.
-            return member.predictor(self._start(place, self.folds[0]))
-        return parts[0].mean_of(parts)
-
     def _joined(self, place: int) -> TrainedMember:
         parts = [result.fitted for result in self._results[place].values()]
         known = [part.importances for part in parts if part.importances is not None]
         return TrainedMember(
             self.members[place].name,
-            self._one_predictor(place, [part.predictor for part in parts]),
             self.outputs(place),
             np.sum(known, axis=0) if known else None,
             sum(result.seconds for result in self._results[place].values()),

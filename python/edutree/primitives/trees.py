@@ -53,6 +53,17 @@ class Trees:
         features = places[state["features"]].astype(np.uint32)
         return self.from_state(state | {"features": features, "n_features": n_features})
 
+    def first(self, count: int) -> Self:
+        """The first `count` trees."""
+        state = self.__getstate__()
+        splits, leaves = state["split_counts"], state["leaf_counts"]
+        sizes = dict.fromkeys(["split_counts", "leaf_counts", "outputs"], np.ones_like(splits))
+        for name, array in state.items():
+            if isinstance(array, np.ndarray) and len(array):
+                by_tree = sizes.get(name, leaves if name == "values" else splits)
+                state[name] = array[: len(array) // by_tree.sum() * by_tree[:count].sum()]
+        return self.from_state(state)
+
     def __len__(self) -> int:
         return len(self._engine)
 

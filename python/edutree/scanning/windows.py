@@ -34,12 +34,12 @@ def plan_windows(
     A `stride` or `pool` of None is chosen if the windows are, and is otherwise 1.
     """
     grid = _grid(shape, size[1])
-    automatic = isinstance(windows, str) and windows == "auto"
+    automatic = isinstance(windows, str) and windows in ("auto", "always")
     # Many scanned columns would drown a narrow table's own. An image's own say little.
     vectors = max(
         1, (min(_WIDEST, size[1] // 4) if shape is None else 4 * _WIDEST) // (2 * n_outputs)
     )
-    sizes = _auto_sizes(grid)[-vectors:] if automatic else _given_sizes(windows, grid)
+    sizes = _auto_sizes(grid) if automatic else _given_sizes(windows, grid)
     plans = []
     for window in sizes:
         step = _setting("stride", stride, _auto_stride(grid, window, size[0]) if automatic else 1)
@@ -82,7 +82,7 @@ def _given_sizes(windows: Any, grid: tuple[int, int]) -> list[tuple[int, int]]:
     is_one = isinstance(windows[0] if is_pair else windows, Integral)
     listed = [] if windows is None else [windows] if is_one else windows
     if isinstance(listed, str) or not np.iterable(listed):
-        raise InputError(f"windows={windows!r} is not allowed; give 'auto', a size or a list.")
+        raise InputError(f"windows={windows!r} is not allowed; give 'auto', 'always' or sizes.")
     sizes = []
     for window in listed:
         if isinstance(window, tuple | list):

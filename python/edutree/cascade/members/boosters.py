@@ -4,18 +4,19 @@ Their `settings` go by the names of the libraries' scikit-learn interfaces.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edutree.cascade.members.base import Fitted, FoldTask, Rows
-from edutree.cascade.members.conversion import from_lightgbm, from_xgboost
+from edutree.cascade.members.conversion import BoostedTrees, from_lightgbm, from_xgboost
 from edutree.cascade.members.screening import select_pairs
 from edutree.cascade.members.stopping import EarlyStopping
 from edutree.cascade.predictors import BoosterPredictor
+from edutree.cascade.probes import useful_features
 from edutree.errors import InputError
 from edutree.primitives.bins import MISSING_BIN
 from edutree.primitives.trees import EncodedTarget
@@ -25,17 +26,29 @@ BIN_VALUES = np.array([*range(MISSING_BIN), np.nan], dtype=np.float32)
 _MOST_ROUNDS = 3000
 
 
+class _Boosted(NamedTuple):
+    """`iterations` are the library's after each round; a round that finds no split adds none."""
+
+    trees: BoostedTrees
+    bias: NDArray[np.float64]
+    iterations: Sequence[int]
+    gains: NDArray[np.float64]
+
+
 @dataclass(frozen=True)
-class LightGBM:
-    """It also reads up to `max_pairs` combinations of two features, which each fold chooses."""
+class Booster:
+    """Each fold chooses what it reads.
+
+    That is the features which hold the share `selection` of a quick forest's gain, and up to
+    `max_pairs` combinations of two features.
+    """
 
     settings: Mapping[str, Any]
     patience: int = 20
     n_estimators: int = _MOST_ROUNDS
     most_rows: int = sys.maxsize
+    selection: float = 1.0
     max_pairs: int = 0
-    name: str = "lightgbm"
-    cost: int = 2
 
     def fit(self, task: FoldTask) -> Fitted:
         if not self.max_pairs or (pairs := select_pairs(task, self.max_pairs)) is None:
@@ -50,26 +63,49 @@ class LightGBM:
 
     def _fit(self, task: FoldTask) -> Fitted:
         stopping = EarlyStopping(task, self.patience, self.n_estimators)
-        booster = self._start(task.thinned(self.most_rows), stopping.watched)
-        # A round that finds no split adds no tree, so rounds and iterations differ.
-        iterations = [0]
+        task = task.thinned(self.most_rows)
+        columns = useful_features(task.train, self.selection, task.seed)
+        boosted = self._boost(task, columns, stopping)
+        gains = np.zeros(task.train.features.bins.shape[1])
+        gains[columns] = boosted.gains
+        trees = replace(
+            boosted.trees, features=columns[boosted.trees.features], n_features=len(gains)
+        )
 
-        def advance() -> list[float]:
+        def after_round(number: int) -> BoosterPredictor:
+            first = trees.first(boosted.iterations[number])
+            return BoosterPredictor(first, boosted.bias, task.train.target.n_outputs)
+
+        return stopping.fitted(after_round)._replace(importances=gains)
+
+    def _boost(
+        self, task: FoldTask, columns: NDArray[np.intp], stopping: EarlyStopping
+    ) -> _Boosted:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class LightGBM(Booster):
+    name: str = "lightgbm"
+    cost: int = 2
+
+    def _boost(
+        self, task: FoldTask, columns: NDArray[np.intp], stopping: EarlyStopping
+    ) -> _Boosted:
+        booster, iterations = self._start(task, columns, stopping.watched), [0]
+
+        def train_a_round(_: int) -> None:
             booster.update()
             iterations.append(max(1, booster.current_iteration()))
-            return [float(result[2]) for result in booster.eval_valid()]
 
-        stopping.run(advance)
-        target, width = task.train.target, task.train.features.bins.shape[1]
+        stopping.run(train_a_round, lambda: [float(result[2]) for result in booster.eval_valid()])
+        n_scores = _n_scores(task.train.target)
         text = booster.model_to_string(iterations[stopping.last_needed])
-        trees, bias = from_lightgbm(text, width, _n_scores(target)), np.zeros(_n_scores(target))
-        fitted = stopping.fitted(
-            lambda rounds: BoosterPredictor(trees.first(iterations[rounds]), bias, target.n_outputs)
-        )
         gains = booster.feature_importance("gain", iterations[stopping.best])
-        return fitted._replace(importances=gains)
+        trees = from_lightgbm(text, len(columns), n_scores)
+        return _Boosted(trees, np.zeros(n_scores), iterations, gains)
 
-    def _start(self, task: FoldTask, watched: list[Rows]) -> Any:
+    def _start(self, task: FoldTask, columns: NDArray[np.intp], watched: list[Rows]) -> Any:
         """The library's booster, with no tree yet."""
         try:
             import lightgbm
@@ -93,7 +129,7 @@ class LightGBM:
         }
 
         def dataset(rows: Rows, reference: Any = None) -> Any:
-            data, labels = BIN_VALUES[rows.features.bins], rows.target.values
+            data, labels = _as_floats(rows, columns), rows.target.values
             return lightgbm.Dataset(data, labels, reference, rows.weights, params=parameters)
 
         booster = lightgbm.Booster(parameters, dataset(train))
@@ -103,31 +139,26 @@ class LightGBM:
 
 
 @dataclass(frozen=True)
-class XGBoost:
-    settings: Mapping[str, Any]
-    patience: int = 20
-    n_estimators: int = _MOST_ROUNDS
+class XGBoost(Booster):
     name: str = "xgboost"
     cost: int = 4
 
-    def fit(self, task: FoldTask) -> Fitted:
-        stopping = EarlyStopping(task, self.patience, self.n_estimators)
-        booster = self._train(task, stopping)[: stopping.last_needed]
-        target, row = task.train.target, task.train.features.bins[:1]
-        trees = from_xgboost(booster.save_raw("json"), row.shape[1], _n_scores(target))
+    def _boost(
+        self, task: FoldTask, columns: NDArray[np.intp], stopping: EarlyStopping
+    ) -> _Boosted:
+        booster = self._train(task, columns, stopping)[: stopping.last_needed]
+        trees = from_xgboost(booster.save_raw("json"), len(columns), _n_scores(task.train.target))
         # How the base score is stored varies by version, so it is read off one prediction.
+        row = task.train.features.bins[:1].take(columns, axis=1)
         unbiased = BoosterPredictor(trees.first(stopping.last_needed), np.zeros(1), 1)
         margins = booster.inplace_predict(BIN_VALUES[row], predict_type="margin").ravel()
-        bias = margins - unbiased.scores(row, 1)[0]
-        gains = np.zeros(row.shape[1])
+        gains = np.zeros(len(columns))
         for name, gain in booster[: stopping.best].get_score(importance_type="total_gain").items():
             gains[int(name[1:])] = gain
-        fitted = stopping.fitted(
-            lambda rounds: BoosterPredictor(trees.first(rounds), bias, target.n_outputs)
-        )
-        return fitted._replace(importances=gains)
+        iterations = range(stopping.last_needed + 1)
+        return _Boosted(trees, margins - unbiased.scores(row, 1)[0], iterations, gains)
 
-    def _train(self, task: FoldTask, stopping: EarlyStopping) -> Any:
+    def _train(self, task: FoldTask, columns: NDArray[np.intp], stopping: EarlyStopping) -> Any:
         """The library's booster, trained until `stopping` ends it."""
         try:
             import xgboost
@@ -135,21 +166,21 @@ class XGBoost:
             raise _no_openmp("XGBoost", error) from error
 
         def matrix(rows: Rows) -> Any:
-            data = BIN_VALUES[rows.features.bins]
+            data = _as_floats(rows, columns)
             return xgboost.DMatrix(data, rows.target.values, weight=rows.weights, nthread=1)
 
         shared = {"seed": task.seed, "nthread": 1, "verbosity": 0}
         train, watched = matrix(task.train), list(map(matrix, stopping.watched))
         parameters = {**_xgboost_objective(task.train.target), **shared, **self.settings}
         booster = xgboost.Booster(parameters, [train, *watched])
-        named, numbers = [(half, "half") for half in watched], iter(range(self.n_estimators))
+        named = [(half, "half") for half in watched]
 
-        def advance() -> list[float]:
-            booster.update(train, next(numbers))
+        def measure() -> list[float]:
             # As "[0] half-logloss:0.61 half-logloss:0.63".
             return [float(part.split(":")[1]) for part in booster.eval_set(named).split()[1:]]
 
-        stopping.run(advance)
+        # Measuring takes XGBoost half as long as a round does.
+        stopping.run(lambda number: booster.update(train, number - 1), measure, every=3)
         return booster
 
 
@@ -160,6 +191,10 @@ def _xgboost_objective(target: EncodedTarget) -> dict[str, Any]:
         return {"objective": "multi:softprob", "num_class": target.n_outputs}
     # Its own estimate of the base score fails on a fold that holds one class.
     return {"objective": "binary:logistic", "base_score": float(target.prior()[1].clip(0.01, 0.99))}
+
+
+def _as_floats(rows: Rows, columns: NDArray[np.intp]) -> NDArray[np.float32]:
+    return BIN_VALUES.take(rows.features.bins.take(columns, axis=1))
 
 
 def _is_dense(bins: NDArray[np.uint8]) -> bool:

@@ -53,18 +53,19 @@ class Network:
         stopping = EarlyStopping(task, self.patience, self.max_iter)
         rounds: list[DensePredictor] = []
 
-        def advance() -> list[float]:
+        def train_a_round(_: int) -> None:
             rows = random.choice(len(x), min(len(x), _MOST_ROWS_A_ROUND), replace=False)
             trainer.train(data, rows.astype(np.uint32), self)
             layers = trainer.layers()
             # Folded into the first layer, the whitening costs nothing at prediction.
             layers[0][columns] = whitening @ layers[0][columns]
-            rounds.append(latest := DensePredictor(standardiser, [layers], n_outputs))
-            return [
-                loss(latest.predict(half.features, 1), half.target) for half in stopping.watched
-            ]
+            rounds.append(DensePredictor(standardiser, [layers], n_outputs))
 
-        stopping.run(advance)
+        def measure() -> list[float]:
+            halves = stopping.watched
+            return [loss(rounds[-1].predict(half.features, 1), half.target) for half in halves]
+
+        stopping.run(train_a_round, measure)
         return stopping.fitted(lambda number: rounds[number - 1])
 
     def _first_layers(

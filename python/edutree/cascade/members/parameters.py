@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from sklearn.base import clone
 
 from edutree.cascade.members.base import Member
-from edutree.cascade.members.boosters import LightGBM, XGBoost
+from edutree.cascade.members.boosters import Booster
 from edutree.cascade.members.user import UserEstimator
 from edutree.errors import InputError
 from edutree.forest.parameters import MAX_TREES
@@ -45,6 +45,7 @@ _FOREST = _TREES | {"max_features": lambda _, value: value, "min_samples_leaf": 
 _BOOSTER = {
     "n_estimators": _whole(1),
     "patience": _whole(1),
+    "selection": _share,
     "learning_rate": _share,
     "subsample": _share,
     "colsample_bytree": _share,
@@ -135,8 +136,8 @@ def with_settings(member: Member, given: Mapping[str, Any], *, classification: b
     own, other = ("C", "alpha") if classification else ("alpha", "C")
     if member.name == "linear" and other in settings:
         raise InputError(f"For this task the linear member takes {own!r}, not {other!r}.")
-    if isinstance(member, LightGBM | XGBoost):
+    if isinstance(member, Booster):
         ours = {key: settings.pop(key) for key in list(settings) if hasattr(member, key)}
-        return replace(member, settings={**member.settings, **settings}, **ours)
+        settings = ours | {"settings": {**member.settings, **settings}}
     changed: Member = replace(member, **settings)  # type: ignore[type-var]
     return changed

@@ -50,12 +50,17 @@ class EarlyStopping:
         self._task, self._most_rounds = task, most_rounds
         self._halves, self._whole = (_Curve(patience), _Curve(patience)), _Curve(most_rounds)
 
-    def run(self, advance: Callable[[], Sequence[float]]) -> None:
-        """Call `advance`, which trains a round and gives each half's loss, until neither falls."""
+    def run(
+        self, train: Callable[[int], object], measure: Callable[[], Sequence[float]], every: int = 1
+    ) -> None:
+        """`train` rounds by their numbers, and `measure` each half's loss, until neither falls."""
         sizes = list(map(_total_weight, self._task.held_out))
         curves = self._halves[: len(sizes)]
         for number in range(1, self._most_rounds + 1):
-            losses = advance()
+            train(number)
+            if (number - 1) % every and number < self._most_rounds:
+                continue
+            losses = measure()
             self._whole.add(number, sum(map(float.__mul__, sizes, losses)) / sum(sizes))
             for curve, loss in zip(curves, losses, strict=True):
                 curve.add(number, loss)

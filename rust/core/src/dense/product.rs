@@ -22,42 +22,48 @@ pub fn add_product<S: Simd>(simd: S, left: Strided, right: &[f32], width: usize,
         let height = if rows - row >= 4 { 4 } else { 1 };
         let left = Strided { values: &left.values[row * left.row_step..], ..left };
         let out = &mut out[row * width..];
-        for column in (0..width).step_by(16) {
-            match (height, width - column) {
-                (4, 16..) => tile::<S, 4, 2>(simd, left, right, width, column, out),
-                (4, _) => tile::<S, 4, 1>(simd, left, right, width, column, out),
-                (_, 16..) => tile::<S, 1, 2>(simd, left, right, width, column, out),
-                _ => tile::<S, 1, 1>(simd, left, right, width, column, out),
-            }
+        let mut column = 0;
+        while column < width {
+            // Each sum has a lane of its own, so the width of the vectors does not change it.
+            let wide = width - column >= 2 * S::f32s::LEN;
+            column += match (height, wide) {
+                (4, true) => tile::<S, S::f32s, 4, 2>(simd, left, right, width, column, out),
+                (4, false) => tile::<S, f32x8<S>, 4, 1>(simd, left, right, width, column, out),
+                (_, true) => tile::<S, S::f32s, 1, 2>(simd, left, right, width, column, out),
+                (_, false) => tile::<S, f32x8<S>, 1, 1>(simd, left, right, width, column, out),
+            };
         }
         row += height;
     }
 }
 
+/// Adds to a few rows and columns of `out`, and returns the number of columns.
 #[inline(always)]
-fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+fn tile<S: Simd, V: SimdFloat<S, Element = f32>, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     left: Strided,
     right: &[f32],
     width: usize,
     column: usize,
     out: &mut [f32],
-) {
-    let mut sums = [[f32x8::splat(simd, 0.0); VECTORS]; ROWS];
+) -> usize {
+    let mut sums = [[V::splat(simd, 0.0); VECTORS]; ROWS];
     for (inner, right) in right.chunks_exact(width).enumerate() {
-        let right = &right[column..][..8 * VECTORS];
+        let right = &right[column..][..V::LEN * VECTORS];
         let factors = &left.values[inner * left.column_step..];
         for row in 0..ROWS {
-            let factor = f32x8::splat(simd, factors[row * left.row_step]);
+            let factor = V::splat(simd, factors[row * left.row_step]);
             for vector in 0..VECTORS {
-                sums[row][vector] += factor * f32x8::from_slice(simd, &right[8 * vector..][..8]);
+                sums[row][vector] +=
+                    factor * V::from_slice(simd, &right[V::LEN * vector..][..V::LEN]);
             }
         }
     }
     for row in 0..ROWS {
         for vector in 0..VECTORS {
-            let out = &mut out[row * width + column + 8 * vector..][..8];
-            (f32x8::from_slice(simd, out) + sums[row][vector]).store_slice(out);
+            let out = &mut out[row * width + column + V::LEN * vector..][..V::LEN];
+            (V::from_slice(simd, out) + sums[row][vector]).store_slice(out);
         }
     }
+    V::LEN * VECTORS
 }
