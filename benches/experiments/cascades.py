@@ -1,15 +1,16 @@
 """LIGHT-XDF and ADA-MDF, each against its paper's comparison models."""
 
+import numpy as np
 import pandas as pd
 
 from benches.datasets import covenant, table
-from benches.experiments.runner import by_table, clear_leads, markdown
-from edutree import make_students, synthetic
+from benches.experiments.runner import by_table, clear_leads, markdown, with_intervals
+from edutree import AdaMDFClassifier, LightXDFClassifier, make_students, synthetic
 from edutree.evaluation.baselines import FormulaClassifier
-from edutree.evaluation.metrics import LOWER_IS_BETTER, TITLES
+from edutree.evaluation.metrics import TITLES
 from edutree.evaluation.models import make_model
 from edutree.plots import charts
-from edutree.plots.style import to_svg
+from edutree.plots.style import drawing, styled, to_svg
 
 # Our copy's three largest departments.
 DEPARTMENTS = {
@@ -20,6 +21,7 @@ DEPARTMENTS = {
 LIGHT_XDF_TABLES = [*DEPARTMENTS, "wine-red", "wine-white", "dry-bean", "adult", "bank"]
 LIGHT_XDF_MODELS = [
     "light-xdf",
+    "cascade",
     "lightgbm-cascade",
     "deep-forest",
     "ada-mdf",
@@ -29,17 +31,16 @@ LIGHT_XDF_MODELS = [
     "svm",
     "knn",
     "naive-bayes",
-    "cascade",
 ]
-ADA_MDF_TABLES = ["synthetic-need", "dropout", "xAPI"]
+ADA_MDF_TABLES = ["xAPI", "synthetic-need", "dropout"]
 ADA_MDF_MODELS = [
     "ada-mdf",
+    "cascade",
     "deep-forest",
     "random-forest",
     "lightgbm",
     "xgboost",
     "gradient-boosting",
-    "cascade",
 ]
 ORDERS = {
     "synthetic-need": ["low", "middle", "high"],
@@ -49,12 +50,13 @@ ORDERS = {
 
 
 def light_xdf(runner, tables):
-    makers = {name: _maker(name) for name in LIGHT_XDF_MODELS}
+    makers = _makers(LIGHT_XDF_MODELS, LightXDFClassifier)
     results = {
         name: runner.compare(name, makers, *_table(name), "classification", 0.3) for name in tables
     }
     for score in ("accuracy", "macro_recall", "macro_f1", "auc"):
         yield _scores(results, score)
+    _plot_leads(results, "accuracy", list(makers)[:3], runner.folder / "light-xdf.png")
     yield markdown("CPU seconds a fit", by_table(results, "fit_cpu_seconds"), 2)
     title = "Where LIGHT-XDF's accuracy differs by more than noise"
     yield markdown(title, clear_leads(results, "accuracy", "light-xdf"))
@@ -64,7 +66,7 @@ def ada_mdf(runner, tables):
     results = {}
     for name in tables:
         X, y = _table(name)
-        makers = {model: _maker(model) for model in ADA_MDF_MODELS}
+        makers = _makers(ADA_MDF_MODELS, AdaMDFClassifier)
         if name == "synthetic-need":
             makers["points formula"] = lambda seed, threads: PointsFormula("points")
         results[name] = runner.compare(
@@ -111,8 +113,36 @@ def _by_class(runner, name, result):
 
 
 def _scores(results, score):
-    best = min if score in LOWER_IS_BETTER else max
-    return markdown(TITLES[score], by_table(results, score), best=best)
+    return markdown(TITLES[score], with_intervals(results, score))
+
+
+def _plot_leads(results, score, models, path):
+    """How far each model is ahead of a random forest on the same splits, with 95% intervals."""
+    if any("random-forest" not in result.summary.index for result in results.values()):
+        return
+    leads = [result.leads(score, of="random-forest").reindex(models) for result in results.values()]
+    with drawing(7.5, 4) as (figure, axes):
+        for place, model in enumerate(models):
+            own = -100 * pd.DataFrame([lead.loc[model, ["lead", "low"]] for lead in leads])
+            heights = np.arange(len(own)) + 0.22 * (place - 1)
+            axes.errorbar(own["lead"], heights, xerr=own["low"] - own["lead"], fmt="o", label=model)
+        axes.axvline(0, color="grey", linewidth=1)
+        axes.set_yticks(range(len(results)), list(results))
+        axes.invert_yaxis()
+        axes.set_xlabel(f"{TITLES[score]}: points ahead of a random forest")
+        axes.legend()
+    with styled():
+        figure.savefig(path, dpi=110)
+
+
+def _makers(names, paper):
+    """The paper's cascade by default and as published, and then the other models."""
+    first, *others = names
+    return {
+        first: _maker(first),
+        "published": lambda seed, threads: paper.published(random_state=seed, n_jobs=threads),
+        **{name: _maker(name) for name in others},
+    }
 
 
 def _maker(name):

@@ -15,14 +15,18 @@ from edutree.evaluation.step import HitRule, Learner
 from edutree.evaluation.trial import ENOUGH_SPLITS, run_trial
 from edutree.storage.atomic import writing
 
+# In rows. One split of a larger table has several thousand to test on.
+_LARGE = 5000
+
 
 @dataclass(frozen=True)
 class Runner:
     folder: Path
-    runs: int
+    runs: int | None
     threads: int | None
     only: list[str] | None
     max_rows: int | None
+    finished_only: bool = False
 
     def compare(self, name, makers, X, y, task, test_size, *, groups=None, order=None, **hits):
         """`makers` gives, by label, a function from a seed and a thread count to a model."""
@@ -32,26 +36,29 @@ class Runner:
             groups = None if groups is None else groups[rows]
         data = make_dataset(X, y, task, groups=groups, order=order)
         hit_rule = HitRule(**hits).settled(data)
-        splits = repeated_splits(data, self.runs, test_size, 0)
+        runs = self.runs or (10 if len(X) < _LARGE else 3)
+        splits = repeated_splits(data, runs, test_size, 0)
         trials = {}
         for label, make in makers.items():
             if not self.only or label in self.only:
-                trials[label] = [
-                    self._trial(name, label, make(seed, self.threads), data, hit_rule, split)
+                done = [
+                    self._trial(name, label, make(seed, self.threads), data, hit_rule, split, runs)
                     for seed, split in enumerate(splits)
                 ]
+                if None not in done:
+                    trials[label] = done
         return Comparison(trials)
 
-    def _trial(self, name, label, model, data, hit_rule, split):
+    def _trial(self, name, label, model, data, hit_rule, split, runs):
         """A fit is not repeated unless its table, split or the model's parameters changed."""
         key = joblib.hash((name, type(model).__name__, repr(model.get_params()), split))
         path = self.folder / "fits" / f"{key}.pickle"
         kept = pickle.loads(path.read_bytes()) if path.exists() else None
-        if kept and (self.runs >= ENOUGH_SPLITS or kept.jackknife is not None):
+        if kept and (runs >= ENOUGH_SPLITS or kept.jackknife is not None):
             return kept
-        trial = run_trial(
-            Learner(model), data, split, hit_rule, jackknife=self.runs < ENOUGH_SPLITS
-        )
+        if self.finished_only:
+            return None
+        trial = run_trial(Learner(model), data, split, hit_rule, jackknife=runs < ENOUGH_SPLITS)
         result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
         print(f"{name}, {label}: {result}", file=sys.stderr)
         if not trial.error:
@@ -65,6 +72,19 @@ def by_table(results, score):
     means = {name: result.summary[score] for name, result in results.items()}
     first = next(iter(results.values()))
     return pd.DataFrame(means).reindex(first.scores.index.unique("model"))
+
+
+def with_intervals(results, score):
+    """Tables by models: each mean, and half the width of its 95% interval."""
+
+    def cells(result):
+        table = result.intervals(score)
+        text = table["value"].map("{:.3f}".format)
+        text = text.where(text != text.max(), "**" + text + "**")
+        return text + ((table["high"] - table["low"]) / 2).map(" ± {:.3f}".format)
+
+    table = pd.DataFrame({name: cells(result) for name, result in results.items()})
+    return table.reindex(by_table(results, score).index).T.fillna("not run")
 
 
 def markdown(title, table, digits=3, best=None):
