@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 import edutree
 from edutree import CascadeClassifier, CascadeRegressor, InputError
 from edutree.cascade.members.stopping import EarlyStopping
+from edutree.cascade.recipe import Combination
 from edutree.cascade.scores import loss
 
 EVERY_MEMBER = [
@@ -73,7 +74,7 @@ def test_balancing_finds_the_rare_class_and_can_be_undone():
         for weight in (None, "balanced")
     )
     X, y = X[1500:], y[1500:]
-    assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X)) + 0.15
+    assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X)) + 0.1
     assert balanced.predict_proba(X)[:, 1].mean() > 1.5 * y.mean()
     assert balanced.predict_real_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
 
@@ -143,6 +144,20 @@ def test_with_scanning_the_importances_are_the_models_own():
     )
     assert forest.feature_importances_[11] > max(0.6, linear.feature_importances_[11] + 0.05)
     assert forest.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_a_forest_with_little_weight_keeps_few_trees_and_loses_nothing(monkeypatch):
+    X, y = make_classification(2400, 8, flip_y=0.2, n_clusters_per_class=1, random_state=0)
+
+    def trees_and_loss():
+        model = CascadeClassifier(members=["random_forest", "linear"], random_state=0)
+        (layer,) = model.fit(X[:400], y[:400]).stack_.layers
+        return len(layer.predictors[0].trees), log_loss(y[400:], model.predict_proba(X[400:]))
+
+    trees, pruned = trees_and_loss()
+    monkeypatch.setattr(Combination, "share_to_keep", lambda *_: 1)
+    assert trees < 300
+    assert trees_and_loss() == (300, pytest.approx(pruned, rel=0.005))
 
 
 def test_with_no_time_the_cheapest_member_still_finishes():

@@ -55,6 +55,11 @@ def test_a_grid_search_reaches_the_members_and_the_scanner():
     assert [len(trees) for _, trees in search.best_estimator_.stack_.scan.forests] == [5, 5]
 
 
+def test_a_notebook_shows_the_layers_and_members():
+    shown = CascadeClassifier(members=["linear"], random_state=0).fit(X, y)._repr_html_()
+    assert all(part in shown for part in ("Layers", "Out-of-fold accuracy", "<td>linear</td>"))
+
+
 def test_ordered_classes_keep_their_order():
     order = ["low", "middle", "high"]
     bands = pd.Series(pd.qcut(X[:, 0], 3, labels=order))

@@ -25,7 +25,7 @@ class CascadeClassifier(ClassifyingCascade):
     max_layers
         The most layers. One past `min_layers` stays only if it lowers the out-of-fold loss by a
         standard error. None is `min_layers`: on tables a second layer seldom gains, and judging it
-        takes as long as the first.
+        takes time.
     members
         The models of every layer: scikit-learn estimators, or any of "random_forest",
         "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd" and "mlp". None chooses
@@ -39,7 +39,8 @@ class CascadeClassifier(ClassifyingCascade):
         The columns whose numbers are codes: names, positions or a mask.
     windows
         Scans the rows first, for series and images; with `stride`, `pool` and `shape` as in
-        `MultiGrainedScanner`. The raw columns stay.
+        `MultiGrainedScanner`. The raw columns stay. "auto" scans only if a quick forest clearly
+        gains by it, or if the scan is given any other setting; "always" makes no such test.
     class_weight
         "balanced" or a weight for each class. It weights the blend too, and `predict_real_proba`
         undoes it.
@@ -57,8 +58,8 @@ class CascadeClassifier(ClassifyingCascade):
     history_
         A frame with a row for each member of each layer, and a row "all" for the cascade so far:
         out-of-fold `loss` (log loss or RMSE) and `score` (accuracy or R²), `weight`, `seconds`,
-        and whether it was `kept`. `rows` counts the rows scored, which are those of one fold for a
-        member or layer that was given up after it.
+        and whether it was `kept`. `rows` counts the rows scored, which are fewer for a member that
+        was given up early. For a layer that was, "all" has the earlier answer on the other rows.
     n_layers_
         The layers kept.
     oof_predictions_

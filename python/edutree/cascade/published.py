@@ -1,6 +1,7 @@
 """The three published cascades. Each averages its members and grows while accuracy gains."""
 
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, ClassVar, Self
 
 from edutree.cascade.base import ClassifyingCascade
@@ -39,8 +40,9 @@ class _Published(ClassifyingCascade):
     ) -> Recipe:
         """The recipe for this `layer`, or for the user's members, set up as in it where named."""
         if self.members is not None:
-            known = members_by_name(size) | {member.name: member for member in layer}
-            layer = choose_members(self.members, known, size)
+            turns = {own.name: cycle([m for m in layer if m.name == own.name]) for own in layer}
+            chosen = choose_members(self.members, members_by_name(size), size)
+            layer = [next(turns[m.name]) if m.name in turns else m for m in chosen]
         return Recipe(layer, layer, n_folds, AVERAGING, acceptance)
 
 

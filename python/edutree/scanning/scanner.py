@@ -37,8 +37,8 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     Parameters
     ----------
     windows
-        A size, a list of sizes, or "auto". With `shape`, a size is the side of a square or a pair
-        (height, width).
+        A size, a list of sizes, or "auto" for a sixteenth, an eighth and a quarter of the row.
+        With `shape`, a size is the side of a square or a pair (height, width).
     stride
         The step between slices. None is 1, or is chosen if the windows are.
     pool

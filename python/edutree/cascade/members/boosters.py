@@ -51,20 +51,23 @@ class Booster:
     max_pairs: int = 0
 
     def fit(self, task: FoldTask) -> Fitted:
+        columns = useful_features(task.train, self.selection, task.seed)
         if not self.max_pairs or (pairs := select_pairs(task, self.max_pairs)) is None:
-            return self._fit(task)
+            return self._fit(task, columns)
         train, *held_out = (
             Rows(replace(rows.features, bins=pairs.appended_to(rows.features, 1)), rows.target)
             for rows in (task.train, *task.held_out)
         )
-        booster, outputs, gains = self._fit(replace(task, train=train, held_out=tuple(held_out)))
+        added = np.arange(task.train.features.bins.shape[1], train.features.bins.shape[1])
+        booster, outputs, gains = self._fit(
+            replace(task, train=train, held_out=tuple(held_out)), np.append(columns, added)
+        )
         assert isinstance(booster, BoosterPredictor) and gains is not None
         return Fitted(replace(booster, pairs=pairs), outputs, pairs.credited(gains))
 
-    def _fit(self, task: FoldTask) -> Fitted:
+    def _fit(self, task: FoldTask, columns: NDArray[np.intp]) -> Fitted:
         stopping = EarlyStopping(task, self.patience, self.n_estimators)
         task = task.thinned(self.most_rows)
-        columns = useful_features(task.train, self.selection, task.seed)
         boosted = self._boost(task, columns, stopping)
         gains = np.zeros(task.train.features.bins.shape[1])
         gains[columns] = boosted.gains
