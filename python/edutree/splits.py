@@ -12,7 +12,7 @@ from edutree.errors import InputError
 
 def group_codes(groups: Any, n_rows: int) -> NDArray[np.intp]:
     """Number the groups from 0. A row with no group is a group of its own."""
-    # NumPy would spell a gap among text as "nan", and round long IDs that stand beside a gap.
+    # NumPy would spell a missing value among text as "nan", and round long IDs beside one.
     if isinstance(getattr(groups, "dtype", None), pd.StringDtype):
         values: Any = groups
     elif isinstance(groups, list | tuple) or hasattr(groups, "to_list"):

@@ -5,9 +5,10 @@ from imblearn import over_sampling
 from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 
-from edutree import ADASYN, RandomForestClassifier
+from edutree import ADASYN, RandomForestClassifier, _core
 
 
 def test_it_adds_rows_where_imbalanced_learn_does():
@@ -21,9 +22,19 @@ def test_it_adds_rows_where_imbalanced_learn_does():
         assert_allclose(statistic(ours[600:], axis=0), statistic(theirs[600:], axis=0), atol=0.015)
 
 
+@pytest.mark.parametrize("rows", [6, 64, 333])
+def test_the_neighbours_are_scikit_learns_on_one_hot_columns(rows):
+    random = np.random.default_rng(0)
+    amounts, codes = random.random((rows, 7), np.float32), random.integers(5, size=rows)
+    points = np.column_stack([amounts, 2 * codes]).astype(np.float32)
+    one_hot = np.hstack([amounts, np.eye(5)[codes]])
+    expected = NearestNeighbors(n_neighbors=6).fit(one_hot).kneighbors(one_hot)[1]
+    assert_array_equal(_core.nearest_neighbours(points, points, 6, 2), expected)
+
+
 def test_a_class_that_stands_apart_is_filled_evenly():
     X = np.r_[np.linspace(0, 1, 50), np.linspace(100, 101, 10)].astype(np.float32)[:, None]
-    new = ADASYN(random_state=0).plan(X, np.repeat([0, 1], [50, 10]))
+    new = ADASYN(random_state=0).plan(X / 101, np.repeat([0, 1], [50, 10]))
     assert np.bincount(new.rows)[50:].tolist() == [4] * 10
     assert (new.neighbours >= 50).all()
     assert (new.neighbours != new.rows).all()

@@ -63,6 +63,7 @@ def test_a_notebook_shows_the_layers_and_members():
 def test_ordered_classes_keep_their_order():
     order = ["low", "middle", "high"]
     bands = pd.Series(pd.qcut(X[:, 0], 3, labels=order))
-    model = CascadeClassifier(members=["linear"], random_state=0).fit(X, bands)
+    with pytest.warns(UserWarning, match="log_loss.*sorted"):
+        model = CascadeClassifier(members=["linear"], random_state=0).fit(X, bands)
     assert model.classes_.tolist() == order
     assert model.predict_proba(X)[np.argmax(X[:, 0])].argmax() == 2

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.neighbors import NearestNeighbors
 
+from edutree import _core
+from edutree.cascade.features import equal_rows
 from edutree.encoding import Categorical, Encoder, Schema, as_frame, encode_classes
+from edutree.encoding.encoder import OrdinalEncoder
 from edutree.encoding.scaler import Scaler, fill_with_means
 from edutree.encoding.schema import categorical_mask
-from edutree.runtime import RandomState, check_whole, draw_seed
+from edutree.runtime import RandomState, check_whole, draw_seed, thread_count
 
-# Searching all rows takes time by their square: a quarter of an hour for a million.
+# Searching all rows would take time by their square.
 _MOST_SEARCHED = 30_000
 
 
@@ -71,10 +73,12 @@ class ADASYN(BaseEstimator):
         *,
         n_neighbors: int = 5,
         categorical: Categorical = None,
+        n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.categorical = categorical
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -84,9 +88,9 @@ class ADASYN(BaseEstimator):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The real rows and then the new ones: as an array for an array, else a pandas frame."""
         frame = as_frame(X)
-        encoder = Encoder.of(frame, self.categorical)
+        encoder = OrdinalEncoder.of(frame, self.categorical)
         classes, codes = encode_classes(y, len(frame))
-        new = self.plan(encoder.transform(frame), codes)
+        new = self.plan(as_points(encoder.transform(frame), encoder), codes)
         taken = np.concatenate([np.arange(len(frame)), new.nearer])
         table = _with_new_rows(frame, encoder.schema, new, taken)
         labels = (
@@ -97,15 +101,13 @@ class ADASYN(BaseEstimator):
     def coded_columns(self, names: list[str]) -> NDArray[np.bool_]:
         return np.asarray(categorical_mask(self.categorical, names))
 
-    def plan(self, matrix: NDArray[np.float32], codes: NDArray[Any]) -> Synthetic:
-        """Choose each new row's parents and position."""
-        wanted = check_whole("n_neighbors", self.n_neighbors, 1)
+    def plan(self, points: NDArray[np.float32], codes: NDArray[Any]) -> Synthetic:
+        """Choose each new row's parents and position, among rows as `as_points` gives them."""
         random = np.random.default_rng(draw_seed(self.random_state))
-        points = fill_with_means(Scaler.min_max(matrix).transform(matrix))
         sizes = np.bincount(codes)
         parents = [np.zeros((2, 0), dtype=np.intp)]
         smaller = np.flatnonzero(sizes[codes] < sizes.max())
-        others = codes[_nearest(points, smaller, wanted, random)] != codes[smaller, None]
+        others = codes[self._nearest(points, smaller, random)] != codes[smaller, None]
         for code in np.unique(codes[smaller]):
             own, hardness = np.flatnonzero(codes == code), others[codes[smaller] == code].mean(1)
             # A class that no other comes near is filled up evenly.
@@ -113,12 +115,41 @@ class ADASYN(BaseEstimator):
                 hardness if hardness.any() else np.ones(len(own)), sizes.max() - len(own)
             )
             used = np.flatnonzero(counts)
-            kin = _nearest(points[own], used, wanted, random)
+            kin = self._nearest(points[own], used, random)
             rows = np.repeat(np.arange(len(used)), counts[used])
             chosen = kin[rows, random.integers(kin.shape[1], size=len(rows))]
             parents.append(own[np.array([used[rows], chosen])])
         rows, neighbours = np.hstack(parents)
         return Synthetic(rows, neighbours, random.random(len(rows)))
+
+    def _nearest(
+        self, points: NDArray[np.float32], rows: NDArray[np.intp], random: np.random.Generator
+    ) -> NDArray[np.intp]:
+        """The nearest other points to some of the points. A lone point is its own neighbour."""
+        # Shuffled, as the first of equally near points wins, and a file may be sorted by class.
+        searched = random.permutation(len(points))[:_MOST_SEARCHED]
+        count = min(check_whole("n_neighbors", self.n_neighbors, 1) + 1, len(searched))
+        threads = thread_count(self.n_jobs)
+        found = searched[_core.nearest_neighbours(points[searched], points[rows], count, threads)]
+        # Among equal points, the point itself may come anywhere in the list.
+        itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
+        return np.take_along_axis(found, itself_last, axis=1)[:, : max(count - 1, 1)]
+
+
+def as_points(matrix: NDArray[np.float32], encoder: Encoder) -> NDArray[np.float32]:
+    """Encoded rows as the search reads them: amounts from 0 to 1, and categories two apart.
+
+    The search caps each difference, so all values of a category are equally far from each other.
+    """
+    nominal = [
+        place
+        for place, column in enumerate(encoder.schema.columns)
+        if column.kind == "category" and len(column.categories) > 2 and not column.ordered
+    ]
+    amounts = matrix[:, ~np.isin(encoder.sources, nominal)]
+    parts = [fill_with_means(Scaler.min_max(amounts).transform(amounts))] if amounts.size else []
+    parts += [2 * equal_rows(matrix[:, encoder.sources == place])[:, None] for place in nominal]
+    return np.ascontiguousarray(np.hstack(parts, dtype=np.float32))
 
 
 def _with_new_rows(
@@ -140,22 +171,6 @@ def _with_new_rows(
     rest = frame.iloc[taken, ~is_amount].reset_index(drop=True)
     order = np.argsort(np.argsort(~is_amount, kind="stable"))
     return pd.concat([table, rest], axis=1).iloc[:, order]
-
-
-def _nearest(
-    points: NDArray[np.float64], rows: NDArray[np.intp], wanted: int, random: np.random.Generator
-) -> NDArray[np.intp]:
-    """The nearest other points to some of the points. A lone point is its own neighbour."""
-    if not len(rows):
-        return np.empty((0, 1), dtype=np.intp)
-    searched = np.arange(len(points))
-    if len(points) > _MOST_SEARCHED:
-        searched = random.choice(searched, _MOST_SEARCHED, replace=False)
-    search = NearestNeighbors(n_neighbors=min(wanted + 1, len(searched))).fit(points[searched])
-    found = searched[search.kneighbors(points[rows], return_distance=False)]
-    # Among equal points, the point itself may come anywhere in the list.
-    itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
-    return np.take_along_axis(found, itself_last, axis=1)[:, : max(found.shape[1] - 1, 1)]
 
 
 def _apportion(shares: NDArray[np.float64], total: int) -> NDArray[np.intp]:

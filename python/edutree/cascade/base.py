@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -44,6 +45,7 @@ from edutree.runtime import (
 )
 from edutree.scanning.scan import ScanSettings
 from edutree.scanning.windows import Windows, plan_windows
+from edutree.wording import listed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -144,6 +146,8 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         everywhere, target = self._encode(
             X, y, sample_weight, groups, classification=is_classifier(self)
         )
+        if target.is_classification:
+            _warn_if_unsorted(self.classes_)
         counted = target.counted_rows()
         rows = slice(None) if counted is None else counted
         matrix = by_row(everywhere[rows], threads)
@@ -304,7 +308,9 @@ class ClassifyingCascade(TableClassifierMixin, Cascade):
         return False
 
     def _sampler(self) -> Sampler | None:
-        return choose_sampler(self.sampler, self._term_encoder.without_terms, self.classes_)
+        return choose_sampler(
+            self.sampler, self._term_encoder.without_terms, self.classes_, self.n_jobs
+        )
 
     def _fixed_class_weight(self) -> Any:
         # A sampler already balances the classes; weighting them too would tip them over.
@@ -329,6 +335,16 @@ class ClassifyingCascade(TableClassifierMixin, Cascade):
 
     def _as_reported(self, outputs: Outputs) -> Outputs:
         return self._as_real(outputs) if self._reports_real else outputs
+
+
+def _warn_if_unsorted(classes: NDArray[Any]) -> None:
+    if not pd.Index(classes).is_monotonic_increasing:
+        warnings.warn(
+            f"y is ordered, so the columns of predict_proba are {listed(classes.tolist())}. "
+            "scikit-learn's log_loss and roc_auc_score take them to be sorted; for those, and "
+            "for a search that scores by them, give y as its codes.",
+            stacklevel=4,
+        )
 
 
 def _balanced(target: EncodedTarget) -> EncodedTarget:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from edutree import _core
@@ -65,6 +66,13 @@ def by_row(matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
     if matrix.flags.c_contiguous or matrix.size < _FEW_CELLS:
         return np.ascontiguousarray(matrix)
     return _core.by_row(matrix, threads)
+
+
+def equal_rows(matrix: NDArray[np.float32]) -> NDArray[np.intp]:
+    """A number from 0 for each row, which equal rows share."""
+    rows = np.ascontiguousarray(matrix).view(f"V{matrix.itemsize * matrix.shape[1]}")
+    codes: NDArray[np.intp] = pd.factorize(rows.ravel().astype(object))[0]
+    return codes
 
 
 def spread_rows(array: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:

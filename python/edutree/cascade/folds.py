@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from edutree.cascade.features import equal_rows
 from edutree.cascade.resampling import Resampled, Sampler
 from edutree.primitives.trees import EncodedTarget
 from edutree.runtime import map_long
@@ -66,7 +66,7 @@ class Splitter:
         if fold.number not in self._inner:
             target = self.target[fold.train]
             matrix = self.matrix[fold.train]
-            choices = (target.groups, _equal_rows(matrix))
+            choices = (target.groups, equal_rows(matrix))
             groups = next((g for g in choices if g is not None and g.any()), None)
             seed = (self.seed + 1 + fold.number) % 2**31
             inner = replace(self, matrix=matrix, target=replace(target, groups=groups), seed=seed)
@@ -103,9 +103,3 @@ def _alternate(target: EncodedTarget, seed: int) -> NDArray[np.bool_]:
     if target.is_classification:
         order = order[np.argsort(target.values[first_rows[order]], kind="stable")]
     return np.asarray((np.argsort(order) % 2 == 1)[units])
-
-
-def _equal_rows(matrix: NDArray[np.float32]) -> NDArray[np.intp]:
-    """A number from 0 for each row, which equal rows share."""
-    codes: NDArray[np.intp] = pd.factorize(np.fromiter(map(bytes, matrix), object, len(matrix)))[0]
-    return codes

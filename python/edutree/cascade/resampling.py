@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
-from edutree.cascade.adasyn import ADASYN, Synthetic, are_whole_numbers
+from edutree.cascade.adasyn import ADASYN, Synthetic, are_whole_numbers, as_points
 from edutree.cascade.features import TrainingFeatures
 from edutree.cascade.libraries import seeded, single_threaded_libraries
 from edutree.encoding import Encoder
@@ -51,7 +52,9 @@ class Sampler(Protocol):
     ) -> Resampled: ...
 
 
-def choose_sampler(given: Any, encoder: Encoder, classes: NDArray[Any]) -> Sampler | None:
+def choose_sampler(
+    given: Any, encoder: Encoder, classes: NDArray[Any], n_jobs: int | None = None
+) -> Sampler | None:
     """The sampler that a user's name or object stands for."""
     if given is None:
         return None
@@ -63,7 +66,7 @@ def choose_sampler(given: Any, encoder: Encoder, classes: NDArray[Any]) -> Sampl
             f"{listed(SAMPLERS)}, or give an imbalanced-learn sampler."
         )
     if isinstance(given, ADASYN):
-        return _Adasyn(given, encoder)
+        return _Adasyn(clone(given).set_params(n_jobs=n_jobs), encoder)
     return _LibrarySampler(given, encoder, classes)
 
 
@@ -73,8 +76,7 @@ class _Adasyn:
     encoder: Encoder
 
     def resample(self, matrix: NDArray[np.float32], codes: NDArray[Any], seed: int) -> Resampled:
-        with single_threaded_libraries():
-            new = seeded(self.sampler, seed).plan(matrix, codes)
+        new = seeded(self.sampler, seed).plan(as_points(matrix, self.encoder), codes)
         coded = self.sampler.coded_columns(self.encoder.schema.names)[self.encoder.sources]
         encoded = np.vstack([matrix, new.interpolate(matrix, self.encoder.discrete | coded)])
         real = Synthetic.copies(np.arange(len(matrix)))

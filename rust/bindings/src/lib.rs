@@ -13,6 +13,7 @@ mod exact_tree;
 mod forest;
 mod id3;
 mod kmeans;
+mod neighbours;
 mod pairs;
 mod ranges;
 mod runtime;
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     entropy::register(module)?;
     id3::register(module)?;
     kmeans::register(module)?;
+    neighbours::register(module)?;
     pairs::register(module)?;
     ranges::register(module)?;
     workbook::register(module)?;

@@ -15,6 +15,7 @@ pub mod id3;
 pub mod kmeans;
 pub mod matrix;
 mod memory;
+pub mod neighbours;
 pub mod pairs;
 pub mod ranges;
 pub mod scan;
