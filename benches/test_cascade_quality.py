@@ -49,7 +49,7 @@ def our_losses(maker, table, splits, **options):
         )
 
     ours = at_depth()
-    return ours, ours / at_depth(max_layers=1)
+    return ours, ours / at_depth(max_layers=3)
 
 
 @pytest.mark.parametrize("table", MARKS)
@@ -57,7 +57,7 @@ def test_log_loss(record, table):
     ours, depth = our_losses(CascadeClassifier, table, seeds(table))
     single, automl, stock = MARKS[table]
     figures = {"to the better": ours / min(single, automl), "to stock": ours / stock}
-    record("cascade log loss", table, edutree=ours, **figures, **{"to one layer": depth})
+    record("cascade log loss", table, edutree=ours, **figures, **{"to three layers at most": depth})
 
 
 @pytest.mark.parametrize("table", ["dropout", *OTHER_TABLES])
@@ -71,7 +71,7 @@ def test_log_loss_on_other_splits_and_tables(record, table):
         "CatBoost": CatBoostClassifier(**QUIET),
     }
     theirs = {n: mean(loss(m, table, s, one_hot=True) for s in splits) for n, m in peers.items()}
-    ratios = {"to the best": ours / min(theirs.values()), "to one layer": depth}
+    ratios = {"to the best": ours / min(theirs.values()), "to three layers at most": depth}
     record("cascade log loss, other splits", table, edutree=ours, **theirs, **ratios)
 
 
@@ -88,5 +88,5 @@ def test_rmse(record, table):
         name: mean(loss(model, table, s, classes=False, one_hot=True) for s in seeds(table))
         for name, model in peers.items()
     }
-    ratios = {"to the best": ours / min(theirs.values()), "to one layer": depth}
+    ratios = {"to the best": ours / min(theirs.values()), "to three layers at most": depth}
     record("cascade RMSE", table, edutree=ours, **theirs, **ratios)

@@ -17,9 +17,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import minmax_scale
 
 from benches.datasets import THREADS, seeds, split, table
-from benches.test_scanning import stock_scan
+from benches.test_cascade_quality import MARKS
+from benches.test_cascade_speed import time_fit
 from edutree import AdaMDFClassifier, DeepForestClassifier, LightXDFClassifier
-from edutree.cascade.members import boosters
 
 STUDENT_TABLES = ["student-mat", "student-por", "xAPI", "dropout"]
 
@@ -35,6 +35,7 @@ def test_deep_forest_beside_df21(record, tmp_path, name):
         printed = subprocess.check_output(
             [python, "-I", script, tmp_path / "split.npz", str(THREADS), str(seed)]
         )
+        DeepForestClassifier(n_estimators=5, n_jobs=THREADS).fit(X[:100], y[:100])
         started = time.perf_counter()
         model = DeepForestClassifier(n_jobs=THREADS, random_state=seed).fit(X, y)
         ours = time.perf_counter() - started, model.score(X_test, y_test)
@@ -51,28 +52,24 @@ def test_deep_forest_on_letter(record):
     record("deep forest on letter", "defaults", accuracy=accuracy, layers=model.n_layers_)
 
 
-def stock_ada_mdf(X, y, windows, layers):
-    """The same windows, members, folds and number of layers as the fit that it is timed against."""
+def stock_ada_mdf(X, y, folds):
+    """One layer of the same members on the same number of folds, with one ADASYN for each fold."""
     X = minmax_scale(X)
-    features = base = np.hstack([X, *(stock_scan(X, y, *window) for window in windows)])
     shared = {"n_jobs": THREADS, "random_state": 0}
-    booster = {"learning_rate": 0.3, "max_depth": 4, "subsample": 0.8, "colsample_bytree": 0.3}
+    booster = {"learning_rate": 0.5, "max_depth": 4, "subsample": 0.8, "colsample_bytree": 0.3}
     members = [
-        RandomForestClassifier(**shared),
-        ExtraTreesClassifier(max_features=1, **shared),
-        xgboost.XGBClassifier(early_stopping_rounds=8, max_bin=64, **booster, **shared),
+        RandomForestClassifier(67, **shared),
+        ExtraTreesClassifier(67, bootstrap=True, **shared),
+        xgboost.XGBClassifier(early_stopping_rounds=6, max_bin=64, **booster, **shared),
         LogisticRegression(C=0.1, tol=5e-4),
         SGDClassifier("log_loss", max_iter=20, random_state=0),
     ]
-    for _ in range(layers):
-        vectors = np.zeros((len(y), len(members), y.max() + 1))
-        for train, held in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
-            rows = ADASYN(random_state=0).fit_resample(features[train], y[train])
-            stopping = {"eval_set": [(features[held], y[held])], "verbose": False}
-            for place, member in enumerate(members):
-                member.fit(*rows, **(stopping if member is members[2] else {}))
-                vectors[held, place] = member.predict_proba(features[held])
-        features = np.hstack([base, vectors.reshape(len(y), -1)])
+    for train, held in StratifiedKFold(folds, shuffle=True, random_state=0).split(X, y):
+        rows = ADASYN(random_state=0).fit_resample(X[train], y[train])
+        stopping = {"eval_set": [(X[held], y[held])], "verbose": False}
+        for member in members:
+            member.fit(*rows, **(stopping if member is members[2] else {}))
+            member.predict_proba(X[held])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -80,40 +77,15 @@ def stock_ada_mdf(X, y, windows, layers):
 @pytest.mark.parametrize("name", ["dropout", "bank-small"])
 def test_ada_mdf_speed(timed, name, side):
     X, _, y, _ = split(name, one_hot=True)
-    model = AdaMDFClassifier(n_jobs=THREADS, random_state=0).fit(X, y)
-    plans = [plan for plan, _ in model.stack_.scan.forests[::2]]
-    windows = [(window[1], stride, pool) for _, window, stride, pool in plans]
-    layers = model.history_["layer"].max()
-    fits = {
-        "edutree": lambda: model.fit(X, y),
-        "stock": lambda: stock_ada_mdf(X, y, windows, layers),
-    }
-    timed("ADA-MDF fit", name, side, fits[side], rounds=1, warmup=0)
+    model = AdaMDFClassifier(max_layers=1, windows=None, n_folds=3, n_jobs=THREADS, random_state=0)
+    fits = {"edutree": lambda: model.fit(X, y), "stock": lambda: stock_ada_mdf(X, y, 3)}
+    timed("ADA-MDF fit", name, side, fits[side], rounds=1)
 
 
-@pytest.mark.parametrize("name", ["xAPI", "dropout"])
-def test_light_xdf_time_outside_boosters(record, monkeypatch, name):
-    inside = []
-
-    def watch(owner, name):
-        train = getattr(owner, name)
-
-        def watched(*arguments, **options):
-            started = time.process_time()
-            result = train(*arguments, **options)
-            inside.append(time.process_time() - started)
-            return result
-
-        monkeypatch.setattr(owner, name, watched)
-
-    X, _, y, _ = split(name)
-    LightXDFClassifier(n_folds=2, max_layers=1).fit(X[:50], y[:50])
-    watch(boosters._Boosting, "_boost")
-    watch(xgboost, "train")
-    started = time.process_time()
-    LightXDFClassifier(n_jobs=1, random_state=0).fit(X, y)
-    seconds = time.process_time() - started
-    record("LIGHT-XDF, one thread", name, seconds=seconds, outside=1 - sum(inside) / seconds)
+@pytest.mark.parametrize("side", ["edutree", "CatBoost"])
+@pytest.mark.parametrize("name", MARKS)
+def test_light_xdf_speed(timed, record, name, side):
+    time_fit(timed, record, "LIGHT-XDF fit", name, side, LightXDFClassifier)
 
 
 @pytest.mark.parametrize("name", STUDENT_TABLES)
