@@ -58,7 +58,7 @@ class Runner:
             return kept
         if self.finished_only:
             return None
-        trial = run_trial(Learner(model), data, split, hit_rule, jackknife=runs < ENOUGH_SPLITS)
+        trial = run_trial(Learner(model), data, split, hit_rule, runs)
         result = trial.error or f"{trial.seconds['fit_cpu_seconds']:.1f} s"
         print(f"{name}, {label}: {result}", file=sys.stderr)
         if not trial.error:

@@ -52,7 +52,7 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     min_samples_split
         The fewest slices that a node needs to be split.
     task
-        "classes", "numbers", or "auto", which takes floats with fractions as numbers.
+        "classification", "regression", or "auto", which takes floats with fractions as regression.
 
     Attributes
     ----------
@@ -109,8 +109,8 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
         return np.array(names, dtype=object)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float32]:
-        check_choice("task", self.task, ["auto", "classes", "numbers"])
-        classes = not _has_fractions(y) if self.task == "auto" else self.task == "classes"
+        check_choice("task", self.task, ["auto", "classification", "regression"])
+        classes = not _has_fractions(y) if self.task == "auto" else self.task == "classification"
         matrix, target = self._encode(X, y, sample_weight, groups, classification=classes)
         plans = plan_windows(
             self.windows, self.stride, self.pool, self.shape, matrix.shape, target.n_outputs

@@ -8,6 +8,9 @@ from edutree.cascade.predictors import ForestPredictor
 from edutree.forest.parameters import features_to_try
 from edutree.primitives.trees import Growth, grow_forest
 
+# In rows of average weight. A fully grown tree would give a row of next to no weight its own leaf.
+_LIGHTEST_LEAF = 1e-3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Forest:
@@ -35,6 +38,7 @@ class Forest:
             bootstrap=min(1.0, self.most_rows / len(features)),
             out_of_bag=not task.held_out,
             min_leaf=self.min_samples_leaf,
+            min_leaf_weight=0 if target.weights is None else _LIGHTEST_LEAF / len(features),
             max_depth=self.max_depth,
         )
         grown = grow_forest(

@@ -26,6 +26,15 @@ class MultiGrainedScanner(Supervised, at="edutree:MultiGrainedScanner"):
     scan_: Scan | None
 
 
+@from_version_1("MultiGrainedScanner", unfitted_too=True)
+def _rename_task(scanner: Record) -> None:
+    parameters, tasks = (
+        scanner["parameters"],
+        {"classes": "classification", "numbers": "regression"},
+    )
+    parameters["task"] = tasks.get(parameters["task"], parameters["task"])
+
+
 class Standardiser(Kind, at="edutree.cascade.standardiser:Standardiser"):
     scaler: Scaler
     marked: Vector[np.int64]
