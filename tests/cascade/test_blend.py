@@ -37,3 +37,10 @@ def test_the_prior_correction_undoes_class_weights():
     (truth,) = probabilities(1)
     weighted = truth * [1, 4, 9] / (truth @ [1, 4, 9])[:, None]
     assert np.abs(PriorCorrection.fit(weighted, drawn_from(truth))(weighted) - truth).mean() < 0.01
+
+
+def test_a_regression_that_is_drawn_to_the_middle_is_stretched_back():
+    y = np.random.default_rng(0).normal(size=2000)
+    outputs = [0.9 * y[:, None] + 0.3]
+    blend = Blend.fit(outputs, EncodedTarget(y))
+    assert blend(outputs)[:, 0] == pytest.approx(y, abs=0.01)

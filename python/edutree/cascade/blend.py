@@ -19,6 +19,8 @@ _LEAST_WEIGHT = 0.02
 # How hard the weights are pulled towards equal, the power towards 1 and the shifts towards 0, in
 # rows' worth of loss.
 _PULL = 4.0
+# The same for a regression's slope, which is seldom more than 0.15 from 1.
+_SLOPE_PULL = 45.0
 
 
 class _Prior(NamedTuple):
@@ -39,7 +41,8 @@ class Blend:
     """A weighted mean of the members' outputs.
 
     Probabilities are then calibrated: their logarithms are multiplied by `power`, which is one
-    over the temperature, and each class's is moved by its entry of `shifts`.
+    over the temperature, and each class's is moved by its entry of `shifts`. A regression's mean is
+    itself multiplied and moved so, since forests draw their predictions towards the middle.
     """
 
     weights: NDArray[np.float64]
@@ -57,7 +60,8 @@ class Blend:
         if target.is_classification:
             weights, power, shifts = _least_log_loss(sample, _FOR_BLENDS)
         else:
-            weights, power, shifts = _least_squares(sample), 1.0, None
+            weights = _least_squares(sample)
+            power, shifts = _calibration_line(weights @ sample.outputs[:, 0], sample)
         weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
         return cls(weights / weights.sum(), power, shifts)
 
@@ -67,6 +71,8 @@ class Blend:
             mean += weight * output
         if self.power == 1 and self.shifts is None:
             return mean
+        if mean.shape[1] == 1 and self.shifts is not None:
+            return self.power * mean + self.shifts
         logs = self.power * np.log(mean + _FOR_BLENDS.floor)
         return softmax(logs if self.shifts is None else logs + self.shifts)
 
@@ -142,3 +148,16 @@ def _least_squares(sample: _Sample) -> NDArray[np.float64]:
     system = np.vstack([errors.T, pull, np.full(count, np.sqrt(least))])
     weights = nnls(system, np.arange(-len(system), 0) == -1)[0]
     return np.asarray(weights / weights.sum())
+
+
+def _calibration_line(
+    predicted: NDArray[np.float64], sample: _Sample
+) -> tuple[float, NDArray[np.float64]]:
+    """The slope and the intercept of the target on its predictions."""
+    shares, errors = sample.shares, sample.labels - predicted
+    deviations = predicted - shares @ predicted
+    pull = _SLOPE_PULL * (shares @ errors**2) / len(shares) + 1e-12
+    slope = 1 + shares @ (deviations * errors) / (shares @ deviations**2 + pull)
+    # A steeper line would carry predictions far beyond the scores that exist.
+    slope = float(np.clip(slope, 0.5, 1.2))
+    return slope, np.array([shares @ (sample.labels - slope * predicted)])

@@ -82,6 +82,7 @@ def _forests(size: TableSize) -> list[Forest]:
         n_estimators=300 if size.rows < _SMALL else 200 if size.rows < _MEDIUM else 100,
         max_features=features,
         min_samples_leaf=1 if size.rows < _LARGE else 3,
+        max_samples=1.0 if size.is_classification or size.rows >= _MEDIUM else 1.5,
         most_rows=_LARGE,
     )
     return [forest, replace(forest, completely_random=True)]
@@ -92,6 +93,8 @@ def _lightgbm(size: TableSize) -> LightGBM:
     if size.rows < _TINY:
         settings = {"learning_rate": 0.15, "num_leaves": 6, "colsample_bytree": 0.7}
         settings |= {"reg_lambda": 2, "extra_trees": size.is_classification}
+        if not size.is_classification:
+            settings |= {"num_leaves": 8, "max_depth": 3, "colsample_bytree": 1}
     elif size.rows >= _LARGE:
         settings |= {"learning_rate": 0.2, "num_leaves": 127, "reg_lambda": 5}
     if size.features > _WIDE:

@@ -21,6 +21,7 @@ class Forest:
     max_features: float | str | None = "sqrt"
     min_samples_leaf: int = 1
     max_depth: int | None = None
+    max_samples: float = 1.0
     most_rows: float = math.inf
     cost: int = 1
 
@@ -35,7 +36,7 @@ class Forest:
             random_thresholds=self.completely_random,
             max_features=features_to_try(self.max_features, features.bins.shape[1]),
             seed=task.seed,
-            bootstrap=min(1.0, self.most_rows / len(features)),
+            bootstrap=min(self.max_samples, self.most_rows / len(features)),
             out_of_bag=not task.held_out,
             min_leaf=self.min_samples_leaf,
             min_leaf_weight=0 if target.weights is None else _LIGHTEST_LEAF / len(features),
