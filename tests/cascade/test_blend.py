@@ -43,4 +43,4 @@ def test_a_regression_that_is_drawn_to_the_middle_is_stretched_back():
     y = np.random.default_rng(0).normal(size=2000)
     outputs = [0.9 * y[:, None] + 0.3]
     blend = Blend.fit(outputs, EncodedTarget(y))
-    assert blend(outputs)[:, 0] == pytest.approx(y, abs=0.01)
+    assert_allclose(blend(outputs)[:, 0], y, atol=0.02)

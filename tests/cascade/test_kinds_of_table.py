@@ -78,6 +78,8 @@ def test_free_text_is_learnt_and_no_word_is_stored(language, tmp_path):
     X_new.loc[0, "remark"] = None
     model = reloaded(CascadeClassifier(random_state=0).fit(X, y), tmp_path)
     assert model.score(X_new, y_new) > 0.85
+    many = model.predict_proba(pd.concat([X_new] * 60))
+    assert np.allclose(many[-500:], model.predict_proba(X_new))
     manifest = zipfile.ZipFile(tmp_path / "model.edutree").read("manifest.json").decode()
     assert "filler" not in manifest and X.loc[0, "remark"] not in manifest
     assert (model.background_[:, 2:] < 0).all()

@@ -63,7 +63,7 @@ class TrainingFeatures(Features):
 
 def by_row(matrix: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
     """The matrix in C order. NumPy's own copy is ten times slower at some numbers of rows."""
-    if matrix.flags.c_contiguous or matrix.size < _FEW_CELLS:
+    if matrix.flags.c_contiguous or not matrix.flags.f_contiguous or matrix.size < _FEW_CELLS:
         return np.ascontiguousarray(matrix)
     return _core.by_row(matrix, threads)
 
