@@ -1,6 +1,7 @@
 //! Differences, ratios, sums and products of two features, and how much of a residual each explains.
 
-use multiversion::multiversion;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
 use crate::{Result, ensure};
 
@@ -69,7 +70,8 @@ pub fn score_pairs(columns: &[f32], residuals: &[[f32; OUTPUTS]]) -> Result<Vec<
     for first in 0..columns.len() {
         for second in first + 1..columns.len() {
             for operation in 0..OPERATIONS {
-                combine_columns(operation, columns[first], columns[second], &mut combined);
+                let pair = [columns[first], columns[second]];
+                dispatch!(Level::new(), simd => combine_columns(simd, operation, pair, &mut combined));
                 scores[(first * columns.len() + second) * OPERATIONS + operation] =
                     test.score(&combined) - alone[first].max(alone[second]);
             }
@@ -78,9 +80,9 @@ pub fn score_pairs(columns: &[f32], residuals: &[[f32; OUTPUTS]]) -> Result<Vec<
     Ok(scores)
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn combine_columns(operation: usize, first: &[f32], second: &[f32], combined: &mut [f32]) {
-    for ((value, &first), &second) in combined.iter_mut().zip(first).zip(second) {
+#[simd]
+fn combine_columns<S: Simd>(_simd: S, operation: usize, pair: [&[f32]; 2], combined: &mut [f32]) {
+    for ((value, &first), &second) in combined.iter_mut().zip(pair[0]).zip(pair[1]) {
         *value = combine(operation, first, second);
     }
 }
@@ -109,7 +111,8 @@ impl ScoreTest {
 
     /// The statistic's distance above its mean under chance, in standard errors.
     fn score(&mut self, values: &[f32]) -> f32 {
-        let sums = sum_by_bin(values, &edges(values), &self.moments, &mut self.bins);
+        let (edges, moments, bins) = (edges(values), &self.moments, &mut self.bins);
+        let sums = dispatch!(Level::new(), simd => sum_by_bin(simd, values, &edges, moments, bins));
         let (mut statistic, mut expected) = (0.0, 0.0);
         for sum in sums {
             for output in (0..OUTPUTS).filter(|&output| self.variances[output] > 0.0) {
@@ -129,8 +132,9 @@ fn edges(values: &[f32]) -> [f32; EDGES] {
     std::array::from_fn(|n| *sample.get((n + 1) * sample.len() / (EDGES + 1)).unwrap_or(&0.0))
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn sum_by_bin(
+#[simd]
+fn sum_by_bin<S: Simd>(
+    _simd: S,
     values: &[f32],
     edges: &[f32; EDGES],
     moments: &[Moments],
