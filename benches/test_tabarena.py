@@ -1,4 +1,4 @@
-"""The default cascade's error on TabArena's tables, over the errors that are published for peers."""
+"""The default cascade's error on TabArena's tables, over the peers' published errors."""
 
 from statistics import geometric_mean, mean
 

@@ -28,8 +28,8 @@ class CascadeClassifier(ClassifyingCascade):
         takes time.
     members
         The models of every layer: scikit-learn estimators, or any of "random_forest",
-        "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd" and "mlp". None chooses
-        them by the table's size.
+        "completely_random_forest", "lightgbm", "xgboost", "linear", "sgd", "mlp" and, for
+        regression, "kernel_ridge". None chooses them by the table's size and by cheap tests.
     member_params
         Settings by member, such as `{"lightgbm": {"num_leaves": 31}}`. An estimator goes by the
         name of its class, and the scanning forests by "scanner".
