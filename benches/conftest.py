@@ -29,6 +29,12 @@ def timed(benchmark):
 
 
 @pytest.fixture
+def record_seconds():
+    """Keep times that were measured together, as `timed` keeps one."""
+    return lambda family, case, seconds: _seconds[family][case].update(seconds)
+
+
+@pytest.fixture
 def record():
     """Keep figures other than time, such as accuracy, for the closing table."""
     return lambda family, case, **figures: _figures[family][case].update(figures)

@@ -1,6 +1,11 @@
-"""Frequent itemsets against pyfim and rusket, and rules against mlxtend. Result frames count."""
+"""Frequent itemsets against pyfim and rusket, and rules against mlxtend.
 
-import time
+Each peer is timed from the input that it is made for, with its quickest algorithm for the case.
+rusket does the same work as edutree: it uses every core and returns Arrow lists. pyfim uses one
+thread and returns Python tuples, so it is also compared on one thread with both sides making Python
+objects, and with pyfim making none.
+"""
+
 from functools import partial
 
 import fim
@@ -10,8 +15,10 @@ from mlxtend import frequent_patterns as mlxtend
 
 from benches import baskets
 from benches.datasets import THREADS
+from benches.timing import least_seconds
 from edutree import apriori, association_rules
 from edutree.mining.itemsets import least_count
+from edutree.primitives import count_itemsets
 
 SUPPORTS = {
     "chess": (0.9, 0.75, 0.6),
@@ -19,30 +26,19 @@ SUPPORTS = {
     "retail": (0.01, 0.001, 0.0003),
     "T10I4D100K": (0.01, 0.001, 0.0002),
     "groceries": (0.02, 0.002, 0.0005),
-}
-# Student and census tables as `column=value` items, and synthetic baskets with a long tail.
-OTHER_SUPPORTS = {
+    # Student and census tables as `column=value` items, and synthetic baskets with a long tail.
     "oulad": (0.1, 0.04),
     "bank": (0.1, 0.02),
     "pendigits": (0.01,),
     "zipf": (0.003,),
 }
-CASES = [(name, s) for name, supports in (SUPPORTS | OTHER_SUPPORTS).items() for s in supports]
+CASES = [(name, support) for name, supports in SUPPORTS.items() for support in supports]
+SPARSE = ("retail", "T10I4D100K", "groceries")
 
 
-def fastest(calls):
-    """The quickest of a peer's algorithms, by one run of each."""
-
-    def seconds(call):
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    return min(calls, key=seconds)
-
-
-def family(name, form):
-    return f"apriori from {form}{'' if name in SUPPORTS else ', other data'}"
+def quickest(calls):
+    seconds = least_seconds(dict(enumerate(calls)), rounds=1)
+    return calls[min(seconds, key=seconds.get)]
 
 
 def counts_of(frame):
@@ -51,44 +47,51 @@ def counts_of(frame):
     )
 
 
-@pytest.mark.parametrize("side", ["edutree", "pyfim"])
 @pytest.mark.parametrize(("name", "support"), CASES)
-def test_lists(timed, name, support, side):
+def test_lists(record_seconds, name, support):
     lists = baskets.lists(name)
     count = least_count(support, len(lists))
-    ours = partial(apriori, lists, count, n_jobs=THREADS)
-    if side == "edutree":
-        timed(family(name, "lists"), f"{name} {support}", side, ours, rounds=5)
-        return
     # On dense data its own Apriori, SaM and RElim are far behind these two.
-    algorithms = [fim.eclat, fim.fpgrowth]
-    if name in ("retail", "T10I4D100K", "groceries"):
-        algorithms += [fim.apriori, fim.relim]
-    theirs = fastest([partial(algorithm, lists, supp=-count) for algorithm in algorithms])
-    found = timed(family(name, "lists"), f"{name} {support}", side, theirs, warmup=0)
+    algorithms = [fim.eclat, fim.fpgrowth] + [fim.apriori, fim.relim] * (name in SPARSE)
+    theirs = quickest([partial(algorithm, lists, supp=-count) for algorithm in algorithms])
+    seconds = least_seconds(
+        {
+            "ours": partial(apriori, lists, count, n_jobs=THREADS),
+            "one thread": partial(apriori, lists, count, n_jobs=1),
+            "tuples": lambda: count_itemsets(lists, count, n_jobs=1).to_list(),
+            "theirs": theirs,
+            "only counting": partial(theirs, report="#"),
+        }
+    )
+    for how, ours, peer in [
+        ("", "ours", "theirs"),
+        (", one thread", "one thread", "theirs"),
+        (", one thread, both making tuples", "tuples", "theirs"),
+        (", one thread, pyfim only counting", "one thread", "only counting"),
+    ]:
+        sides = {"edutree": seconds[ours], "pyfim": seconds[peer]}
+        record_seconds(f"apriori from lists{how}", f"{name} {support}", sides)
     # pyfim omits an itemset that is in every basket.
-    expected = {items: n for items, n in counts_of(ours()).items() if n < len(lists)}
-    assert {frozenset(items): n for items, n in found if n < len(lists)} == expected
+    expected = {i: n for i, n in count_itemsets(lists, count).to_dict().items() if n < len(lists)}
+    assert {frozenset(items): n for items, n in theirs() if n < len(lists)} == expected
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("side", ["edutree", "rusket"])
 @pytest.mark.parametrize("form", ["a sparse matrix", "a boolean frame"])
 @pytest.mark.parametrize(("name", "support"), CASES)
-def test_one_hot(timed, name, support, form, side):
+def test_one_hot(record_seconds, name, support, form):
     table = baskets.sparse(name)[0]
     if form == "a boolean frame":
         if table.shape[1] > 1000:
             pytest.skip("a dense frame of this many items takes gigabytes")
         table = baskets.one_hot(name)
     ours = partial(apriori, table, support, n_jobs=THREADS)
-    if side == "edutree":
-        timed(family(name, form), f"{name} {support}", side, ours, rounds=5)
-        return
     # Its Eclat wins only where few items are frequent, and elsewhere takes many seconds.
     methods = ["fpgrowth", "eclat"] if len(ours(max_len=1)) < 200 else ["fpgrowth"]
-    theirs = fastest([partial(rusket.mine, table, support, method=method) for method in methods])
-    found = timed(family(name, form), f"{name} {support}", side, theirs, warmup=0)
+    theirs = quickest([partial(rusket.mine, table, support, method=method) for method in methods])
+    seconds = least_seconds({"edutree": ours, "rusket": theirs})
+    record_seconds(f"apriori from {form}", f"{name} {support}", seconds)
+    found = theirs()
     counts = (found["support"] * table.shape[0]).round().astype(int)
     itemsets = (frozenset(map(str, items)) for items in found["itemsets"].tolist())
     expected = {frozenset(map(str, items)): n for items, n in counts_of(ours()).items()}
@@ -119,4 +122,4 @@ def test_rules(timed, name, support, confidence, side):
     )
     # It divides shares, and so misses some of the rules that are exactly at the threshold.
     theirs = partial(mlxtend.association_rules, frame, min_threshold=confidence - 1e-12)
-    assert len(timed("association rules", case, side, theirs, rounds=2, warmup=0)) == len(ours())
+    assert len(timed("association rules", case, side, theirs, rounds=2)) == len(ours())

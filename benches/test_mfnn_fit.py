@@ -12,24 +12,23 @@ from edutree.evaluation.models import make_model
 from edutree.neural.features import Features
 from edutree.neural.network import EMBEDDING_SIZE
 
-SETTINGS = {"short_term_size": 128, "batch_size": 32, "max_epochs": 50, "early_stopping": False}
+SETTINGS = {"short_term_size": 128, "batch_size": 32, "max_epochs": 10, "fusion_size": 32}
 
 
 def fit_edutree(data):
-    return (
-        MFNNRegressor(data.history, random_state=0, **SETTINGS).fit(data.X, data.y).predict(data.X)
-    )
+    model = MFNNRegressor.published(data.history, random_state=0, **SETTINGS)
+    return model.fit(data.X, data.y).predict(data.X)
 
 
 def fit_pytorch(data):
-    """The same layers on the same inputs, without the linear path or the skipping of exams."""
+    """The same layers on the same inputs, but without the skipping of missed exams."""
     import torch
     from torch import nn
 
     torch.set_num_threads(THREADS)
     torch.manual_seed(0)
-    features = Features.of(data.X, data.history, None)
-    inputs = features.transform(data.X)
+    features = Features.of(data.X, data.history, None, None)
+    inputs = features.inputs(features.read(features.select(data.X)))
     exams, numbers = (torch.tensor(part).float() for part in (inputs.exams, inputs.numbers))
     codes = torch.tensor(inputs.codes).long()
     targets = torch.tensor(((data.y - data.y.mean()) / data.y.std()).to_numpy()).float()
@@ -61,11 +60,14 @@ def load_libraries(side):
 
 
 @pytest.mark.parametrize(("side", "fit"), [("edutree", fit_edutree), ("PyTorch", fit_pytorch)])
-def test_fit(side, fit, timed, record, fresh_process):
-    data, case = generated(9000), "9,000 students, 50 epochs"
+def test_fit(side, fit, record_seconds, record, fresh_process):
+    data = generated(9000)
     fresh_process(load_libraries, side)
-    predicted = timed("MFNN fit", case, side, lambda: fresh_process(fit, data), rounds=1, warmup=0)
-    record("MFNN: training RMSE", case, **{side: np.sqrt(np.mean((predicted - data.y) ** 2))})
+    for case in ("first fit of a process", "later fit"):
+        start = time.perf_counter()
+        predicted = fresh_process(fit, data)
+        record_seconds("MFNN fit, 10 epochs", case, {side: time.perf_counter() - start})
+        record("MFNN: training RMSE", case, **{side: np.sqrt(np.mean((predicted - data.y) ** 2))})
 
 
 def fold_seconds():

@@ -1,35 +1,26 @@
-"""Seeding, K-means and ID3 against scikit-learn, and the mining primitives against their twins."""
+"""K-means and ID3 against scikit-learn and oneDAL."""
 
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
+from sklearnex import cluster as onedal_cluster
 
-from benches import baskets
 from benches.datasets import THREADS, split, table
-from edutree import ID3Classifier, ImprovedKMeans, primitives, reference
+from benches.timing import least_seconds
+from edutree import ID3Classifier, ImprovedKMeans
 
 
 @cache
-def points(kind):
-    if kind == "blobs":
-        return make_blobs(500_000, 20, centers=8, random_state=0)[0]
-    return np.random.default_rng(0).random((500_000, 20))
-
-
-@pytest.mark.parametrize("side", ["edutree", "scikit-learn"])
-@pytest.mark.parametrize("k", [4, 8])
-@pytest.mark.parametrize("kind", ["blobs", "uniform"])
-def test_seeding(timed, kind, k, side):
-    calls = {
-        "edutree": partial(primitives.seed_centroids, n_jobs=THREADS),
-        "scikit-learn": partial(kmeans_plusplus, random_state=0),
-    }
-    timed("seeding, 500,000 x 20", f"{kind}, k={k}", side, partial(calls[side], points(kind), k))
+def points(name):
+    shape = {"blobs": (500_000, 20), "wide": (2_000, 2_000)}.get(name)
+    X = make_blobs(*shape, centers=8, random_state=0)[0] if shape else table(name)[0]
+    return np.ascontiguousarray(scale(X))
 
 
 @pytest.mark.parametrize("k", [4, 8])
@@ -55,22 +46,48 @@ def test_kmeans_quality(record, name, k):
     assert model.outliers_.mean() <= 0.05
 
 
-@pytest.mark.parametrize("side", ["edutree", "scikit-learn"])
-@pytest.mark.parametrize("name", ["dropout", "blobs"])
-def test_kmeans_fit(timed, name, side):
-    X = points(name) if name == "blobs" else table(name)[0].to_numpy(dtype=float)
-    model = ImprovedKMeans(8, n_jobs=THREADS) if side == "edutree" else KMeans(8, n_init=10)
-    fit = partial(model.set_params(random_state=0).fit, X)
-    timed("K-means, against ten starts", name, side, fit, rounds=2, warmup=0)
+def fit_from_a_sample(maker, X):
+    """As edutree does: 21 starts on at most 10,000 rows, and then the best of them on all."""
+    sample = X[:: -(-len(X) // 10_000)]
+    model = maker(8, n_init=21, random_state=0).fit(sample)
+    if len(sample) < len(X):
+        maker(8, init=model.cluster_centers_, n_init=1).fit(X)
+
+
+@pytest.mark.parametrize("name", ["dropout", "dry-bean", "blobs", "wide"])
+def test_kmeans_fit(record_seconds, name):
+    """edutree also looks for outliers, which the peers do not."""
+    X = points(name)
+    calls = {
+        "edutree": partial(ImprovedKMeans(8, random_state=0, n_jobs=THREADS).fit, X),
+        "scikit-learn": partial(fit_from_a_sample, KMeans, X),
+        "oneDAL": partial(fit_from_a_sample, onedal_cluster.KMeans, X),
+    }
+    record_seconds("K-means fit, the same starts", name, least_seconds(calls, rounds=1))
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("name", ["dropout", "dry-bean", "blobs", "wide"])
+def test_kmeans_predict(record_seconds, name, form):
+    X = form(points(name))
+    models = {
+        "edutree": ImprovedKMeans(8, n_init=1, scale=False, n_jobs=THREADS),
+        "scikit-learn": KMeans(8),
+        "oneDAL": onedal_cluster.KMeans(8),
+    }
+    for side, model in models.items():
+        # One after another, as each library's threads spin for a while after its work.
+        seconds = least_seconds({side: partial(model.fit(X[:500]).predict, X)}, rounds=10)
+        record_seconds("K-means predict", f"{name}, {type(X).__name__}", seconds)
 
 
 @cache
 def categories(name):
-    """Nursery, or a million of its rows drawn at random, with `noise` of the labels shuffled."""
+    """Nursery, or 200,000 of its rows drawn at random, with `noise` of the labels shuffled."""
     X, y = table("nursery")
-    if name.startswith("million"):
+    if name.startswith("200,000"):
         rng = np.random.default_rng(0)
-        rows = rng.integers(len(X), size=1_000_000)
+        rows = rng.integers(len(X), size=200_000)
         is_noise = rng.random(len(rows)) < (0.1 if "noisy" in name else 0)
         X = X.iloc[rows].reset_index(drop=True)
         y = y.iloc[np.where(is_noise, rng.permutation(rows), rows)]
@@ -78,17 +95,17 @@ def categories(name):
     return X, pd.get_dummies(X).to_numpy(dtype=np.float32), pd.factorize(y)[0]
 
 
-@pytest.mark.parametrize("side", ["edutree", "scikit-learn"])
 @pytest.mark.parametrize(
-    "name", ["nursery", "nursery as text", "million", "million as text", "million, noisy"]
+    "name", ["nursery", "nursery as text", "200,000", "200,000 as text", "200,000, noisy"]
 )
-def test_id3(timed, name, side):
+def test_id3(record_seconds, name):
+    """Both grow a whole tree on one thread. scikit-learn's is binary, on columns encoded before."""
     frame, one_hot, y = categories(name)
-    if side == "edutree":
-        fit = partial(ID3Classifier(n_jobs=THREADS).fit, frame, y)
-    else:
-        fit = partial(DecisionTreeClassifier(criterion="entropy").fit, one_hot, y)
-    timed("ID3 fit", name, side, fit, rounds=15 if len(y) < 20_000 else 2, warmup=0)
+    calls = {
+        "edutree": partial(ID3Classifier.published(n_jobs=1).fit, frame, y),
+        "scikit-learn": partial(DecisionTreeClassifier(criterion="entropy").fit, one_hot, y),
+    }
+    record_seconds("ID3 fit, one thread", name, least_seconds(calls, rounds=2))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,32 +115,3 @@ def test_id3_on_nursery(record, seed):
     accuracy = model.score(X_test, y_test)
     record("ID3 on nursery", f"split {seed}", accuracy=accuracy, leaves=model.n_leaves_)
     assert accuracy >= 0.95
-
-
-def twin_arguments(name):
-    rng = np.random.default_rng(0)
-    return {
-        "entropy": lambda: [rng.integers(5, size=1_000_000)],
-        "information_gain": lambda: [
-            rng.integers(6, size=(100_000, 20)),
-            rng.integers(4, size=100_000),
-        ],
-        "seed_centroids": lambda: [rng.normal(size=(50_000, 20)), 4],
-        "count_itemsets": lambda: [baskets.lists("mushroom"), 2400],
-    }[name]()
-
-
-@pytest.mark.parametrize("side", ["edutree", "twin"])
-@pytest.mark.parametrize(
-    "name", ["entropy", "information_gain", "seed_centroids", "count_itemsets"]
-)
-def test_twins(timed, name, side):
-    """Each side gets the form that suits it: arrays for ours, lists for the twin."""
-    arguments = twin_arguments(name)
-    if side == "edutree":
-        call = partial(getattr(primitives, name), *arguments, n_jobs=THREADS)
-        timed("mining primitives", name, side, call, rounds=10)
-    else:
-        lists = [a.tolist() if isinstance(a, np.ndarray) else a for a in arguments]
-        call = partial(getattr(reference, name), *lists)
-        timed("mining primitives", name, side, call, rounds=2, warmup=0)

@@ -1,4 +1,7 @@
-"""Saving and loading a forest, beside a pickle of scikit-learn's."""
+"""Saving and loading a forest, beside a pickle of scikit-learn's.
+
+edutree also deflates, checks every field, and waits for the disk. pickle does none of those.
+"""
 
 import pickle
 from functools import cache

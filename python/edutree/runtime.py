@@ -45,7 +45,7 @@ def in_parallel(calls: Iterable[Any], n_jobs: int | None = None, **options: Any)
 
     backend, _ = get_active_backend(prefer=options.get("prefer"))
     return_as = "generator" if backend.supports_return_generator else "list"
-    return iter(Parallel(n_jobs, return_as=return_as, **options)(calls))
+    yield from Parallel(n_jobs, return_as=return_as, **options)(calls)
 
 
 def draw_seed(random_state: RandomState) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,13 +31,21 @@ class Itemsets:
     def __len__(self) -> int:
         return len(self.counts)
 
+    def to_list(self) -> list[tuple[tuple[Any, ...], int]]:
+        """Each itemset as a tuple, with its count."""
+        items: NDArray[Any] = self.items
+        if self.labels is not None:
+            items = np.fromiter(self.labels, object, len(self.labels))[items]
+        sizes = np.diff(self.offsets)
+        itemsets: list[tuple[Any, ...]] = []
+        for size in range(1, sizes.max(initial=0) + 1):
+            start, end = self.offsets[sizes.searchsorted([size, size + 1])]
+            itemsets += zip(*items[start:end].reshape(-1, size).T.tolist(), strict=True)
+        return list(zip(itemsets, self.counts.tolist(), strict=True))
+
     def to_dict(self) -> dict[frozenset[Any], int]:
         """The count of each itemset, as `reference.count_itemsets` gives it."""
-        items = self.items.tolist()
-        if self.labels is not None:
-            items = [self.labels[item] for item in items]
-        itemsets = (frozenset(items[start:end]) for start, end in pairwise(self.offsets.tolist()))
-        return dict(zip(itemsets, self.counts.tolist(), strict=True))
+        return {frozenset(itemset): count for itemset, count in self.to_list()}
 
 
 def count_itemsets(
