@@ -74,8 +74,14 @@ fn place_points<'py>(
     threads: usize,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let (py, table, axes) = (x.py(), matrix(&x)?, axes(&space)?);
-    let points = run(py, threads, |_| core::place(table, &axes))?;
-    points.into_pyarray(py).reshape([x.shape()[0], axes.len()])
+    // NumPy asks for huge pages, which are far quicker to fill, and raises if memory is short.
+    let shape = (x.shape()[0], axes.len());
+    let points =
+        py.import("numpy")?.call_method1("empty", (shape,))?.cast_into::<PyArray2<f64>>()?;
+    let mut writable = points.readwrite();
+    let places = writable.as_slice_mut()?;
+    run(py, threads, |_| core::place(table, &axes, places))?;
+    Ok(points)
 }
 
 #[pyfunction]

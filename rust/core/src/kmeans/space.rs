@@ -26,18 +26,18 @@ pub enum Axis {
     Is { column: usize, value: f64 },
 }
 
-/// The points of the rows of `table`, one after another.
+/// Writes the points of the rows of `table`, one after another.
 ///
 /// # Errors
-/// If an axis names no column.
-pub fn place(table: Matrix<f64>, axes: &[Axis]) -> Result<Vec<f64>> {
+/// If an axis names no column, or `points` has another size.
+pub fn place(table: Matrix<f64>, axes: &[Axis], points: &mut [f64]) -> Result<()> {
     check(table, axes)?;
-    let mut points = crate::zeros(table.rows.saturating_mul(axes.len()))?;
+    ensure!(points.len() == table.rows * axes.len(), "each row needs a place for its point");
     let tiles = points.par_chunks_mut(TILE * axes.len()).enumerate();
     tiles.for_each(|(nth, points)| {
         dispatch!(Level::new(), simd => place_tile(simd, table, axes, nth * TILE, points));
     });
-    Ok(points)
+    Ok(())
 }
 
 /// The nearest of the `centres` to each row's point, and its distance.
