@@ -14,10 +14,12 @@ def main(first: Path, second: Path) -> int:
     failures = 0
     for path in sorted(first.glob("*.json")):
         ours, theirs = (json.loads(each.read_text()) for each in (path, second / path.name))
-        gap = np.abs(np.subtract(ours["numbers"], theirs["numbers"])).max(initial=0)
+        difference = np.abs(np.subtract(ours["numbers"], theirs["numbers"])).max(initial=0)
         allowed = 0 if "RandomForest" in path.name else TOLERANCE
-        failures += not gap <= allowed or ours["labels"] != theirs["labels"]
-        print(f"{path.stem}: {'identical' if gap == 0 else f'differs by up to {gap:.1e}'}")
+        failures += not difference <= allowed or ours["labels"] != theirs["labels"]
+        print(
+            f"{path.stem}: {'identical' if difference == 0 else f'differs by up to {difference:.1e}'}"
+        )
     return failures
 
 
