@@ -130,6 +130,6 @@ class TestExplanation:
             found.plot(len(X))
 
     def test_names_stay_text_in_a_notebook(self):
-        table = pd.DataFrame({"<b>": [0, 1] * 5})
+        table = pd.DataFrame({"<i>": [0, 1] * 5})
         shown = edutree.ID3Classifier().fit(table, [0, 1] * 5).explain(table)._repr_html_()
-        assert "&lt;b&gt;" in shown and "<b>" not in shown
+        assert "&lt;i&gt;" in shown and "<i>" not in shown
