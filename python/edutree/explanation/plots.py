@@ -62,7 +62,7 @@ def beeswarm(values: pd.DataFrame, data: pd.DataFrame, title: str, max_columns: 
         _name_rows(axes, [label(name) for name in values.columns[order]], f"Added to the {title}")
         bar = figure.colorbar(ScalarMappable(cmap=shades), ax=axes, aspect=40)
         bar.set_ticks([0, 1], labels=["low", "high"])
-        bar.set_label("Column's value (grey: text or missing)")
+        bar.set_label("Column's value\n(grey: text or missing)")
     return figure
 
 
