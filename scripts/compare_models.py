@@ -17,9 +17,7 @@ def main(first: Path, second: Path) -> int:
         difference = np.abs(np.subtract(ours["numbers"], theirs["numbers"])).max(initial=0)
         allowed = 0 if "RandomForest" in path.name else TOLERANCE
         failures += not difference <= allowed or ours["labels"] != theirs["labels"]
-        print(
-            f"{path.stem}: {'identical' if difference == 0 else f'differs by up to {difference:.1e}'}"
-        )
+        print(path.stem, f"differs by up to {difference:.1e}" if difference else "is identical")
     return failures
 
 
