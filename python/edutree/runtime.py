@@ -15,6 +15,7 @@ from edutree.errors import InputError
 RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 _T = TypeVar("_T")
 
+# For fewer, starting threads costs more than they save.
 _ROWS_FOR_THREADS = 20_000
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# The time grows with the rows, and twice as many take only about a quarter off the error.
 BACKGROUND_ROWS = 16
 # No made-up row stands for fewer rows than this, or it could come close to a real one.
 FEWEST_ROWS_FOR_EACH = 10

@@ -17,6 +17,7 @@ NONE = -1
 # A search is kept to about this many itemsets, by seeking only pairs and then by taking the
 # columns in blocks.
 _ITEMSETS_AT_ONCE = 3_000_000
+# Two blocks of this many items have fewer pairs than that.
 _ITEMS_IN_A_BLOCK = 1_200
 # In blocks, a rule needs this share of the rows: among millions of pairs, rarer ones are chance.
 _WIDE_SUPPORT = 0.04

@@ -13,6 +13,7 @@ from edutree.encoding import Column
 # Only 0 and 1; whole numbers from 0; any whole numbers; anything else.
 Scale: TypeAlias = Literal["flag", "count", "whole", "real"]
 
+# A rule that lists more can no longer be read.
 _MOST_VALUES_NAMED = 20
 
 

@@ -13,6 +13,7 @@ from edutree.errors import InputError
 from edutree.mining.itemsets import frame_of, list_column
 from edutree.runtime import check_number, check_whole, thread_count
 
+# A frame of this many already takes gigabytes.
 MAX_RULES = 20_000_000
 _COLUMNS = pd.Index(["antecedent", "consequent", *_core.RULE_MEASURES, "count"])
 _LARGEST = 2**31 - 1

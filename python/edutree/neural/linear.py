@@ -14,6 +14,7 @@ _PENALTIES = np.logspace(-3, 5, 33)
 # Shrinking the background's features by s multiplies their penalty by 1 / s².
 _BACKGROUND_SCALES = (0.01, 0.03, 0.1, 0.3, 1.0)
 _WIDE = 512
+# Bounds the memory of the one-hot columns.
 _ROWS_AT_ONCE = 4096
 
 

@@ -40,6 +40,7 @@ from edutree.runtime import (
 from edutree.splits import fold_numbers, group_codes
 from edutree.wording import number
 
+# Bounds the memory of the network's inputs, and is one thread's task.
 _ROWS_AT_ONCE = 8192
 
 

@@ -20,6 +20,7 @@ _DIVERGED = 1e3
 _PATIENT_STEPS = 300, 30_000
 # In standard errors. The best of many epochs shows about this much gain by luck alone.
 _LUCK = 2.0
+# Fewer held-out rows give no usable standard error.
 _FEWEST_TO_JUDGE = 10
 
 

@@ -13,6 +13,7 @@ from edutree.neural.history import require_column, score_column
 from edutree.runtime import check_choice
 from edutree.wording import as_list, counted
 
+# 1.6 GB of scores. A larger table nearly always comes from taking each day for an exam.
 _MOST_CELLS = 200_000_000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?")
 
