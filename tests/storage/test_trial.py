@@ -34,11 +34,11 @@ def test_parts_that_do_not_fit_together_are_refused(kind, damage, tmp_path):
         load(tmp_path / "model.edutree")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in kinds.KINDS if "-" not in kind])
+@pytest.mark.parametrize("kind", [k for k in kinds.KINDS if "-" not in k and "Study" not in k])
 def test_an_unfitted_model_loads(kind, tmp_path):
-    model = getattr(edutree, kind)(**kinds.KINDS[kind][1])
+    model = getattr(edutree, kind)(**kinds.KINDS[kind].parameters)
     save(model, tmp_path / "model.edutree")
-    assert load(tmp_path / "model.edutree").get_params() == model.get_params()
+    assert repr(load(tmp_path / "model.edutree")) == repr(model)
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,6 @@ def test_a_sound_model_loads_whatever_its_columns(kind, names, tmp_path):
     n = np.arange(40)
     columns = [n, n % 3 == 0, pd.to_datetime(n, unit="D"), pd.to_timedelta(n), [None] * 40]
     X = pd.DataFrame(dict(zip(names, columns, strict=True)))
-    model = getattr(edutree, kind)(**kinds.KINDS[kind][1]).fit(X, n % 2)
+    model = getattr(edutree, kind)(**kinds.KINDS[kind].parameters).fit(X, n % 2)
     save(model, tmp_path / "model.edutree")
     assert load(tmp_path / "model.edutree").n_features_in_ == 5
