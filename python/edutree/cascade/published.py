@@ -16,9 +16,11 @@ from edutree.forest.parameters import MAX_TREES
 from edutree.runtime import check_choice, check_number, check_whole
 from edutree.scanning.windows import Windows
 
-# In rows. A larger table loses less accuracy to fewer folds, larger steps and fewer features.
+# In rows. A larger table loses less accuracy to fewer folds and larger steps.
 _SMALL = 2000
 _LARGE = 5000
+# In features.
+_WIDE = 500
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -101,7 +103,7 @@ class LightXDFClassifier(_Published):
     """LIGHT-XDF: scanning, then layers of two LightGBM and two XGBoost models.
 
     Each booster samples its own rows and columns, and stops early. See `CascadeClassifier` for the
-    shared parameters and attributes; `n_folds=None` is 3, and the paper has 10.
+    shared parameters and attributes; `n_folds=None` is 5, or 3 from 2,000 rows. Published: 10.
 
     Parameters
     ----------
@@ -156,7 +158,7 @@ class LightXDFClassifier(_Published):
             for trees in kinds[booster]
         ]
         acceptance = Acceptance(row_errors, check_number("significance", self.significance, 0))
-        return self._averaged(size, layer, 3, acceptance)
+        return self._averaged(size, layer, _fold_count(size), acceptance)
 
     def _kinds_of_tree(self, size: TableSize) -> dict[type[Booster], list[dict[str, Any]]]:
         """Shallow trees find the few marks that decide a grade; deep ones, many weak columns."""
@@ -219,11 +221,16 @@ class AdaMDFClassifier(_WithForests):
             XGBoost(booster, patience=6, selection=_selection(size)),
             *linear,
         ]
-        return self._averaged(size, layer, 5 if size.rows < _SMALL else 3, self._acceptance())
+        return self._averaged(size, layer, _fold_count(size), self._acceptance())
+
+
+def _fold_count(size: TableSize) -> int:
+    return 5 if size.rows < _SMALL else 3
 
 
 def _selection(size: TableSize) -> float:
-    return 1 if size.rows < _LARGE else 0.99
+    """Selecting drops rare categories that matter, so it pays only among very many features."""
+    return 0.99 if size.features > _WIDE else 1
 
 
 def _column_share(size: TableSize) -> float:

@@ -39,8 +39,8 @@ pub struct Trainer {
     layers: Vec<Learning>,
     inputs: usize,
     outputs: usize,
-    /// The two momenta to the power of the number of steps.
-    faded: (f32, f32),
+    /// Adam's two betas to the power of the number of steps.
+    beta_powers: (f32, f32),
 }
 
 impl Trainer {
@@ -53,7 +53,12 @@ impl Trainer {
             let (weights, mean) = (weights.to_vec(), weights.to_vec());
             Learning { width, weights, mean, slopes, momenta, squares, input: Vec::new() }
         };
-        Ok(Self { layers: layers.iter().map(start).collect(), inputs, outputs, faded: (1.0, 1.0) })
+        Ok(Self {
+            layers: layers.iter().map(start).collect(),
+            inputs,
+            outputs,
+            beta_powers: (1.0, 1.0),
+        })
     }
 
     /// The running mean of the weights, which is steadier than the latest ones.
@@ -96,10 +101,10 @@ impl Trainer {
             into_errors(used, batches.targets[row as usize], weight);
             padding.fill(0.0);
         }
-        self.faded = (self.faded.0 * MOMENTUM, self.faded.1 * SQUARE_MOMENTUM);
+        self.beta_powers = (self.beta_powers.0 * MOMENTUM, self.beta_powers.1 * SQUARE_MOMENTUM);
         // Left alone, these would become denormal numbers, which are slow.
-        self.faded = (self.faded.0.max(1e-9), self.faded.1.max(1e-9));
-        let step = batches.rate * (1.0 - self.faded.1).sqrt() / (1.0 - self.faded.0);
+        self.beta_powers = (self.beta_powers.0.max(1e-9), self.beta_powers.1.max(1e-9));
+        let step = batches.rate * (1.0 - self.beta_powers.1).sqrt() / (1.0 - self.beta_powers.0);
         for (depth, layer) in self.layers.iter_mut().enumerate().rev() {
             layer.find_slopes(simd, &values);
             if depth > 0 {
