@@ -122,3 +122,12 @@ def test_a_scanner_takes_decimal_marks_as_numbers():
 def test_a_pair_is_one_window_on_an_image(windows, sizes):
     scanner = MultiGrainedScanner(windows, shape=(3, 4), n_estimators=2).fit(np.tile(X, 6), Y)
     assert [size for size, _, _ in scanner.windows_] == sizes
+
+
+@pytest.mark.parametrize("day", ["2024-12-31", "31/12/2024"])
+def test_among_dates_as_text_a_blank_is_missing_and_other_text_is_named(day):
+    encoder, matrix = Encoder.learn(one_column([" ", day, "NaT", None]))
+    assert encoder.schema.columns[0].kind == "date"
+    assert np.isnan(matrix[:, 0]).tolist() == [True, False, True, True]
+    with pytest.raises(InputError, match=rf"\('unknown' is not a date written like {day}\)"):
+        encoder.transform(one_column([day, "unknown"]))

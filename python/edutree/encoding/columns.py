@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edutree.encoding.dates import ISO, date_format
+from edutree.encoding.dates import ISO, date_format, is_blank
 from edutree.errors import InputError
 from edutree.runtime import fields_only
 
@@ -26,6 +26,7 @@ INFREQUENT = "(rare values)"
 # Up to this many rows, plain Python beats the fixed cost of a pandas call.
 FEW_ROWS = 16
 _LARGEST = float(np.finfo(np.float32).max)
+_EXAMPLE_DAY = pd.Timestamp("2024-12-31", tz="UTC")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "number"),
     **dict.fromkeys(("timedelta", "timedelta64"), "number"),
@@ -189,7 +190,12 @@ def _days(values: Any, spelling: str) -> NDArray[np.float64]:
     if pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float"):
         return _only_missing(values, "numbers")
     # The format is never guessed anew: 01/02/2024 could be either of two days.
-    dates = pd.to_datetime(pd.Series(values), utc=True, format=spelling)
+    cells = pd.Series(values)
+    dates = pd.to_datetime(cells, utc=True, format=spelling, errors="coerce")
+    for text in map(str, cells[dates.isna()].dropna() if dates.hasnans else ()):
+        if not is_blank(text):
+            example = _EXAMPLE_DAY.strftime("%Y-%m-%d" if spelling == ISO else spelling)
+            raise ValueError(f"{text!r} is not a date written like {example}")
     return _floats(dates - pd.Timestamp(0, unit="s", tz="UTC"))
 
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import compress, filterfalse
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
@@ -14,8 +15,8 @@ _HOLDS_A_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 
 
 def date_format(texts: Sequence[str]) -> str | None:
-    """The one format that reads all `texts` as dates, if there is exactly one."""
-    first = texts[0] if texts else ""
+    """The one format that reads all `texts` as dates, if there is exactly one. Blanks pass."""
+    first = next(filterfalse(is_blank, texts), "")
     if _ISO_DATE.match(first):
         return ISO if _reads(texts, ISO) else None
     if first.isdigit() or not _HOLDS_A_YEAR.search(first):
@@ -27,5 +28,11 @@ def date_format(texts: Sequence[str]) -> str | None:
     return formats[0] if len(formats) == 1 else None
 
 
+def is_blank(text: str) -> bool:
+    """Whether the text is empty, or what `str` makes of a missing date."""
+    return text.strip().lower() in ("", "nat", "nan")
+
+
 def _reads(texts: Sequence[str], spelling: str) -> bool:
-    return not pd.to_datetime(texts, format=spelling, utc=True, errors="coerce").hasnans
+    unread = pd.to_datetime(texts, format=spelling, utc=True, errors="coerce").isna()
+    return all(map(is_blank, compress(texts, unread)))
