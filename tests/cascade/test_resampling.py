@@ -35,6 +35,15 @@ def test_a_sampler_by_name_rebalances_and_can_be_undone(name):
     assert model.predict_real_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.025)
 
 
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_a_sampler_by_name_takes_classes_of_any_size(name):
+    y = np.repeat(["common", "few", "lone", "usual"], [60, 4, 1, 30])
+    X = np.random.default_rng(0).normal(size=(95, 2)) + 9 * pd.factorize(y)[0][:, None]
+    model = CascadeClassifier(members=["linear"], sampler=name, n_folds=2, random_state=0).fit(X, y)
+    assert model.predict_proba(X).shape == (95, 4)
+    assert (model.predict(X[:60]) == "common").all()
+
+
 def test_a_sampler_gets_the_users_labels_and_missing_values_come_back():
     before, after, codes = resampled(RandomOverSampler(sampling_strategy={"at risk": 40}))
     assert np.bincount(codes).tolist() == [45, 40]

@@ -58,6 +58,7 @@ def choose_sampler(
     """The sampler that a user's name or object stands for."""
     if given is None:
         return None
+    is_smote_by_name = isinstance(given, str) and "smote" in given
     if isinstance(given, str) and given in SAMPLERS:
         given = resolve_name(SAMPLERS[given])()
     if isinstance(given, type) or not hasattr(given, "fit_resample"):
@@ -67,7 +68,7 @@ def choose_sampler(
         )
     if isinstance(given, ADASYN):
         return _Adasyn(clone(given).set_params(n_jobs=n_jobs), encoder)
-    return _LibrarySampler(given, encoder, classes)
+    return _LibrarySampler(given, encoder, classes, is_smote_by_name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,7 @@ class _LibrarySampler:
     sampler: Any
     encoder: Encoder
     classes: NDArray[Any]
+    is_smote_by_name: bool
 
     def resample(self, matrix: NDArray[np.float32], codes: NDArray[Any], seed: int) -> Resampled:
         places = np.arange(len(self.encoder.schema.columns))
@@ -128,7 +130,10 @@ class _LibrarySampler:
         codes: NDArray[Any],
         seed: int,
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        sampler = seeded(self.sampler, seed)
+        sampler = self.sampler
+        if self.is_smote_by_name:
+            sampler = _for_small_classes(sampler, self.classes[codes])
+        sampler = seeded(sampler, seed)
         table = pd.DataFrame(real, columns=self.encoder.schema.names)
         # SMOTENC tells categories by their type; the others cannot interpolate that type.
         if getattr(sampler, "categorical_features", None) is not None:
@@ -141,6 +146,21 @@ class _LibrarySampler:
                 "or use `sampler='adasyn'`, which takes classes of any size."
             ) from error
         return np.asarray(sampled, dtype=np.float64), pd.Index(self.classes).get_indexer(labels)
+
+
+def _for_small_classes(sampler: Any, labels: NDArray[Any]) -> Any:
+    """A kind of SMOTE that asks for no more neighbours than there are, and leaves a lone row be."""
+    smote, counts = resolve_name(SAMPLERS["smote"])(), pd.Series(labels).value_counts()
+    if counts.min() > smote.k_neighbors:
+        return sampler
+    several = counts[counts > 1]
+    settings = {
+        "k_neighbors": int(min([smote.k_neighbors, *(several - 1)])),
+        "sampling_strategy": dict.fromkeys(several.index, int(counts.max())),
+    }
+    if hasattr(sampler, "smote"):
+        settings = {"smote": smote.set_params(**settings)}
+    return clone(sampler).set_params(**settings)
 
 
 def _as_one_column(features: NDArray[np.float32]) -> NDArray[np.float64]:
