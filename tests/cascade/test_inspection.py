@@ -55,6 +55,18 @@ def test_a_grid_search_reaches_the_members_and_the_scanner():
     assert [len(trees) for _, trees in search.best_estimator_.stack_.scan.forests] == [5, 5]
 
 
+def test_a_search_varies_one_setting_and_keeps_the_others():
+    given = {"lightgbm": {"n_estimators": 3}}
+    model = CascadeClassifier(members=["lightgbm"], member_params=given, n_folds=2, random_state=0)
+    grid = {"member_params__lightgbm__min_child_samples": [500, 5]}
+    best = GridSearchCV(model, grid, cv=2).fit(X, y).best_estimator_
+    assert best.member_params == {"lightgbm": {"n_estimators": 3, "min_child_samples": 5}}
+    model.set_params(member_params__lightgbm__n_estimators=9)
+    assert given == {"lightgbm": {"n_estimators": 3}}
+    model.set_params(member_params__linear={"C": 2}, member_params=None)
+    assert model.member_params == {"linear": {"C": 2}}
+
+
 def test_a_notebook_shows_the_layers_and_members():
     shown = CascadeClassifier(members=["linear"], random_state=0).fit(X, y)._repr_html_()
     assert all(part in shown for part in ("Layers", "Out-of-fold accuracy", "<td>linear</td>"))

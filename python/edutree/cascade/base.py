@@ -22,7 +22,12 @@ from edutree.cascade.growth import Grower, Stage
 from edutree.cascade.importances import column_importances
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Member
-from edutree.cascade.members.parameters import check_member_params, checked_settings, with_settings
+from edutree.cascade.members.parameters import (
+    check_member_params,
+    checked_settings,
+    with_member_param,
+    with_settings,
+)
 from edutree.cascade.probes import scanning_helps
 from edutree.cascade.recipe import Outputs, Recipe, TableSize
 from edutree.cascade.resampling import Sampler, choose_sampler
@@ -118,6 +123,14 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         members, outputs = last["member"].iloc[:-1], getattr(self, "classes_", ["value"])
         names = [f"{name}_{n}_{output}" for n, name in enumerate(members) for output in outputs]
         return np.array(names, dtype=object)
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `member_params__lightgbm__num_leaves` sets one member's setting."""
+        nested = {key: params.pop(key) for key in list(params) if key.startswith("member_params__")}
+        super().set_params(**params)
+        for key, value in nested.items():
+            self.member_params = with_member_param(self.member_params, key, value)
+        return self
 
     def _summary(self) -> Summary:
         scanned = "no" if self.stack_.scan is None else f"{self.stack_.scan.width} features"

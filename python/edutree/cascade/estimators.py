@@ -32,7 +32,8 @@ class CascadeClassifier(ClassifyingCascade):
         regression, "kernel_ridge". None chooses them by the table's size and by cheap tests.
     member_params
         Settings by member, such as `{"lightgbm": {"num_leaves": 31}}`. An estimator goes by the
-        name of its class, and the scanning forests by "scanner".
+        name of its class, and the scanning forests by "scanner". A search can vary one setting as
+        `member_params__lightgbm__num_leaves`.
     n_folds
         The folds of the out-of-fold predictions. None chooses by the table's size.
     categorical

@@ -95,21 +95,33 @@ _SYNONYMS = {
 }
 
 
-def check_member_params(given: Any, names: list[str]) -> Mapping[str, Mapping[str, Any]]:
-    """`given`, if it holds a dict of settings for some of the members with these `names`."""
+def _by_member(given: Any) -> Mapping[str, Mapping[str, Any]]:
     given = {} if given is None else given
     if not isinstance(given, Mapping) or not all(isinstance(v, Mapping) for v in given.values()):
         raise InputError(
             f"`member_params={given!r}` is not allowed; give a dict for each member, such as "
             "{'lightgbm': {'num_leaves': 31}}."
         )
-    if unknown := [name for name in given if name not in names]:
+    return given
+
+
+def with_member_param(given: Any, key: str, value: Any) -> dict[str, Mapping[str, Any]]:
+    """A copy of `given` in which `member_params__MEMBER__SETTING`, or a member's dict, is set."""
+    members = _by_member(given)
+    member, _, setting = key.removeprefix("member_params__").partition("__")
+    return {**members, member: {**members.get(member, {}), setting: value} if setting else value}
+
+
+def check_member_params(given: Any, names: list[str]) -> Mapping[str, Mapping[str, Any]]:
+    """`given`, if it holds a dict of settings for some of the members with these `names`."""
+    members = _by_member(given)
+    if unknown := [name for name in members if name not in names]:
         raise InputError(
             f"`member_params=` names {unknown[0]!r}, which this cascade does not have; it has "
             f"{listed(dict.fromkeys(names))}. Add it with `members=`, or the scanner with "
             "`windows=`."
         )
-    return given
+    return members
 
 
 def checked_settings(member: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,9 +129,10 @@ def checked_settings(member: str, given: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in given.items():
         name = _SYNONYMS.get(key, key)
         if name not in checks:
+            advice = f"Choose from {listed(checks, 20)}." if checks else "It has no settings."
             raise InputError(
                 f"`member_params=` gives {member!r} the setting {key!r}, which it does not take."
-                f"{closest(str(key), checks)} Choose from {listed(checks, 20)}."
+                f"{closest(str(key), checks)} {advice}"
             )
         settings[name] = checks[name](key, value)
     return settings
