@@ -24,5 +24,6 @@ def test_a_fitted_model_shows_a_summary_in_which_names_stay_text(name):
     assert expected in html
     assert "&lt;script&gt;mark" in html
     assert NAME not in html
+    assert "estimators_" not in vars(model)
     with sklearn.config_context(display="text"):
         assert list(model._repr_mimebundle_()) == ["text/plain"]

@@ -64,6 +64,8 @@ def test_a_frozen_model_gives_its_outputs(path, tmp_path):
     stored, model = json.loads(path.with_suffix(".json").read_text()), edutree.load(path)
     found = kinds.outputs(model, stored["rows"])
     assert found["labels"] == stored["labels"]
+    assert {"predict", "transform"} & set(dir(model))
+    assert model._repr_html_()
     np.testing.assert_allclose(found["numbers"], stored["numbers"], rtol=1e-5, atol=1e-7)
     save_as_stated(model, tmp_path / "again.edutree")
     assert kinds.outputs(edutree.load(tmp_path / "again.edutree"), stored["rows"]) == found

@@ -150,7 +150,8 @@ class Cascade(TransformerMixin, SupervisedEstimator):
     @property
     def _term_encoder(self) -> TermEncoder:
         """The encoder while fitting. A model from a file may have a plain one."""
-        assert isinstance(self.encoder_, TermEncoder)
+        if not isinstance(self.encoder_, TermEncoder):
+            raise AttributeError("_term_encoder")  # `dir` tries every property.
         return self.encoder_
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> NDArray[np.float64]:

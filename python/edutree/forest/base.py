@@ -126,6 +126,10 @@ class Forest(ForestParameters, SupervisedEstimator):
             # Other libraries probe for this attribute with `hasattr`.
             raise AttributeError(str(error)) from error
 
+    def __dir__(self) -> list[str]:
+        """Without `estimators_`: a notebook reads what is listed, and would copy every tree."""
+        return [name for name in object.__dir__(self) if name != "estimators_"]
+
     def __len__(self) -> int:
         """The number of trees."""
         self._check_fitted()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edutree.checks.findings import Finding, warn
 from edutree.evaluation.target import Target
+from edutree.notebook import summary_html
 from edutree.study.study import Study
 from edutree.wording import listed
 
@@ -123,3 +124,8 @@ class RecordsStudy:
     def __repr__(self) -> str:
         days = listed(self.studies, 12, quoted=False)
         return f"<RecordsStudy of {self.target.name!r} on day {days}>"
+
+    def _repr_html_(self) -> str:
+        scores = {day: study.scores["value"] for day, study in self.studies.items()}
+        parts = {"Held-out scores, by day": pd.DataFrame(scores), "Lists": self.lists}
+        return summary_html(f"RecordsStudy of {self.target.name}", parts)
