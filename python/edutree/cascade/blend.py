@@ -128,7 +128,11 @@ def _least_log_loss(
         value = -sample.shares @ np.log(errors[own] + 1e-300)
         errors[own] -= 1
         errors *= sample.shares
-        slopes = [power * (flat @ (errors / mean).ravel()), np.vdot(errors, logs), errors.sum(1)]
+        slopes: list[Any] = [
+            power * (flat @ (errors / mean).ravel()),
+            np.vdot(errors, logs),
+            errors.sum(1),
+        ]
         pull = prior.pull / n_rows * (point - start)
         return value + pull @ (point - start), np.hstack(slopes) + 2 * pull
 

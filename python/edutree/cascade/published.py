@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 from edutree.cascade.base import ClassifyingCascade
 from edutree.cascade.defaults import members_by_name
 from edutree.cascade.members.base import Member
-from edutree.cascade.members.boosters import Booster, LightGBM, XGBoost
+from edutree.cascade.members.boosters import LightGBM, XGBoost
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.members.linear import Linear
 from edutree.cascade.recipe import AVERAGING, Acceptance, Recipe, TableSize, choose_members
@@ -15,6 +15,8 @@ from edutree.cascade.scores import row_errors
 from edutree.forest.parameters import MAX_TREES
 from edutree.runtime import check_choice, check_number, check_whole
 from edutree.scanning.windows import Windows
+
+_Library: TypeAlias = type[LightGBM] | type[XGBoost]
 
 # In rows. A larger table loses less accuracy to fewer folds and larger steps.
 _SMALL = 2000
@@ -152,15 +154,16 @@ class LightXDFClassifier(_Published):
         patience = 6 if rate is None else 10
         # The paper's boosters read every feature.
         selection = _selection(size) if self.max_depth is None else 1
+        libraries: dict[_Library, dict[str, Any]] = {LightGBM: lightgbm, XGBoost: xgboost}
         layer: list[Member] = [
             booster(own | shared | trees, patience=patience, selection=selection)
-            for booster, own in [(LightGBM, lightgbm), (XGBoost, xgboost)]
+            for booster, own in libraries.items()
             for trees in kinds[booster]
         ]
         acceptance = Acceptance(row_errors, check_number("significance", self.significance, 0))
         return self._averaged(size, layer, _fold_count(size), acceptance)
 
-    def _kinds_of_tree(self, size: TableSize) -> dict[type[Booster], list[dict[str, Any]]]:
+    def _kinds_of_tree(self, size: TableSize) -> dict[_Library, list[dict[str, Any]]]:
         """Shallow trees find the few marks that decide a grade; deep ones, many weak columns."""
         if self.max_depth is not None:
             depth = check_whole("max_depth", self.max_depth, 1)
