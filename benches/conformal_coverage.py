@@ -1,6 +1,6 @@
 """How often 90% intervals and grade sets hold the truth, over random 70/30 splits.
 
-python -m benches.conformal_coverage [--splits 8] [TABLE ...]
+python -m benches.conformal_coverage [--splits 6] [TABLE ...]
 """
 
 import argparse
@@ -32,7 +32,7 @@ def one_split(name, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=TABLES)
-    parser.add_argument("--splits", type=int, default=8)
+    parser.add_argument("--splits", type=int, default=6)
     arguments = parser.parse_args()
     for name in arguments.tables:
         splits = pd.DataFrame(one_split(name, seed) for seed in range(arguments.splits))

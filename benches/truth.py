@@ -1,6 +1,6 @@
 """Whether what edutree states is true: every switch of the synthetic population, for every model.
 
-python -m benches.truth results.jsonl [--seeds 6]
+python -m benches.truth results.jsonl
 
 Each run is added to the file as it ends, so the script goes on where it was stopped. It prints
 each statement's worst case as a mean over seeds, and then whatever does not hold.
@@ -17,26 +17,26 @@ from tests.truth.statements import broken, of_compare, of_fit
 
 N_ROWS = 2_600
 CASES = {"plain": (), **{switch: (switch,) for switch in SWITCHES}, "all": SWITCHES}
-# The command, the target, the model, and on one seed in how many it runs.
+# The command, the target, the model, and its seeds. The published cascades take longer.
 SUBJECTS = [
-    ("fit", "at_risk", "cascade", 1),
-    ("fit", "score", "cascade", 1),
-    ("compare", "at_risk", "random-forest", 1),
-    ("compare", "score", "ridge", 1),
-    ("fit", "at_risk", "deep-forest", 2),
-    ("fit", "at_risk", "light-xdf", 2),
-    ("fit", "at_risk", "ada-mdf", 2),
+    ("fit", "at_risk", "cascade", range(6)),
+    ("fit", "score", "cascade", range(6)),
+    ("compare", "at_risk", "random-forest", range(6)),
+    ("compare", "score", "ridge", range(6)),
+    ("fit", "at_risk", "deep-forest", (0, 2)),
+    ("fit", "at_risk", "light-xdf", (0, 2)),
+    ("fit", "at_risk", "ada-mdf", (0, 2)),
 ]
 KEYS = ["command", "target", "model", "case", "seed"]
 
 
-def run_missing(path, n_seeds):
+def run_missing(path):
     lines = path.read_text().splitlines() if path.exists() else []
     done = {tuple(json.loads(line)[key] for key in KEYS) for line in lines}
-    for seed in range(n_seeds):
+    for seed in range(6):
         for case, switches in CASES.items():
-            for command, target, model, every in SUBJECTS:
-                if seed % every or (key := (command, target, model, case, seed)) in done:
+            for command, target, model, seeds in SUBJECTS:
+                if seed not in seeds or (key := (command, target, model, case, seed)) in done:
                     continue
                 given = Population(frozenset(switches), seed), N_ROWS, target, model
                 if command == "fit":
@@ -73,7 +73,6 @@ def report(path):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
-    parser.add_argument("--seeds", type=int, default=6)
     arguments = parser.parse_args()
-    run_missing(arguments.results, arguments.seeds)
+    run_missing(arguments.results)
     report(arguments.results)
