@@ -110,7 +110,7 @@ def test_a_model_of_stacked_sheets_predicts_for_one(folder, tmp_path):
 
 def test_check_says_what_was_read(folder, capsys):
     assert run("check", folder / "past.csv", "--target", "at_risk") == 0
-    assert "Left out 'id'" in capsys.readouterr().out
+    assert "'id' is taken as the student's ID" in capsys.readouterr().out
     assert run("check", folder / "past.csv", "--model", folder / "run/model.edutree") == 0
     assert "No warnings" in capsys.readouterr().out
 

@@ -179,9 +179,9 @@ def test_splits_test_every_row_equally_and_keep_a_lone_class_in_training():
 def test_fit_and_both_comparisons_agree_on_the_task_and_the_score(values, score):
     y = pd.Series(np.resize(values, 300))
     table = NUMBERS.assign(y=y)
-    plain = compare(["random-forest"], NUMBERS, y, n_splits=5)
-    checked = jobs.compare(table, "y", models=["random-forest"], n_splits=5).comparison
-    study = jobs.fit(table, "y", model="random-forest")
+    plain = compare(["lightgbm"], NUMBERS, y, n_splits=5)
+    checked = jobs.compare(table, "y", models=["lightgbm"], n_splits=5).comparison
+    study = jobs.fit(table, "y", model="lightgbm")
     assert checked.summary[score].item() == pytest.approx(plain.summary[score].item())
     assert study.scores.at[score, "value"] == pytest.approx(plain.summary[score].item(), rel=0.02)
 

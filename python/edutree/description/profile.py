@@ -88,9 +88,11 @@ class Profile:
         outliers = results.iloc[rows].drop(columns="outlier").join(reasons.set_axis(rows))
 
         def traits_of(table: pd.DataFrame) -> pd.DataFrame:
-            return group_traits(labelled_table(table, roles.codebook), numbers, people)
+            return group_traits(
+                labelled_table(table, roles.codebook), numbers, people, model.n_jobs
+            )
 
-        traits = group_traits(worded, numbers, people)
+        traits = group_traits(worded, numbers, people, model.n_jobs)
         sizes = pd.Series(people).groupby(numbers).nunique()
         shown = sizes[sizes >= SMALLEST_GROUP]
         groups = pd.DataFrame(

@@ -109,7 +109,7 @@ class Rulebook:
         numbers = _rule_numbers(rules, nodes)
         of_others = _rule_numbers(rules, tree.apply(X_others) if len(others) else [])
         audit = group_traits(
-            labelled_table(data.table[data.audit], data.codebook), numbers, students
+            labelled_table(data.table[data.audit], data.codebook), numbers, students, n_jobs
         )
         return cls(
             target=data.target,

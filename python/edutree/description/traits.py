@@ -32,7 +32,9 @@ _COLUMNS = [
 Codes = NDArray[np.intp]
 
 
-def group_traits(table: pd.DataFrame, groups: Codes, students: Codes) -> pd.DataFrame:
+def group_traits(
+    table: pd.DataFrame, groups: Codes, students: Codes, n_jobs: int | None
+) -> pd.DataFrame:
     """A row for each group and trait: a number's average, or the share with some value.
 
     `level` is the group's figure and `overall` that of all students, both as text. `effect` is
@@ -42,7 +44,7 @@ def group_traits(table: pd.DataFrame, groups: Codes, students: Codes) -> pd.Data
     """
     rows: list[tuple[Any, ...]] = []
     if len(table.columns):
-        columns = summarise(table)
+        columns = summarise(table, n_jobs)
         values = read_values([summary.column for summary in columns], table)
         members = _Members.of(groups, students)
         for summary, cells, family in zip(columns, values, _families(columns, values), strict=True):
