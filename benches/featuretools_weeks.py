@@ -1,6 +1,7 @@
 """Times Featuretools in its own environment (pandas 2), with a cut-off time for each week.
 
-Arguments: a Parquet file of clicks, and the days. It prints the seconds, and the events counted.
+Arguments: a Parquet file of clicks, and the days. It prints the CPU seconds, which on its one
+thread are no more than the time taken, and the events counted.
 """
 
 import sys
@@ -36,6 +37,6 @@ def five_figures(log, days):
 clicks = pd.read_parquet(sys.argv[1], columns=["student", "day", "clicks"])
 weeks = [int(day) for day in sys.argv[2:]]
 five_figures(clicks.head(1000), weeks[-1:])
-started = time.perf_counter()
+started = time.process_time()
 last = five_figures(clicks, weeks)
-print(time.perf_counter() - started, last["COUNT(events)"].sum())
+print(time.process_time() - started, last["COUNT(events)"].sum())

@@ -74,6 +74,30 @@ def test_a_fault_in_the_description_is_named(described, old, new, message):
         described(old, new)
 
 
+def test_codes_with_a_stray_label_can_be_declared(described, tables, tmp_path):
+    students = pd.concat([tables["students"]] * 10).assign(room=[*np.arange(39) + 1.5, "near 2.5"])
+    students.assign(id=[*"abcd", *range(36)]).to_csv(tmp_path / "students.csv", index=False)
+    with pytest.raises(InputError, match=r"'near 2.5'.*list it as 'categorical'"):
+        described()
+    records = described("left", 'categorical = "room"\nleft')
+    assert records.snapshot(15)["room"].iloc[-1] == "near 2.5"
+
+
+def test_a_fault_in_a_column_that_is_not_used_stops_nothing(described, build, tables, tmp_path):
+    marks = pd.concat([tables["marks"]] * 8).assign(pages=[*range(47), "about 3"])
+    marks.rename(columns=str.upper).to_csv(tmp_path / "marks.csv", index=False)
+    assert (
+        described()
+        .snapshot(25)["marks: mean mark"]
+        .equals(build().snapshot(25)["marks: mean mark"])
+    )
+
+
+def test_an_infinite_value_is_refused(build, tables):
+    with pytest.raises(InputError, match=r"'mark' in .* holds infinity"):
+        build(marks=tables["marks"].assign(mark=np.inf))
+
+
 def test_dates_need_a_start(build, tables):
     for name, column in [("marks", "day"), ("work", "due"), ("students", "left")]:
         with pytest.raises(InputError, match=f"'{column}' in .* holds dates.*'start'"):

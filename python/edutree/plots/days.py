@@ -45,6 +45,6 @@ def _with_interval(axes: Axes, lists: pd.DataFrame, name: str, label: str, patte
     days, values, low, high = (lists[c] for c in ("day", name, f"{name}_low", f"{name}_high"))
     axes.plot(days, values, marker="o", markersize=5, color=COLOURS[0], label=label, zorder=3)
     axes.vlines(days, low, high, color=COLOURS[0], linewidth=5, alpha=0.25)
-    for day, value in zip(days, values, strict=True) if len(days) <= _MOST_TICKS else []:
-        place: dict[str, Any] = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(pattern.format(value), (day, value), color=COLOURS[0], **place)
+    for day, value, top in zip(days, values, high, strict=True) if len(days) <= _MOST_TICKS else []:
+        place: dict[str, Any] = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(pattern.format(value), (day, top), color=COLOURS[0], **place)

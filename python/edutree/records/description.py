@@ -97,6 +97,7 @@ _STUDENTS_KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(["file", "id", "course", "cohort", "joined", "left"], _TEXT),
     "join": _TEXTS,
     "outcomes": _TEXTS,
+    "categorical": _TEXTS,
     "start": ((str, datetime.date), "a column's name, or a date such as 2024-09-02"),
     **_READING,
 }

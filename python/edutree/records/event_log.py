@@ -55,12 +55,14 @@ class EventLog:
         types: dict[str, Kind] = {id_column: "text"}
         types |= {column: "category" for column in (settings.kind, settings.item) if column}
         types |= dict.fromkeys(as_list(settings.values), "number")
-        source = EventSource(settings.table, f"the table of {section}", types)
+        wanted = [*types, *roster.key_columns, settings.time, *as_list(settings.known)]
+        source = EventSource(settings.table, f"the table of {section}", types, wanted)
         self.table = source.name
         given = {"time": settings.time, "kind": settings.kind, "known": settings.known}
         self._columns = {key: source.find(n, key, section) for key, n in given.items() if n}
-        self.values = [source.find(value, "values", section) for value in as_list(settings.values)]
-        self.values = list(dict.fromkeys(self.values))
+        # Figures keep the names in the description, however an export spells its columns.
+        self._values = {source.find(v, "values", section): v for v in as_list(settings.values)}
+        self.values = list(self._values.values())
         self._keys = {"id": source.find(id_column, "id", section)}
         self._keys |= key_columns(source, roster, id_column)
         if settings.item:
@@ -78,7 +80,7 @@ class EventLog:
         """For each student, the first and last days with an event."""
         self.n_rows = self._n_undated = self._n_never_known = 0
         matcher = Matcher(self.table, self._keys, roster, self.schedule)
-        needed = [*self._keys.values(), *self._columns.values(), *self.values]
+        needed = [*self._keys.values(), *self._columns.values(), *self._values]
         for batch in source.batches(list(dict.fromkeys(needed))):
             self._file(batch, matcher)
         self.n_used = self.n_rows - self._n_undated - matcher.n_unmatched
@@ -105,7 +107,7 @@ class EventLog:
                 raise needs_start(self._columns[key], self.table)
         columns = {role: batch[name] for role, name in self._keys.items()}
         columns |= {column: found.days for column, found in times.items()}
-        for column, name in zip(self.value_columns, self.values, strict=True):
+        for column, name in zip(self.value_columns, self._values, strict=True):
             columns[column] = as_amounts(batch[name], self.table)
         if "kind" in self._columns:
             columns["kind"] = self._kind_codes(batch[self._columns["kind"]])

@@ -99,7 +99,8 @@ class Past:
         if not roles["columns"]:
             # Figures cannot leak and are no codes, so the checks have nothing to say of them.
             roles["keep"] += [name for name in figures if name not in empty]
-        roles["categorical"] = [*as_list(given.get("categorical")), *as_list(names.get("course"))]
+        codes = [*as_list(given.get("categorical")), *self._roster.categorical]
+        roles["categorical"] = self._in_frame([*codes, *as_list(names.get("course"))], frame)
         keywords = given | roles | {"id": names["id"], "per": self.per}
         return PastTable(day, frame.drop(columns=empty), keywords | self._cohort(snapshot, frame))
 

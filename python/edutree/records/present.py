@@ -84,7 +84,9 @@ class Present:
 
     def classmates(self, on_fitted_days: bool) -> Classmates:
         """How the models should read `table`."""
-        own, topics, unchecked = {}, defaultdict(list), set()
+        own: dict[str, str] = {}
+        topics: dict[str, list[str]] = defaultdict(list)
+        unchecked: set[str] = set()
         for figure in self._figures:
             names = dict.fromkeys([figure.predictor, figure.name], figure.name)
             own |= names if figure.quoted else {}

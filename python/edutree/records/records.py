@@ -41,6 +41,8 @@ class Records:
         Day 0: a date, or a column of dates. It is needed where times are dates.
     outcomes
         Columns that are only known at the end. None of them is ever a predictor.
+    categorical
+        The roster's columns whose numbers are codes, not amounts.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Records:
         left: str | None = None,
         start: Any = None,
         outcomes: str | Sequence[str] = (),
+        categorical: str | Sequence[str] = (),
     ) -> None:
         if not isinstance(events, Mapping) or not all(
             isinstance(e, Events) for e in events.values()
@@ -69,9 +72,8 @@ class Records:
                 "'file' and 'time'."
             )
         roles = {"id": id, "course": course, "cohort": cohort, "joined": joined, "left": left}
-        self.roster = Roster(
-            students, join if isinstance(join, list | tuple) else [join], roles, start
-        )
+        joins = join if isinstance(join, list | tuple) else [join]
+        self.roster = Roster(students, joins, roles, start, as_list(categorical))
         columns = list(self.roster.table.columns)
         self.outcomes = [
             find_described(name, columns, self.roster.name, "'outcomes' in [students]")

@@ -30,9 +30,15 @@ class Roster:
     """
 
     def __init__(
-        self, students: Any, join: Sequence[Any], roles: Mapping[str, str | None], start: Any
+        self,
+        students: Any,
+        join: Sequence[Any],
+        roles: Mapping[str, str | None],
+        start: Any,
+        categorical: Sequence[str],
     ) -> None:
-        types: dict[str, Kind] = {str(roles["id"]): "text"}
+        types: dict[str, Kind] = dict.fromkeys(categorical, "category")
+        types[str(roles["id"])] = "text"
         sources = [Source(students, "the table of students", types)]
         sources += [Source(table, f"joined table {n}", types) for n, table in enumerate(join, 1)]
         self.name = sources[0].name
@@ -48,6 +54,10 @@ class Roster:
             for role, name in roles.items()
             if name is not None
         }
+        given_for = "'categorical' in [students]"
+        self.categorical = [
+            find_described(n, list(self.table), where, given_for) for n in categorical
+        ]
         self._merge_spellings()
         self._drop_unusable_rows()
         self._plain_ids = False

@@ -11,7 +11,7 @@ from edutree.records.roster import Roster
 from edutree.records.sources import Source, as_amounts, as_text
 from edutree.records.times import needs_start, read_times
 from edutree.tables import Kind
-from edutree.wording import counted, listed
+from edutree.wording import as_list, counted, listed
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def read_schedule(events: Events, section: str, roster: Roster) -> Schedule:
     """Give each student the work of their course and cohort, or their own if it names students."""
     types: dict[str, Kind] = {events.id or roster.names["id"]: "text", str(events.item): "category"}
     types |= {events.weight: "number"} if events.weight else {}
-    source = Source(events.schedule, f"the schedule of {section}", types)
+    wanted = [*types, *roster.key_columns, *as_list(events.due)]
+    source = Source(events.schedule, f"the schedule of {section}", types, wanted)
     keys = key_columns(source, roster, events.id)
     given = {"item": events.item, "due": events.due, "weight": events.weight}
     names = {key: source.find(name, key, section) for key, name in given.items() if name}

@@ -1,7 +1,9 @@
 """A user's table, given as a frame or a file, as polars frames of the columns that are needed."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +24,20 @@ _BATCH_ROWS = 2_000_000
 
 
 class Source:
-    """One table. `name` is how messages speak of it, and `findings` are those of its reading."""
+    """One table. `name` is how messages speak of it, and `findings` are those of its reading.
 
-    def __init__(self, table: Any, role: str, types: Mapping[str, Kind]) -> None:
+    Of a file, only the `wanted` columns are read, so that a fault in another stops nothing.
+    """
+
+    def __init__(
+        self, table: Any, role: str, types: Mapping[str, Kind], wanted: Sequence[str] | None = None
+    ) -> None:
         if isinstance(table, str | os.PathLike):
             table = TableFile(Path(table).expanduser())
         self.name: str = table.path.name if isinstance(table, TableFile) else role
         self.findings: list[Finding] = []
-        self._types = types
+        self._types, self._wanted = types, wanted
+        self._file = table if isinstance(table, TableFile) else None
         self._table = table
         if isinstance(table, TableFile):
             self._table = self._read(table)
@@ -42,7 +50,14 @@ class Source:
             refuse_repeated_columns(self._table.columns)
 
     def _read(self, file: TableFile) -> Any:
-        frame = read_table(file.path, types=self._types, **file.options)
+        try:
+            frame = read_table(file.path, columns=self._wanted, types=self._types, **file.options)
+        except InputError as error:
+            if "types" not in error.parameters:
+                raise
+            # Records take no types, and only the roster's columns can be labels.
+            remedy = "list it as 'categorical' in [students]"
+            raise InputError(re.sub(r"give `types=.*`", remedy, str(error))) from error
         self.findings = [
             Finding("reading", f"{self.name}: {note}", warning=note in frame.attrs["warnings"])
             for note in frame.attrs["notes"]
@@ -61,7 +76,10 @@ class Source:
 
     def find(self, name: str, key: str, section: str) -> str:
         """As `has`, for the column given as `key` in `section`, which must be there."""
-        return find_described(name, self.columns, self.name, f"{key!r} in {section}")
+        columns = self.columns
+        if self._file and self._wanted and not self.has(name):
+            columns = _all_columns(self._file)
+        return find_described(name, columns, self.name, f"{key!r} in {section}")
 
     def to_pandas(self) -> pd.DataFrame:
         table = self._table
@@ -108,6 +126,12 @@ class EventSource(Source):
             raise InputError(f"Cannot read {self.name}: it is damaged. Export it again.") from error
 
 
+def _all_columns(file: TableFile) -> list[str]:
+    with suppress(pa.ArrowException):
+        return list(pq.read_schema(file.path).names)
+    return list(read_table(file.path, other_columns="text", **file.options).columns)
+
+
 def find_described(name: str, columns: Sequence[str], table: str, given_for: str) -> str:
     """The column that a description names; or an error that lists the table's columns."""
     found = name if name in columns else column_like(name, columns)
@@ -140,7 +164,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 
 def as_amounts(cells: pl.Series, table: str) -> pl.Series:
-    """A column of numbers as floats, with a gap for any that is not finite."""
+    """A column of numbers as floats."""
     if not cells.dtype.is_numeric() and cells.dtype != pl.Boolean:
         cells = as_text(cells)
     amounts = cells.cast(pl.Float64, strict=False)
@@ -149,5 +173,6 @@ def as_amounts(cells: pl.Series, table: str) -> pl.Series:
             f"{cells.name!r} in {table} should hold numbers, but has "
             f"{cells.filter(amounts.is_null()).drop_nulls()[0]!r}. Correct or empty such cells."
         )
-    finite = amounts.is_finite()
-    return amounts if finite.all() else amounts.set(~finite.fill_null(True), None)
+    if amounts.is_infinite().any():
+        raise InputError(f"{cells.name!r} in {table} holds infinity. Correct or empty such cells.")
+    return amounts.fill_nan(None)
