@@ -130,7 +130,7 @@ def _plot_leads(results, score, models, path):
         axes.set_yticks(range(len(results)), list(results))
         axes.invert_yaxis()
         axes.set_xlabel(f"{TITLES[score]}: points ahead of a random forest")
-        axes.legend()
+        axes.legend(loc="lower right")
     with styled():
         figure.savefig(path, dpi=110)
 

@@ -70,8 +70,8 @@ class Runner:
 def by_table(results, score):
     """Models by tables."""
     means = {name: result.summary[score] for name, result in results.items()}
-    first = next(iter(results.values()))
-    return pd.DataFrame(means).reindex(first.scores.index.unique("model"))
+    fullest = max((result.scores.index.unique("model") for result in results.values()), key=len)
+    return pd.DataFrame(means).reindex(fullest)
 
 
 def with_intervals(results, score):

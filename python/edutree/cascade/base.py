@@ -208,7 +208,8 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         grower = Grower(recipe, splitter, target if sampler is None else _balanced(real), scheduler)
         if self._scans_on_evidence and scanning.windows:
             helps = scanning_helps(matrix, splitter.target, scanning, seed, scheduler.threads)
-            scanning = scanning if helps else ScanSettings([])
+            # A scan that has proved useful is worth the time of deeper trees.
+            scanning = replace(scanning, min_samples_split=5) if helps else ScanSettings([])
         stack, inputs = first_input(recipe, scanning, terms, splitter, scheduler)
         stages = grower.grow(inputs, *depths)
         self.stack_ = replace(stack, layers=[stage.layer for stage in stages])
