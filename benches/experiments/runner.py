@@ -70,8 +70,8 @@ class Runner:
 def by_table(results, score):
     """Models by tables."""
     means = {name: result.summary[score] for name, result in results.items()}
-    fullest = max((result.scores.index.unique("model") for result in results.values()), key=len)
-    return pd.DataFrame(means).reindex(fullest)
+    models = [model for result in results.values() for model in result.scores.index.unique("model")]
+    return pd.DataFrame(means).reindex(list(dict.fromkeys(models)))
 
 
 def with_intervals(results, score):
