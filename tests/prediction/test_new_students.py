@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from edutree import DataWarning, InputError
+from edutree import DataWarning, InputError, jobs
 from edutree.prediction.groups import group_columns
 from edutree.wording import matching_columns
 from tests.prediction.school import fit, with_outcome
@@ -120,3 +120,20 @@ def test_threads_are_set_for_one_call_only(study, new):
 def test_groups_are_told_by_name(name, is_group):
     assert bool(group_columns(pd.DataFrame({name: ["a", "b"]}))) == is_group
     assert not group_columns(pd.DataFrame({name: ["Yes", "No"]}))
+
+
+def test_dates_of_another_term_do_not_move_predictions():
+    rng = np.random.default_rng(0)
+    late, mark = rng.normal(0, 2, 300), rng.normal(60, 10, 300)
+    handed_in = pd.Timestamp("2024-10-01") + pd.to_timedelta(late, unit="D")
+    final = mark - 2 * late + rng.normal(0, 2, 300)
+    past = pd.DataFrame({"mark": mark, "handed_in": handed_in, "final": final})
+    study = jobs.fit(past, "final", model="ridge", n_jobs=1)
+    spring = past.assign(handed_in=handed_in + pd.Timedelta(days=140))
+    results = study.predict(spring)
+    assert (results["prediction"] - mark).abs().mean() < 1
+    assert results["caution"].str.contains("handed_in").all()
+    reasons = study.flag(spring, "below 50").filter(like="reason")
+    assert "handed_in" not in reasons.to_csv()
+    one_late = study.predict(pd.concat([spring[:1], past[1:]]))
+    assert np.flatnonzero(one_late["caution"] != "").tolist() == [0]

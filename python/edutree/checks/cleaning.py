@@ -30,6 +30,10 @@ class Season:
     first: float
     last: float
 
+    def excludes(self, days: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether each day is at another time of year than the past dates."""
+        return (days < self.first - _DAYS_OUT_OF_SEASON) | (days > self.last + _DAYS_OUT_OF_SEASON)
+
 
 @dataclass(frozen=True)
 class Cleaning:
@@ -118,12 +122,11 @@ def in_season(dates: pd.Series, start: str) -> pd.Series:
 
 def _out_of_season(dates: pd.Series, season: Season) -> list[Finding]:
     days = days_of(dates.dropna())
-    far = (days < season.first - _DAYS_OUT_OF_SEASON) | (days > season.last + _DAYS_OUT_OF_SEASON)
-    if 2 * far.sum() <= len(days):
+    if 2 * season.excludes(days).sum() <= len(days):
         return []
     text = (
         f"The dates in {dates.name!r} fall at another time of year than those that the model "
-        "learnt from, so it misreads them. Fit a model without that column, or give days from the "
+        "learnt from, so they are ignored. Fit a model without that column, or with days from the "
         "start of the term in its place."
     )
     return [Finding("season", text, (str(dates.name),), warning=True)]

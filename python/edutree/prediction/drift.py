@@ -31,7 +31,8 @@ _BEYOND_RANGE, _WITHIN_RANGE, _FEW_VALUES = 1.8, 3, 30
 def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.object_]]:
     """The findings, and for each row a caution, which is empty if there is no reason for one."""
     summaries, size, relied_on = students.study.columns, len(students.X), students.relied_on
-    unchecked = students.classmates.unchecked
+    unchecked, seasons = students.classmates.unchecked, students.study.cleaning.seasons
+    ignored = {finding.columns[0] for finding in students.findings if finding.kind == "season"}
 
     def examine(
         summary: ColumnSummary, column: Floats, cells: pd.Series
@@ -43,10 +44,15 @@ def find_unknown(students: NewStudents) -> tuple[list[Finding], NDArray[np.objec
             return _unseen(summary.name, cells, unseen), unseen & (summary.name in relied_on)
         if summary.name in unchecked:
             return [], np.zeros(size, dtype=bool)
-        if rescaled := _changed_scale(summary, column):
+        if summary.name in ignored:
+            return [], ~np.isnan(column) & (summary.name in relied_on)
+        if summary.name in seasons:
+            return [], seasons[summary.name].excludes(column)
+        is_count = summary.name in students.classmates.counts
+        if not is_count and (rescaled := _changed_scale(summary, column)):
             return [rescaled], ~np.isnan(column)
         far_out = _far_out(summary, column)
-        return list(filter(None, [_out_of_range(summary, column, far_out)])), far_out
+        return list(filter(None, [_out_of_range(summary, column, far_out, is_count)])), far_out
 
     findings: list[Finding] = []
     label = students.codebook.name
@@ -150,11 +156,19 @@ def _is_rescaled(quantiles: Floats, column: Floats) -> bool:
     return bool(shrunk and varied and factor >= _WITHIN_RANGE)
 
 
-def _out_of_range(summary: ColumnSummary, column: Floats, far_out: Mask) -> Finding | None:
+def _out_of_range(
+    summary: ColumnSummary, column: Floats, far_out: Mask, is_count: bool
+) -> Finding | None:
     if summary.column.kind != "number":
         return None
     outside = int(np.sum((column < summary.quantiles[0]) | (column > summary.quantiles[-1])))
-    if outside >= 5 and 2 * outside >= np.sum(~np.isnan(column)):
+    is_usual = outside >= 5 and 2 * outside >= np.sum(~np.isnan(column))
+    if is_count and (is_usual or far_out.any()):
+        text = (
+            f"{summary.name!r} is outside its earlier range, {_range(summary)}, for "
+            f"{counted(outside, 'student')}. The model has learnt from none like them."
+        )
+    elif is_usual:
         text = (
             f"{summary.name!r} is outside its earlier range, {_range(summary)}, in "
             f"{counted(outside, 'row')}. See that its scale is the same; if it is a year or the "

@@ -37,7 +37,7 @@ class Classmates:
     predictor, the column with the student's own figure, which a reason quotes in its place.
     The predictors of one of the `topics` tell much the same, and give one reason, which quotes
     one with an own figure; the easiest to read come first. Those that are `unchecked` may differ
-    from past students' and mean the same.
+    from past students' and mean the same. `counts` have no unit that could have changed.
     Where rows stand at different days, `studies` has each day's rows and study.
     """
 
@@ -46,6 +46,7 @@ class Classmates:
     topics: Sequence[Sequence[str]] = ()
     unchecked: Collection[str] = ()
     studies: Sequence[tuple[NDArray[np.intp], FittedStudy]] = ()
+    counts: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class NewStudents:
         cleaned, changes = study.cleaning.apply(table)
         values = read_values(columns, cleaned)
         X = cleaned[[column.name for column in columns]].copy(deep=False)
+        _ignore_dates([f.columns[0] for f in changes if f.kind == "season"], study, X, values)
         findings += [*changes, *match_categories(columns, X, values, study.past.groups)]
         # Reasons name a piece of work as this term's gradebook does.
         this_term = {old: new for new, old in matches.items() if name_key(new) != name_key(old)}
@@ -243,3 +245,11 @@ class NewStudents:
             )
             return [Finding("repeated_id", text, (self.id_column,))]
         return []
+
+
+def _ignore_dates(names: list[str], study: FittedStudy, X: pd.DataFrame, values: Floats) -> None:
+    """Give everyone the typical date. Another term's would all seem to be months late or early."""
+    for summary, days in zip(study.columns, values, strict=True):
+        if summary.name in names:
+            days[~np.isnan(days)] = summary.typical
+            X[summary.name] = values_frame([summary.column], days[None])[summary.name].array

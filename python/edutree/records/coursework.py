@@ -10,6 +10,7 @@ from edutree.records.figures import HOW_MUCH, HOW_PROMPTLY, SMALLEST_CLASS, Figu
 from edutree.records.roster import Floats, Roster, Rows
 
 WORK_DUE = "work due"
+WEIGHT_MISSED = "weight of the work missed"
 _PIECE = ["row", "item"]
 # Work dated before the course began is from an earlier attempt: neither early nor late.
 _CARRIED_OVER = pl.col("handed_in") < 0
@@ -82,14 +83,14 @@ class Coursework:
         counts = {
             "work missed": missed.sum(),
             "percent of work missed": 100 * missed.sum() / pl.sum("is_due"),
-            "weight of the work missed": (pl.col("weight") * missed).sum(),
+            WEIGHT_MISSED: (pl.col("weight") * missed).sum(),
             "work missed at the last deadline": (missed & pl.col("latest")).sum(),
             "days overdue": pl.when(missed).then(day + 1 - due).max(),
             "work from before the start": _CARRIED_OVER.sum(),
             WORK_DUE: pl.sum("is_due"),
         }
         if not self._log.settings.weight:
-            del counts["weight of the work missed"]
+            del counts[WEIGHT_MISSED]
         found = _by_student(work, n_students, **counts)
         yield from (Figure(name, np.nan_to_num(found[name]), ranked=False) for name in counts)
 

@@ -28,6 +28,7 @@ class Figure:
     every class and year, such as the work missed, is not `ranked`: models see it as it is.
     Figures with one `topic` tell much the same, so a student gets one reason from them. A
     mark that also counts missed work is not `quoted`, since one of its two parts says it better.
+    One that is `counted` is a number of events or days, and not an amount in the user's units.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Figure:
     ranked: bool = True
     topic: str = ""
     quoted: bool = True
+    counted: bool = False
 
     @property
     def predictor(self) -> str:

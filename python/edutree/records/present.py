@@ -96,7 +96,9 @@ class Present:
                 unchecked.update(names)
             elif figure.ranked:
                 unchecked.add(figure.predictor)
-        return Classmates(self._roster.key_columns[1:], own, list(topics.values()), unchecked)
+        counts = {figure.name for figure in self._figures if figure.counted}
+        columns = self._roster.key_columns[1:]
+        return Classmates(columns, own, list(topics.values()), unchecked, counts=counts)
 
     def including_day(self, include: Any) -> list[str]:
         """The columns to copy to a result: the user's, after the day if that differs by row."""

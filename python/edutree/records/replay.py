@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from edutree.records.activity import Activity, Amounts
-from edutree.records.coursework import Coursework
+from edutree.records.coursework import WEIGHT_MISSED, Coursework
 from edutree.records.event_log import EventLog
-from edutree.records.figures import HOW_MUCH, Figure
+from edutree.records.figures import HOW_MUCH, HOW_PROMPTLY, Figure
 from edutree.records.roster import Roster, Rows
 
 
@@ -58,6 +58,7 @@ class Replay:
                 figure,
                 name=f"{table}: {figure.name}",
                 topic=f"{table}: {topic if figure.quoted else HOW_MUCH}",
+                counted=topic in (HOW_MUCH, HOW_PROMPTLY) and figure.name != WEIGHT_MISSED,
             )
             for topic, figures in topics
             for figure in figures
