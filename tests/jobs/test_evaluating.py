@@ -126,3 +126,13 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(outcomes):
     ]:
         with pytest.raises(InputError, match=message):
             jobs.evaluate(result, table, target)
+
+
+def test_a_new_tutor_loses_no_student(outcomes):
+    """Some students have two rows, which only the tutor tells apart."""
+    outcomes["tutor"] = "Wu"
+    twice = pd.concat([outcomes, outcomes[:5].assign(tutor="Ito", left="no")], ignore_index=True)
+    contacts = list_of(outcomes, range(40)).assign(tutor="Wu")
+    twice.loc[20:399, "tutor"] = "Ng"
+    scores = jobs.evaluate(contacts, twice, "left").scores.iloc[0]
+    assert (scores["students"], scores["precision"]) == (40, 1)

@@ -279,3 +279,27 @@ def test_check_says_what_did_not_match_and_what_each_table_adds(folder, capsys):
     assert run("check records.toml") == 0
     printed = capsys.readouterr().out
     assert "visits.csv: 'X1'" in printed and "work missed" in printed
+
+
+def test_a_count_that_has_grown_is_no_changed_scale(study):
+    work = TABLES["work"]
+    this_year = work[work["cohort"] == work["cohort"].max()]
+    copies = [this_year.assign(assignment=this_year["assignment"] + f" {n}") for n in range(9)]
+    marks = TABLES["marks"]
+    recent = marks[marks["student_id"].isin(STUDENTS["student_id"][STUDENTS["at_risk"].isna()])]
+    more = [recent.assign(assignment=recent["assignment"] + f" {n}") for n in range(9)]
+    records = records_of(work=pd.concat([work, *copies]), marks=pd.concat([marks, *more]))
+    kinds = {finding.kind for finding in study.flag(records, "yes", day=56).attrs["findings"]}
+    assert "range" in kinds
+    assert "scale" not in kinds
+
+
+def test_a_list_is_not_evaluated_before_its_class_has_finished(study, records):
+    contacts = study.flag(records, "yes", day=28)
+    with pytest.raises(InputError, match="once their results are known"):
+        jobs.evaluate(contacts, records.final_outcomes("at_risk"), "at_risk")
+
+
+def test_a_model_in_the_place_of_the_students_is_named(folder, capsys):
+    assert run("predict records.toml m.edutree --day 28 --out p.csv") == 2
+    assert "swap the two" in capsys.readouterr().err

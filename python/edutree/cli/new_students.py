@@ -32,6 +32,8 @@ def read_new_students(model: Path, source: Source, when: When) -> Inputs:
     """The study, and the students as the study needs them."""
     from edutree.study.study import Study
 
+    if source.file.suffix == ".edutree" and model.suffix != ".edutree":
+        raise InputError(f"{source.file.name} is the model and {model.name} is not; swap the two.")
     study = load_study(model)
     if isinstance(study, Study) == is_records(source.file):
         raise InputError(

@@ -88,7 +88,7 @@ def match_outcomes(
 ) -> Match:
     """`y` has the target for each row of `outcomes`, which may be missing."""
     outcomes, keys = _with_keys(earlier, outcomes.drop(columns=y.name), id_column)
-    ours, theirs = shared_keys(earlier.table, outcomes, keys)
+    ours, theirs = _student_keys(earlier.table, outcomes, keys)
     in_cohort, findings = _own_cohort(outcomes.drop(columns=keys), ours, theirs)
     theirs = np.where(in_cohort, theirs, NO_KEY)
     known = y.notna().to_numpy() & (theirs != NO_KEY)
@@ -100,6 +100,11 @@ def match_outcomes(
     first = np.flatnonzero(known & ~(pd.Series(theirs).duplicated().to_numpy() & wanted))
     found = pd.Series(first[wanted[first]], theirs[first[wanted[first]]]).reindex(ours).to_numpy()
     rows = np.flatnonzero(~np.isnan(found))
+    if not len(rows) and wanted.any():
+        raise InputError(
+            f"No student of {earlier.name} has an outcome yet in {y.name!r}. Evaluate it once "
+            "their results are known."
+        )
     if not len(rows):
         raise InputError(
             f"No student of {earlier.name} has an outcome, going by {listed(keys)}: it has "
@@ -131,8 +136,27 @@ def _with_keys(
     shared = [name for name in earlier.labels if name in outcomes.columns and name != own_id]
     # A result is about one course. A tutor or a name may have changed since, and only breaks ties.
     keys = [own_id, *courses_among(shared)]
-    candidates = [*named_as_groups(shared), *shared]
+    cohorts = [name for name in shared if holds_cohorts(outcomes[name])]
+    candidates = [*cohorts, *named_as_groups(shared), *shared]
     return outcomes, telling_apart([earlier.table, outcomes], keys, candidates)
+
+
+def _student_keys(
+    result: pd.DataFrame, outcomes: pd.DataFrame, keys: list[str]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """As `shared_keys`, but a tutor or class counts only for students who have several rows."""
+    groups = set(named_as_groups(keys[1:])) - set(courses_among(keys))
+    full = shared_keys(result, outcomes, keys)
+    if not groups:
+        return full
+    plain = shared_keys(result, outcomes, [name for name in keys if name not in groups])
+    tied = np.concatenate([side[pd.Index(side).duplicated() & (side != NO_KEY)] for side in plain])
+    unused = np.concatenate(plain).max() + 1
+    ours, theirs = (
+        np.where(np.isin(short, tied), unused + long, short)
+        for short, long in zip(plain, full, strict=True)
+    )
+    return ours, theirs
 
 
 def _own_cohort(

@@ -122,7 +122,7 @@ class Records:
         return (self._frame(snapshot, target, figures) for snapshot in snapshots)
 
     def final_outcomes(self, target: str) -> pd.DataFrame:
-        """The roster's rows of the classes that have finished, against which to `evaluate` lists.
+        """The roster with the finished classes' outcomes, against which to `evaluate` lists.
 
         In a running class only those who left have an outcome, which would flatter any list.
         """
@@ -130,7 +130,8 @@ class Records:
         finished = ~Progress.of(self.roster, target).running
         if not finished.any():
             raise InputError(f"No class has finished: {target!r} is empty for most of each.")
-        return self.roster.table[finished]
+        table = self.roster.table
+        return table.assign(**{target: table[target].where(finished)})
 
     def _frame(self, snapshot: Snapshot, target: str | None, shown: Shown) -> pd.DataFrame:
         hidden, findings = self.outcomes, list(snapshot.findings)

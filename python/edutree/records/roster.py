@@ -87,7 +87,9 @@ class Roster:
         return _plain(text) if role != "id" or self._plain_ids else text
 
     def class_names(self, rows: Rows) -> list[str]:
-        """The course and cohort of these rows, each pair once."""
+        """The course and cohort of these rows, each pair once, if the roster has either."""
+        if not self.key_columns[1:]:
+            return []
         runs = self.table[self.key_columns[1:]].iloc[rows].drop_duplicates()
         return sorted(" ".join(map(str, run)) for run in runs.itertuples(index=False))
 
