@@ -76,3 +76,11 @@ def test_fit_asks_which_of_two_orders_is_meant(table):
         jobs.fit(table, "result", model="id3")
     study = jobs.fit(table, "result", model="id3", latest="S117")
     assert study.assessment.latest_cohort == "S117"
+
+
+@pytest.mark.parametrize("cohort", [None, "year"])
+def test_a_cohort_that_is_in_progress_is_not_learnt_from(table, cohort):
+    table["year"] = np.repeat([2022, 2023, 2024], 100)
+    table.loc[210:, "result"] = "In progress"
+    with pytest.raises(InputError, match="2024, have 'In progress'"):
+        prepare(table, "result", cohort=cohort)

@@ -50,10 +50,14 @@ _FEWEST_TO_TEST, _LEAST_SHARE_TO_TRAIN = 20, 0.25
 def find_cohort(checked: CheckedTable) -> CheckedTable:
     """Use a plain column of years or terms as the cohort. Its values never come again."""
     roles = checked.roles
+    if roles.cohort is not None:
+        _refuse_unfinished(checked, roles.cohort)
     if roles.cohort is None and roles.seeks_cohort:
         unchosen = [name for name, use in checked.uses.items() if use == "not chosen"]
         levels = checked.examine(_cohort_level, [*checked.optional, *unchosen])
         names = sorted(levels, key=lambda name: (levels[name], name))
+        if names:
+            _refuse_unfinished(checked, names[0])
         if checked.target is not None and (usable := [n for n in names if _can_test(checked, n)]):
             checked = checked.changed(roles=replace(roles, cohort=usable[0]))
             checked = checked.set_aside(usable[:1], "cohort").adding(_chosen(checked, usable[0]))
@@ -109,6 +113,28 @@ def _cohort_level(cells: pd.Series) -> int | None:
     digits = min(len(re.findall(r"\d", text)) for text in texts)
     is_amount = cells.dtype.kind in "iuf" and not _NAME_OF_A_CODE.fullmatch(name)
     return level if level and digits >= (1 if level == 1 else 3) and not is_amount else None
+
+
+def _refuse_unfinished(checked: CheckedTable, name: str) -> None:
+    """Raise if the latest cohort's usual class is a new one, as "In progress" would be."""
+    if checked.target is None or checked.y is None or not checked.target.classes:
+        return
+    codes, names = _cohort_names(checked.table[name])
+    if (
+        len(names) < 2
+        or (last := _latest(checked.table[name], names, checked.roles.latest)) is None
+    ):
+        return
+    is_latest = codes == names.index(last)
+    now, before = checked.y[is_latest].value_counts(), checked.y[~is_latest]
+    is_usual = now.iloc[0] >= _FEWEST_TO_TEST and 2 * now.iloc[0] > now.sum()
+    if is_usual and len(before) >= _FEWEST_TO_TEST and not (before == now.index[0]).any():
+        raise InputError(
+            f"Most of the latest cohort, {last}, have {category_text(now.index[0])!r} in "
+            f"{checked.target.name!r}, which no earlier student has. If it means that the outcome "
+            "is not known yet, leave that column empty for the cohort; if it is a new word for an "
+            "earlier outcome, use one word for both."
+        )
 
 
 def _can_test(checked: CheckedTable, name: str) -> bool:
