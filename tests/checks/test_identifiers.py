@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
-from edutree import InputError
+from edutree import InputError, read_table
 from edutree.checks.preparation import prepare
 
 ROWS = 300
@@ -97,3 +98,28 @@ def test_a_complete_column_is_the_id_before_a_patchy_one(table):
     table["ID number"] = pd.Series(48_000 + np.arange(100) * 37)
     table["Email address"] = [f"p{n}@example.org" for n in range(ROWS)]
     assert prepare(table, "result").id == "Email address"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "sav"])
+def test_a_surveys_columns_are_judged_by_their_questions(table, rng, tmp_path, suffix):
+    asked = {
+        "Q1": ("What is your student number?", rng.permutation(90_000)[:ROWS] + 10_000),
+        "Q2": ("How old are you?", rng.integers(17, 25, ROWS)),
+        "Q3": ("Are you a boy or a girl?", rng.integers(1, 3, ROWS)),
+        "Q4": ("", rng.choice(["Male", "Female", "Prefer not to say"], ROWS)),
+        "Q5": ("Hours of sleep, as a number", rng.integers(300, 600, ROWS)),
+        "RecipientLastName": ("Last name", rng.choice(["Kim", "Ito", "Khan"], ROWS)),
+        "LocationLatitude": ("Location Latitude", rng.normal(51, 1, ROWS)),
+    }
+    table = table.assign(**{name: answers for name, (_, answers) in asked.items()})
+    questions = [asked[name][0] if name in asked else name for name in table]
+    path = tmp_path / f"survey.{suffix}"
+    if suffix == "sav":
+        pyreadstat.write_sav(table, path, column_labels=questions)
+    else:
+        pd.concat([pd.DataFrame([questions], columns=table.columns), table]).to_csv(
+            path, index=False
+        )
+    data = prepare(read_table(path), "result")
+    assert (data.id, data.audit) == ("Q1", ["Q2", "Q3", "Q4"])
+    assert list(data.X) == ["mark", "hours", "Q5"]

@@ -21,7 +21,11 @@ from edutree.encoding import category_text
 _STUDENT_IDS = {"id", "idnumber", "idno", "sid", "uid", "studentid", "userid", "sisuserid"}
 _STUDENT_IDS |= {"personid", "学号", "学籍号", "考号", "考生号", "准考证号"}
 _ROW_NAMES = {"sample", "index", "row", "serial", "sn", "no", "unnamed", "序号"}
-_WHOSE = f"(?:{'|'.join(sorted(STUDENT_WORDS))}|学生)?s?"
+_WHOSE = f"(?:{'|'.join(sorted(STUDENT_WORDS))}|recipient|respondent|participant|学生)?s?"
+# How a form asks for a name or an ID.
+_ASKING = re.compile(r"^(what (is|s) |(please )?(enter|type|write|give) )?your (?=.)")
+# Qualtrics adds where each respondent was.
+_WHEREABOUTS = (["location", "latitude"], ["location", "longitude"])
 _FULL_NAME = re.compile(f"{_WHOSE}(?:(?:full|display)?name|姓名|名字)")
 _NAME_PART = re.compile(
     f"{_WHOSE}(?:(?:first|last|given|family|middle|sur|fore|preferred)names?|姓|名)"
@@ -67,7 +71,7 @@ def may_number_rows(name: str) -> bool:
 def holds_names(cells: pd.Series) -> bool:
     """Whether a column holds students' names, going by its own name and its first cells."""
     first = cells.iloc[:_CELLS_TO_JUDGE]
-    return holds_text(first) and bool(_name_kind(words_of(str(cells.name)), first, first.nunique()))
+    return holds_text(first) and bool(_name_kind(_words(str(cells.name)), first, first.nunique()))
 
 
 def cut_id(ids: pd.Series) -> str | None:
@@ -91,11 +95,12 @@ def id_kind(cells: pd.Series) -> IdKind | None:
     column, values = read_column(cells)
     if column.kind not in ("number", "category") or cells.dtype.kind == "m":
         return None
+    if (words := _words(column.name)) in _WHEREABOUTS:
+        return IdKind.NO_ID
     known = values[~np.isnan(values)]
     if (known != np.rint(known)).any():
         return None
     distinct = _count_distinct(known)
-    words = words_of(column.name) or [""]
     is_text = column.kind == "category"
     if is_text and distinct > 1 and (kind := _name_kind(words, cells, distinct)):
         return kind
@@ -117,6 +122,10 @@ def id_kind(cells: pd.Series) -> IdKind | None:
         return None
     kind = _number_kind(known, words, distinct, named_as_label=is_label)
     return IdKind.NO_ID if kind and not _TIMES.isdisjoint(words) else kind
+
+
+def _words(name: str) -> list[str]:
+    return _ASKING.sub("", " ".join(words_of(name))).split(" ")
 
 
 def _count_distinct(whole: Floats) -> int:

@@ -13,6 +13,7 @@ from edutree.errors import InputError
 from edutree.wording import listed
 
 _NAME_USE = "name"
+_PERSONAL_KINDS = (IdKind.STUDENT, IdKind.NAME, IdKind.NAME_PART)
 # A label that this many students share on average is that of a group, even if its name is unknown.
 _FEWEST_SHARING = 3
 
@@ -24,6 +25,10 @@ def set_identifiers_aside(checked: CheckedTable) -> CheckedTable:
     taken = {*roles.uses(), *roles.required, *roles.figures}
     names = [name for name in table.columns if name not in taken]
     kinds = checked.examine(id_kind, names)
+    asked = [name for name in names if name in roles.questions]
+    by_question = checked.examine(lambda cells: id_kind(checked.as_asked(cells)), asked)
+    # A long question may end in "number" or "name" without asking for a label.
+    kinds |= {name: kind for name, kind in by_question.items() if kind in _PERSONAL_KINDS}
     id_column = roles.id or _likeliest_id(table, kinds)
     if id_column is not None:
         refuse_cut_ids(table[id_column])

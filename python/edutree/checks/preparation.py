@@ -93,7 +93,8 @@ def prepare(
 ) -> Prepared:
     """Check a table, and sort its columns by what they are for."""
     table = named_frame(data)
-    return to_learn_from(check_table(table, ColumnRoles.of(table.columns, target, roles), n_jobs))
+    column_roles = ColumnRoles.of(table.columns, target, roles, data=data)
+    return to_learn_from(check_table(table, column_roles, n_jobs))
 
 
 def check_table(

@@ -12,7 +12,7 @@ from edutree.checks.table import CheckedTable, read_column
 _PLAIN = re.compile(
     "gender|sexual|ethnic|na[tc]ionalit|citizen|religio|disab|specialneed|specialeducation"
     "|dateofbirth|placeofbirth|countryofbirth|yearofbirth|birth(date|day|year|place|country)"
-    "|countryoforigin|nationalorigin"
+    "|countryoforigin|nationalorigin|howoldareyou"
     "|性[别別]|民族|族别|[种種]族|[国國]籍|宗教|[残殘][疾障]|年[龄齡]|周岁|出生|生日"
 )
 # A subject, as in "Religious Studies" and 民族学, or somebody else, as in "family_disabled".
@@ -34,23 +34,32 @@ _FILLERS = {
     *LABEL_WORDS,
     *("s", "q", "what", "your", "you", "are", "is", "has", "the", "of", "at", "on", "in", "or"),
     *("band", "group", "range", "category", "type", "status", "flag", "legal", "current"),
+    *("a", "an", "were", "when", "where", "please", "select", "selected", "choice"),
     *("years", "months", "year", "entry", "enrolment", "enrollment", "admission", "start"),
     *("registration", "application", "over", "under", "m", "f", "provision", "date", "place"),
 }
+_GENDERS = ({"male", "female"}, {"man", "woman"}, {"boy", "girl"}, {"男", "女"})
 _SCHOOL_SUBJECTS = re.compile("religio|citizenship|宗教")
 # A survey has no more codes for religion or citizenship than this; marks have.
 _MOST_CODES = 20
+_CELLS_TO_JUDGE = 200
 
 
 def audit_protected(checked: CheckedTable) -> CheckedTable:
     """Compare results between the groups of each protected column, and learn nothing from it."""
     roles, table = checked.roles, checked.table
     unchosen = [name for name, use in checked.uses.items() if use == "not chosen"]
-    names = [name for name in [*checked.optional, *unchosen] if is_protected(table[name])]
+
+    def protected(name: str) -> bool:
+        cells = table[name]
+        asked = checked.as_asked(cells)
+        return is_protected(cells) or is_protected(asked) or _holds_genders(asked)
+
+    names = list(filter(protected, [*checked.optional, *unchosen]))
     # Dates of birth make no groups to compare.
     dates = [name for name in names if read_column(table[name])[0].kind == "date"]
     audited = [name for name in names if name not in dates]
-    used = [n for n in checked.predictors if n in roles.required and is_protected(table[n])]
+    used = [n for n in checked.predictors if n in roles.required and protected(n)]
     return (
         checked.changed(roles=replace(roles, audit=[*roles.audit, *audited]))
         .set_aside(audited, "audit")
@@ -70,7 +79,22 @@ def is_protected(cells: pd.Series) -> bool:
     joined = "".join(words)
     if not _PLAIN.search(joined):
         return bool(_SHORT.intersection(words)) and set(words) <= _SHORT | _FILLERS
-    if _ABOUT_SOMETHING_ELSE.intersection(words) or _CHINESE_SOMETHING_ELSE.search(joined):
+    if _is_about_something_else(str(cells.name)):
         return False
     are_marks = cells.dtype.kind in "iuf" and cells.nunique() > _MOST_CODES
     return not (are_marks and _SCHOOL_SUBJECTS.search(joined))
+
+
+def _holds_genders(cells: pd.Series) -> bool:
+    """Whether the answers show it, under a name such as Q2 that says nothing."""
+    name = str(cells.name)
+    if cells.dtype.kind != "O" or len(words_of(name)) > 1 or _is_about_something_else(name):
+        return False
+    answers = {str(cell).casefold() for cell in cells.iloc[:_CELLS_TO_JUDGE].dropna().unique()}
+    return any(pair <= answers for pair in _GENDERS)
+
+
+def _is_about_something_else(name: str) -> bool:
+    words = words_of(name)
+    in_chinese = _CHINESE_SOMETHING_ELSE.search("".join(words))
+    return bool(in_chinese or _ABOUT_SOMETHING_ELSE.intersection(words))

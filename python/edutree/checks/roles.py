@@ -60,7 +60,8 @@ class ColumnRoles:
 
     The checks never leave out a `required` column. `figures` are those of a snapshot, which are
     amounts and were known before the outcome. `named_classes` are classes that the user has typed,
-    whose names are therefore no student's private text.
+    whose names are therefore no student's private text. `questions` has the full wording of
+    columns with a short name, where `read_table` found one.
     """
 
     target: str | None
@@ -83,6 +84,7 @@ class ColumnRoles:
     baseline: str | None
     codebook: Codebook
     named_classes: list[Any]
+    questions: Mapping[str, str]
 
     @classmethod
     def of(
@@ -91,10 +93,11 @@ class ColumnRoles:
         target: str | None,
         given: Roles,
         *,
+        data: Any,
         required: Sequence[str] = (),
         named_classes: Sequence[Any] = (),
     ) -> Self:
-        """Find the `given` columns among the table's `names`."""
+        """Find the `given` columns among the `names` of the user's `data`."""
         if unknown := given.keys() - Roles.__annotations__.keys():
             raise TypeError(f"Unknown argument {listed(sorted(unknown))}.")
         cohort = given.get("cohort")
@@ -133,6 +136,7 @@ class ColumnRoles:
             baseline=one("baseline"),
             codebook=Codebook() if labels is None else Codebook.of(labels),
             named_classes=[*order, *named_classes],
+            questions=getattr(data, "attrs", {}).get("questions", {}),
         )
         roles._refuse_two_roles(required)
         return roles

@@ -70,6 +70,11 @@ class CheckedTable:
         results = map_long(check, len(self.table), columns, n_jobs=self.n_jobs)
         return {name: found for name, found in zip(names, results, strict=True) if found}
 
+    def as_asked(self, cells: pd.Series) -> pd.Series:
+        """A column under its survey question or variable label, if it has one."""
+        question = self.roles.questions.get(str(cells.name))
+        return cells if question is None else cells.rename(question)
+
     def with_columns(self, columns: Mapping[str, pd.Series]) -> Self:
         """The same, with other cells in these columns."""
         if not columns:

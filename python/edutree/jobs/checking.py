@@ -52,7 +52,7 @@ def check(
             )
         uses = dict.fromkeys(study.predictors, "predictor") | {study.id_column or "": "ID"}
         return Checked(study.target, _columns(table, uses, n_jobs), study.check(data))
-    column_roles = ColumnRoles.of(table.columns, target, roles)
+    column_roles = ColumnRoles.of(table.columns, target, roles, data=data)
     checked = check_table(table, column_roles, n_jobs)
     findings = list(checked.findings) if target is None else to_learn_from(checked).findings
     if (cohort := column_roles.cohort) is not None:

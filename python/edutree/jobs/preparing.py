@@ -38,7 +38,7 @@ def prepare_to_learn(
     classes = [outcome, *outcome.split(",")] if isinstance(outcome, str) else as_list(outcome)
     scores = [name for exam in exams for name in exam]
     column_roles = ColumnRoles.of(
-        table.columns, target, roles, required=scores, named_classes=classes
+        table.columns, target, roles, data=data, required=scores, named_classes=classes
     )
     prepared = to_learn_from(check_table(table, column_roles, n_jobs))
     if len(prepared.X) < _FEWEST_ROWS:

@@ -57,7 +57,7 @@ def profile(
         raise InputError(
             f"The table has {counted(len(table), 'row')}; groups need at least {SMALLEST_GROUP}."
         )
-    checked = _checked(table, ColumnRoles.of(table.columns, target, roles), n_jobs)
+    checked = _checked(table, ColumnRoles.of(table.columns, target, roles, data=data), n_jobs)
     if not checked.predictors:
         raise InputError(
             f"No column is left to compare students by; the table has {listed(table.columns)}. "

@@ -9,6 +9,8 @@ class Notes:
     """All that was left out, converted or assumed."""
     warnings: list[str] = field(default_factory=list)
     """Those of `texts` that need a decision."""
+    questions: dict[str, str] = field(default_factory=dict)
+    """The full wording of columns that have a short name, such as Q2."""
 
     def add(self, text: str) -> None:
         self.texts.append(text)

@@ -40,7 +40,7 @@ def read_table(
     Titles, totals and other non-data rows are left out, markers such as "absent" among numbers
     become missing values, and IDs keep their zeros. `frame.attrs["notes"]` lists what was left
     out or assumed, `attrs["warnings"]` those notes that need a decision, and `attrs["source"]` is
-    the file's name.
+    the file's name. `attrs["questions"]` has a survey's wording, or the variable label, by column.
 
     Parameters
     ----------
@@ -101,6 +101,7 @@ def read_table(
         "source": path.name,
         "notes": list(dict.fromkeys(notes.texts)),
         "warnings": notes.warnings,
+        "questions": {name: text for name, text in notes.questions.items() if name in values},
     }
     return frame
 

@@ -50,6 +50,7 @@ def read_statistical(data: bytes, kind: Statistical, options: Options, notes: No
     if partly:
         notes.add(f"The codes in {listed(partly)} were kept, because only some have a label.")
     notes.texts += as_notes(remarks)
+    notes.questions |= {name: text for name, text in about.column_names_to_labels.items() if text}
     return typed_grid(list(frame.columns), columns, options, notes)
 
 

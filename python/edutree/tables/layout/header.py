@@ -52,6 +52,8 @@ def find_header(rows: list[Row], has_header: bool | None, notes: Notes) -> Heade
         elif titles and titles[-1] == top - 1 and _completes(padded[top - 1], names):
             names = _join(padded[titles.pop()], names, notes)
         if descriptions:
+            pairs = zip(names, descriptions[0], strict=True)
+            notes.questions |= {n: text for n, text in pairs if text and not looks_numeric(text)}
             notes.add(
                 f"Left out {counted(len(descriptions), 'non-data row')} below the header: "
                 f"{', '.join(map(_sketch, descriptions))}."
