@@ -7,7 +7,13 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from edutree import AdaMDFClassifier, CascadeClassifier, CascadeRegressor, DeepForestClassifier
+from edutree import (
+    AdaMDFClassifier,
+    CascadeClassifier,
+    CascadeRegressor,
+    DeepForestClassifier,
+    LightXDFClassifier,
+)
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.bins import Bins
 
@@ -15,6 +21,7 @@ CASCADES = {
     "default": lambda **given: CascadeClassifier(**given),
     "deep forest": lambda **given: DeepForestClassifier(n_estimators=30, **given),
     "ADA-MDF": lambda **given: AdaMDFClassifier(n_estimators=20, n_folds=3, **given),
+    "LIGHT-XDF": lambda **given: LightXDFClassifier(n_folds=2, **given),
     "scanned": lambda **given: DeepForestClassifier(n_estimators=20, windows=2, **given),
     "own members": lambda **given: CascadeClassifier(
         members=[DecisionTreeClassifier(), KNeighborsClassifier(30)], **given
