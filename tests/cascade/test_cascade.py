@@ -74,7 +74,7 @@ def test_balancing_finds_the_rare_class_and_can_be_undone():
         for weight in (None, "balanced")
     )
     X, y = X[1500:], y[1500:]
-    assert recall_score(y, balanced.predict(X)) > recall_score(y, plain.predict(X)) + 0.1
+    assert recall_score(y, balanced.predict(X)) > 0.75 > recall_score(y, plain.predict(X)) + 0.1
     assert balanced.predict_proba(X)[:, 1].mean() > 1.5 * y.mean()
     assert balanced.predict_real_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
 

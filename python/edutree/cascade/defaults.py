@@ -82,7 +82,8 @@ def _forests(size: TableSize) -> list[Forest]:
         n_estimators=300 if size.rows < _SMALL else 200 if size.rows < _MEDIUM else 100,
         max_features=features,
         min_samples_leaf=1 if size.rows < _LARGE else 3,
-        max_samples=1.0 if size.is_classification or size.rows >= _MEDIUM else 1.5,
+        # Trees that see more of the rows draw a regression less towards the middle.
+        max_samples=1.0 if size.is_classification or size.rows >= _MEDIUM else 2.0,
         most_rows=_LARGE,
     )
     return [forest, replace(forest, completely_random=True)]
