@@ -57,7 +57,7 @@ $(CHECKS): check-%: .venv/release.group
 	touch $@
 
 .venv/extras.stamp: .venv/pip.stamp pyproject.toml
-	$(BIN)/python -m pip install --quiet --editable ".[neural,dask]"
+	$(BIN)/python -m pip install --quiet --editable ".[neural,dask,treelite]"
 	touch $@
 
 .venv/%.group: .venv/pip.stamp pyproject.toml

@@ -61,17 +61,17 @@ git)
 lowest)
     "$uv" pip compile --quiet --python "$python" --resolution lowest-direct --all-extras \
         "$root/pyproject.toml" --output-file lowest.txt
-    install --constraint lowest.txt "$(wheel x86_64)[neural,dask]"
+    install --constraint lowest.txt "$(wheel x86_64)[neural,dask,treelite]"
     run_tests
     ;;
 newest)
-    install --upgrade "$(wheel x86_64)[neural,dask]"
+    install --upgrade "$(wheel x86_64)[neural,dask,treelite]"
     run_tests
     ;;
 python)
     micromamba create --quiet --yes --prefix "$work/conda" --channel conda-forge python
     python=$work/conda/bin/python
-    install --upgrade "$(wheel x86_64)[neural,dask]"
+    install --upgrade "$(wheel x86_64)[neural,dask,treelite]"
     run_tests
     ;;
 old-cpu)

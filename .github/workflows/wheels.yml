@@ -74,7 +74,7 @@ jobs:
         run: |
           python -m pip install "pip>=25.1"
           python -m pip download --no-index --no-deps --only-binary :all: --find-links dist --dest chosen edutree
-          python -m pip install --group test "$(echo chosen/*.whl)[neural,dask]"
+          python -m pip install --group test "$(echo chosen/*.whl)[neural,dask,treelite]"
       - run: edutree demo --out demo
       - run: python -m pytest --numprocesses 2
         env:
