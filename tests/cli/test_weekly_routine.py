@@ -78,3 +78,29 @@ def test_scores_are_written_as_the_target_was(models, new):
     columns = ["prediction", "low", "high"]
     exact = edutree.load(models / "score.edutree").predict(new)[columns]
     assert (pd.read_csv("scores.csv")[columns] == exact.round()).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("target", "own", "same", "other"),
+    [("left", "no", "NO", "yes"), ("score", "below 60", "<60", "below 50")],
+)
+def test_a_workbook_keeps_to_its_own_outcome(models, new, capsys, target, own, same, other):
+    listing = ["flag", models / f"{target}.edutree", "new.csv", "--outcome"]
+    judging = ["evaluate", "a.xlsx", "--outcomes", "new.csv", "--target", target, "--out", "review"]
+    assert run(*listing, own, "--out", "a.xlsx") == 0
+    for command in (
+        [*listing, other, "--previous", "a.xlsx", "--out", "b.csv"],
+        [*judging, "--outcome", other],
+    ):
+        assert run(*command) == 2
+        assert f"was made for {target}" in capsys.readouterr().err
+    assert run(*listing, same, "--previous", "a.xlsx", "--out", "b.csv") == 0
+    assert run(*judging) == 0
+    assert json.loads(Path("review/metrics.json").read_text())["a.xlsx"]["outcome"].endswith(own)
+
+
+def test_the_folder_of_a_fit_stands_for_its_model(models, new):
+    Path("run").mkdir()
+    Path("run/model.edutree").write_bytes((models / "left.edutree").read_bytes())
+    assert run("predict", "run", "new.csv", "--out", "p.csv") == 0
+    assert len(pd.read_csv("p.csv")) == len(new)

@@ -97,7 +97,7 @@ def test_a_list_is_scored_within_its_own_cohort(outcomes):
     earlier = pd.concat([earlier, earlier.assign(student=earlier["student"] + "x")])
     follow_up = jobs.evaluate(listed, pd.concat([earlier, outcomes.assign(year=2024)]), "left")
     pd.testing.assert_frame_equal(follow_up.scores, jobs.evaluate(listed, outcomes, "left").scores)
-    assert "year = 2024" in follow_up.findings[-1].text
+    assert any("year = 2024" in finding.text for finding in follow_up.findings)
 
 
 def test_students_without_an_outcome_are_left_out_and_counted(outcomes):

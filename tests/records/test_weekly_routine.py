@@ -303,3 +303,21 @@ def test_a_list_is_not_evaluated_before_its_class_has_finished(study, records):
 def test_a_model_in_the_place_of_the_students_is_named(folder, capsys):
     assert run("predict records.toml m.edutree --day 28 --out p.csv") == 2
     assert "swap the two" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("when", ["--day 56", "--date 2025-10-27"])
+def test_a_list_is_judged_among_those_enrolled_on_its_day(folder, capsys, when):
+    for name in ("w.xlsx", "w.csv"):
+        assert run(f"flag m.edutree records.toml --outcome yes {when} --out {name}") == 0
+    ends = TABLES["outcomes"].set_index("student_id")["at_risk"]
+    finished = STUDENTS.assign(at_risk=STUDENTS["student_id"].map(ends).fillna(STUDENTS["at_risk"]))
+    finished.to_csv("students.csv", index=False)
+    assert run("evaluate w.xlsx w.csv --outcomes records.toml --target at_risk --out review") == 0
+    scores = json.loads((folder / "review/metrics.json").read_text())
+    cases = finished.query("cohort == 2025")["at_risk"] == "yes"
+    gone = (finished["left_on"] <= "2025-10-27")[cases.index]
+    assert gone.any()
+    assert scores["w.xlsx"]["base_rate"] == pytest.approx(cases[~gone].mean())
+    assert scores["w.csv"]["base_rate"] == pytest.approx(cases.mean())
+    for text in (capsys.readouterr().out, (folder / "review/report.html").read_text()):
+        assert "w.xlsx is judged among those" in text and "also count any who had left" in text

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,7 +13,7 @@ from edutree.cli.records import input_files, read_records
 from edutree.cli.results import read_result
 from edutree.cli.terminal import say_list, say_written
 
-_OUTCOME = "What the lists were made for, as in flag. A target with two classes needs none."
+_OUTCOME = "What the lists were made for, as in flag. A workbook tells this itself."
 
 
 def evaluate(
@@ -57,7 +57,7 @@ def evaluate(
     ids = {id, *(column for item in results.items() for column in Earlier.of(*item).ids)}
     source = Source(outcomes, sheet, encoding, decimal=decimal)
     if is_records(outcomes):
-        table = read_records(source).final_outcomes(target)
+        table: Any = read_records(source)
     else:
         table = source.read_as({name: "text" for name in ids if name is not None})
     follow_up = evaluating.evaluate(

@@ -9,7 +9,20 @@ from typer import Argument, Option
 File = Annotated[
     Path, Argument(metavar="FILE", help="A table: CSV, Excel, Parquet, SPSS, Stata or SAS.")
 ]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.edutree from `edutree fit`.")]
+
+
+def _model_in(path: Path) -> Path:
+    return path / "model.edutree" if path.is_dir() else path
+
+
+ModelFile = Annotated[
+    Path,
+    Argument(
+        metavar="MODEL",
+        help="A model.edutree from `edutree fit`, or its folder.",
+        callback=_model_in,
+    ),
+]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder for the results.")]
 OutFile = Annotated[Path, Option("--out", metavar="F", help="The .csv or .xlsx file to write.")]
 Overwrite = Annotated[

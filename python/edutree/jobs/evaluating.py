@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,15 @@ from edutree.checks.table import named_frame
 from edutree.checks.target import target_of
 from edutree.errors import InputError
 from edutree.evaluation.target import Target
-from edutree.prediction.earlier import Earlier, match_outcomes
+from edutree.prediction.earlier import Earlier, Match, match_outcomes
 from edutree.prediction.follow_up import FollowUp, figures_of, judged_rows, yes_among
-from edutree.prediction.outcomes import Outcome, read_outcome, usual_outcomes
+from edutree.prediction.outcomes import Outcome, labelled_outcome, read_outcome, usual_outcomes
 from edutree.storage import atomic
 from edutree.study.audit import audit_groups
 from edutree.wording import column_like, find_column, listed
+
+if TYPE_CHECKING:
+    from edutree.records.records import Records
 
 FILES = ("report.html", "metrics.json")
 _WORDS_AND_MARK = re.compile(r"\s*[a-zA-Z<>=].*\d\s*")
@@ -48,9 +52,10 @@ def evaluate(
         One list or table of predictions, or several by name, the oldest first.
     outcomes, target
         A table with the students' IDs, and its column that says what happened. It also needs the
-        course and cohort if a student has several rows.
+        course and cohort if a student has several rows. With `Records` in its place, a list that
+        tells its day is judged among those who were enrolled then.
     outcome
-        What the lists were made for, as in `flag`. A target with two classes needs none.
+        What the lists were made for, as in `flag`; by default what they tell themselves.
     per
         A column of the results or of `outcomes`, whose groups are each scored. By default the
         course or school, if the results have one.
@@ -63,7 +68,10 @@ def evaluate(
     earlier = [Earlier.of(str(name), frame) for name, frame in named.items()]
     if not earlier:
         raise InputError("There is nothing to evaluate; give a list or a table of predictions.")
-    table = named_frame(outcomes).reset_index(drop=True)
+    # Told by its method, since importing `Records` would load polars for a plain table.
+    records = outcomes if hasattr(type(outcomes), "final_outcomes") else None
+    table = named_frame(outcomes if records is None else records.final_outcomes(target))
+    table = table.reset_index(drop=True)
     name = find_column(target, table.columns, "target")
     goal, y = _read_target(table[name], earlier, outcome, bands)
     truth = goal.encode(y)
@@ -74,6 +82,8 @@ def evaluate(
     reached = pd.Index([], dtype=np.intp)
     for result in earlier:
         match = match_outcomes(result, table, y, id)
+        if result.kind == "list" and len(match.others):
+            match = _among_enrolled(match, result, records)
         findings += [finding for finding in match.findings if finding not in findings]
         rows = judged_rows(result, match, truth, goal, wanted)
         figures = figures_of(rows)
@@ -115,6 +125,26 @@ def write_evaluate(
     return paths
 
 
+def _among_enrolled(match: Match, result: Earlier, records: "Records | None") -> Match:
+    """A list cannot have missed those who had already left."""
+    enrolled = None
+    if records is not None and result.when is not None:
+        from edutree.records.present import enrolled_on
+
+        enrolled = enrolled_on(records.roster, result.when)
+    if enrolled is None:
+        others = match.others
+        text = (
+            "The rate among all and the cases reached also count any who had left before a list "
+            "was made, unless it is an .xlsx list from records and `outcomes=` is records with "
+            "'left'."
+        )
+    else:
+        others = match.others[enrolled[match.others]]
+        text = f"{result.name} is judged among those who were enrolled on {result.when}."
+    return replace(match, others=others, findings=[*match.findings, Finding("counted", text)])
+
+
 def _read_target(
     cells: pd.Series, earlier: list[Earlier], outcome: Any, bands: Bands | None
 ) -> tuple[Target, pd.Series]:
@@ -122,6 +152,8 @@ def _read_target(
     known = cells[cells.notna() & (cells.astype(str).str.strip() != "")]
     if known.empty:
         raise InputError(f"The target {cells.name!r} is empty; give a table of what happened.")
+    if outcome is None:
+        outcome = next((r.outcome for r in earlier if r.outcome and " = " not in r.outcome), None)
     names_a_mark = isinstance(outcome, str) and _WORDS_AND_MARK.fullmatch(outcome)
     is_score = any(result.kind == "scores" for result in earlier) or (
         names_a_mark and cells.dtype.kind in "iuf"
@@ -133,8 +165,18 @@ def _read_target(
 def _read_outcome(
     given: Any, truth: NDArray[Any], target: Target, earlier: list[Earlier]
 ) -> tuple[Outcome | None, list[Finding]]:
-    if given is not None:
-        return read_outcome(given, target), []
+    wanted = None if given is None else read_outcome(given, target)
+    for result in earlier:
+        # A list for another target, such as "at risk", may be judged by what that stood for.
+        own = labelled_outcome(result.outcome, target) if result.outcome else None
+        wanted = wanted or own
+        if wanted and own and own != wanted:
+            raise InputError(
+                f"{result.name} was made for {result.outcome}, so it cannot be judged by "
+                f"{wanted.label}. Give lists for one outcome, and leave out `outcome=`."
+            )
+    if wanted is not None:
+        return wanted, []
     if len(target.classes) != 2 and any(result.kind == "list" for result in earlier):
         choices = listed(target.classes, 30) if target.classes else "words such as 'below 60'"
         raise InputError(f"Say in `outcome=` what the list was made for; choose from {choices}.")

@@ -8,6 +8,7 @@ import pandas as pd
 from edutree.checks.spellings import usual_spellings
 from edutree.encoding import category_text
 from edutree.errors import InputError
+from edutree.prediction.list_notes import OUTCOME_NOTE
 from edutree.records.study import RecordsStudy
 from edutree.storage.atomic import PathLike
 from edutree.study.study import Study
@@ -87,7 +88,7 @@ def write_contacts(
     dropped off the `previous` list.
     """
     notes = [
-        f"The students most likely to have {contacts.attrs['outcome']}, by a model's estimate.",
+        OUTCOME_NOTE.format(contacts.attrs["outcome"]),
         _NOT_CAUSES,
         *_remarks(contacts),
     ]

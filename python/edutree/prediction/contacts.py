@@ -16,7 +16,7 @@ from edutree.prediction.fitted import FittedStudy
 from edutree.prediction.new_students import Classmates, NewStudents
 from edutree.prediction.outcomes import read_outcome
 from edutree.prediction.parts import Part, gathered, parts_of
-from edutree.prediction.previous import compare_lists
+from edutree.prediction.previous import compare_lists, refuse_other_outcome
 from edutree.prediction.ranking import Ranking, Top, draw_lots
 from edutree.prediction.reasons import N_REASONS, reasons
 from edutree.runtime import RandomState, draw_seed
@@ -63,6 +63,7 @@ def flag(
         Seeds the draw among students with equal probabilities.
     """
     wanted = read_outcome(outcome, study.target)
+    refuse_other_outcome(previous, wanted, study.target)
     students = NewStudents.of(data, study, classmates, n_jobs, labels)
     table = students.table
     per = None if per is None else students.column(per, "per")

@@ -17,6 +17,7 @@ from edutree.encoding import category_text
 from edutree.errors import InputError
 from edutree.prediction.keys import NO_KEY, shared_keys, telling_apart
 from edutree.prediction.layout import Kind, Layout
+from edutree.prediction.list_notes import DAY_NOTE, stated_in
 from edutree.prediction.summaries import Floats
 from edutree.wording import column_like, counted, find_column, listed, matching_columns
 
@@ -29,7 +30,8 @@ class Earlier:
     """What `flag` or `predict` gave.
 
     `labels` are the user's own columns, and `ids` those of them that may be the ID, the likeliest
-    first. `classes` has each class's column of probabilities.
+    first. `classes` has each class's column of probabilities. `outcome` and `when` are in words,
+    where the result tells them.
     """
 
     name: str
@@ -38,6 +40,8 @@ class Earlier:
     labels: list[str]
     ids: list[str]
     classes: dict[str, str]
+    outcome: str | None
+    when: str | None
 
     @classmethod
     def of(cls, name: str, data: Any) -> Self:
@@ -52,7 +56,9 @@ class Earlier:
                 "Make it from a table with IDs, by a model that was fitted with `id=`."
             )
         ids = list(distinct.index[distinct > distinct.max() / 2])
-        return cls(name, layout.kind, table, layout.labels, ids, layout.classes)
+        attrs = getattr(data, "attrs", {})
+        outcome, when = attrs.get("outcome"), stated_in(attrs.get("findings", []), DAY_NOTE)
+        return cls(name, layout.kind, table, layout.labels, ids, layout.classes, outcome, when)
 
     def numbers(self, column: str) -> Floats:
         """A column of results, which must be whole."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from edutree.evaluation.predictions import Predictions
 from edutree.evaluation.target import Target, find_class
 from edutree.prediction.summaries import Floats
 from edutree.prediction.uncertainty import ScoreUncertainty, Uncertainty
-from edutree.wording import as_list, closest, listed, number
+from edutree.wording import as_list, closest, column_like, listed, number
 
 # Whether the words mean low scores, and whether the mark itself counts.
 _SIDES = {
@@ -30,7 +30,7 @@ _MOST_USUAL_OUTCOMES = 5
 class ClassOutcome:
     """Being in one of the classes at `positions`."""
 
-    label: str
+    label: str = field(compare=False)
     positions: list[int]
 
     def happened(self, truth: NDArray[Any]) -> NDArray[np.bool_]:
@@ -48,7 +48,7 @@ class ClassOutcome:
 class ScoreOutcome:
     """A score under `cut` if `low`, and otherwise one that is not."""
 
-    label: str
+    label: str = field(compare=False)
     cut: float
     low: bool
 
@@ -88,7 +88,19 @@ def read_outcome(given: Any, target: Target) -> Outcome:
         )
     labels = list(dict.fromkeys(labels))
     label = f"{target.name} = {' or '.join(map(str, labels))}"
-    return ClassOutcome(label, target.positions(labels).tolist())
+    return ClassOutcome(label, sorted(target.positions(labels).tolist()))
+
+
+def labelled_outcome(label: str, target: Target) -> Outcome | None:
+    """The outcome that has this `label`, or None if it is about another target."""
+    if target.scale:
+        found = re.fullmatch(rf"(.+) ((?:{'|'.join(_SIDES)}) \S+)", label)
+        is_ours = found and column_like(found[1], [target.name])
+        return _score_outcome(found[2], target) if found and is_ours else None
+    name, _, words = label.partition(" = ")
+    names = words.split(" or ") if find_class(words, target.classes) is None else [words]
+    known = [each for each in names if find_class(each, target.classes) is not None]
+    return read_outcome(known, target) if known and column_like(name, [target.name]) else None
 
 
 def usual_outcomes(truth: NDArray[Any], target: Target) -> list[Outcome]:

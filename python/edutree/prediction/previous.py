@@ -10,14 +10,26 @@ from edutree.checks.findings import Finding
 from edutree.checks.identifiers import refuse_cut_ids
 from edutree.checks.table import named_frame
 from edutree.errors import InputError
+from edutree.evaluation.target import Target
 from edutree.prediction.keys import NO_KEY, shared_keys
 from edutree.prediction.layout import Layout
 from edutree.prediction.new_students import NewStudents
+from edutree.prediction.outcomes import Outcome, labelled_outcome
 from edutree.prediction.summaries import Floats
 from edutree.wording import listed, matching_columns
 
 NEW, STILL_LISTED = "new", "still listed"
 DROPPED_OFF, GONE = "dropped off", "no longer in the table"
+
+
+def refuse_other_outcome(previous: Any, wanted: Outcome, target: Target) -> None:
+    """Beside a list for something else, "new" and "dropped off" would mean nothing."""
+    label = getattr(previous, "attrs", {}).get("outcome")
+    if label not in (None, wanted.label) and labelled_outcome(label, target) != wanted:
+        raise InputError(
+            f"The list in `previous=` was made for {label}, and this one is for {wanted.label}. "
+            "Give the same `outcome=`, or leave out `previous=`."
+        )
 
 
 def compare_lists(

@@ -1,5 +1,6 @@
 """The students whose outcome is not yet known, as a table that a fitted model can judge."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -8,12 +9,15 @@ import pandas as pd
 
 from edutree.checks.findings import Finding
 from edutree.errors import InputError
+from edutree.prediction.list_notes import DAY_NOTE
 from edutree.prediction.new_students import Classmates
 from edutree.records.coursework import WORK_DUE
 from edutree.records.outcomes import Progress
 from edutree.records.records import Records
+from edutree.records.roster import Mask, Roster
 from edutree.records.snapshot import DAY, Kinds
 from edutree.records.timeline import Timeline
+from edutree.records.times import day_since_epoch
 from edutree.wording import as_list, column_like, counted, listed, matching_columns
 
 
@@ -57,7 +61,7 @@ class Present:
         days = listed(sorted(self.days.unique()), quoted=False)
         when = f"day {days}" if date is None else f"{date} (day {days})"
         self.findings = [
-            Finding("day", f"This is from what was known by the end of {when}."),
+            Finding("day", DAY_NOTE.format(when)),
             *snapshot.findings,
             *timeline.span.stale_tables(snapshot.rows, snapshot.days),
         ]
@@ -103,3 +107,13 @@ class Present:
     def including_day(self, include: Any) -> list[str]:
         """The columns to copy to a result: the user's, after the day if that differs by row."""
         return [DAY] * (self.days.nunique() > 1) + as_list(include)
+
+
+def enrolled_on(roster: Roster, when: str) -> Mask | None:
+    """Who was enrolled at a time as `Present` words it, or None if the roster cannot tell."""
+    if "left" not in roster.names:
+        return None
+    if day := re.fullmatch(r"day (-?\d+)", when):
+        return roster.enrolled(int(day[1]))
+    date = day_since_epoch(when.partition(" (day ")[0])
+    return roster.enrolled(date - roster.start) if date is not None and roster.has_start else None

@@ -149,7 +149,7 @@ def _in_words(row: pd.Series, outcome: str | None) -> str:
             f"{row['expected']:.0%}."
         )
         if "base_rate" in row:
-            text += f" Of all students in the outcomes, {row['base_rate']:.0%} did."
+            text += f" Of all students counted, {row['base_rate']:.0%} did."
         return text + (f" It reached {row['recall']:.0%} of the cases." if "recall" in row else "")
     words = {
         "auc": "AUC {:.3f}",
@@ -169,7 +169,7 @@ def _over_time(follow_up: FollowUp) -> list[Block]:
         if kind == "list":
             caption += (
                 " All students are those in the table of outcomes, of the same course or cohort "
-                "where the list has only one. Any who had left before the list was made count too."
+                "where the list has only one. The notes say whether those who had left count."
             )
         blocks.append(_table(rows, kind, "File", title, caption))
         lines = {columns[name][0]: rows[name] for name in _IN_TIME[kind] if name in rows}
