@@ -5,9 +5,21 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import settings
 
 JAX_WORKER = pytest.StashKey[ProcessPoolExecutor]()
+
+# A run can be repeated. `--hypothesis-profile default` searches anew.
+settings.register_profile("repeatable", derandomize=True, deadline=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def seeded_global_generator():
+    """An estimator without a `random_state` draws its seed from it."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 def pytest_configure(config):
