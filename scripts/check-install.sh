@@ -75,7 +75,7 @@ python)
     run_tests
     ;;
 old-cpu)
-    install "$(wheel x86_64)"
+    install "$(wheel x86_64)" "polars[rtcompat]"
     same_results qemu-x86_64 -cpu Nehalem env/bin/python
     ;;
 aarch64)
