@@ -67,7 +67,11 @@ KINDS = {
     "Study-logistic": Case("at_risk", {"model": "logistic"}),
     "Study-weighted": Case(
         "at_risk",
-        {"model": edutree.RandomForestClassifier(5, max_depth=2, class_weight={"yes": 20})},
+        {
+            "model": edutree.RandomForestClassifier(
+                5, max_depth=2, class_weight={"yes": 20}, random_state=0
+            )
+        },
         n_rows=600,
     ),
     "Study-tree": Case("grade_band", {"model": "decision-tree"}),

@@ -124,6 +124,8 @@ def _solve(
 def _centres(points: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
     random, count = np.random.default_rng(seed), min(_ROWS_A_CENTRE, len(points))
     chosen = points[random.permutation(len(points))[:_MOST_CENTRES]]
-    neighbours = distances(chosen, points).argpartition(count - 1, axis=1)[:, :count]
+    # Ties go to the earlier row, since each processor would break them in its own way.
+    ranked = distances(chosen, points).round(5) + 1e-10 * np.arange(len(points))
+    neighbours = ranked.argpartition(count - 1, axis=1)[:, :count]
     shares = random.dirichlet(np.full(count, 2.0), len(chosen))
     return np.asarray(np.einsum("cn,cnf->cf", shares, points[np.sort(neighbours)]))
