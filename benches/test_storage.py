@@ -1,6 +1,6 @@
 """Saving and loading a forest, beside a pickle of scikit-learn's.
 
-edutree also deflates, checks every field, and waits for the disk. pickle does none of those.
+edutree also checks every field and checksum, and waits for the disk. pickle does neither.
 """
 
 import pickle

@@ -98,6 +98,16 @@ def test_arrays_hold_no_pickles_and_no_false_sizes(saved):
             load(saved)
 
 
+@pytest.mark.parametrize(("dtype", "order"), [("<f8", "C"), (">i4", "F")])
+def test_a_large_array_loads_in_any_layout(saved, dtype, order):
+    array, member = np.arange(210_000).reshape(-1, 3).astype(dtype, order), io.BytesIO()
+    np.save(member, array)
+    rewrite(saved, {"0.npy": member.getvalue()})
+    loaded = load(saved).content
+    assert np.array_equal(loaded, array)
+    assert loaded.dtype.isnative and loaded.flags.c_contiguous and loaded.flags.writeable
+
+
 def test_what_could_not_be_loaded_is_not_saved(box, saved, monkeypatch):
     monkeypatch.setattr(model_file, "MAX_UNPACKED_BYTES", 2000)
     with pytest.raises(InputError, match="too large"):

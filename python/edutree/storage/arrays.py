@@ -1,23 +1,14 @@
 """Arrays as `.npy` members of the model's zip."""
 
 import math
-import zlib
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-_SAMPLE_BYTES = 2**14
-
-
-def is_worth_deflating(array: NDArray[Any]) -> bool:
-    """Whether a sample shrinks by a quarter. Measured numbers do not, and are the slowest."""
-    if array.nbytes < 4 * _SAMPLE_BYTES:
-        return True
-    middle = array.size // 2
-    sample = array.flat[middle : middle + _SAMPLE_BYTES // array.itemsize + 1].tobytes()
-    return len(zlib.compress(sample, 1)) < 0.75 * len(sample)
+# Read piece by piece, so that a large array is never held twice.
+_PIECE_BYTES = 2**18
 
 
 def write_array(member: IO[bytes], array: NDArray[Any]) -> None:
@@ -26,11 +17,14 @@ def write_array(member: IO[bytes], array: NDArray[Any]) -> None:
 
 
 def read_array(member: IO[bytes], size: int) -> NDArray[Any]:
-    """Read a member of `size` bytes. NumPy allocates what a header asks for, so check it first."""
+    """Read a member of `size` bytes. Its header must agree, and name no Python objects."""
     npy.read_magic(member)
-    shape, _, dtype = npy.read_array_header_1_0(member)
-    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != size - member.tell():
+    shape, by_column, dtype = npy.read_array_header_1_0(member)
+    n_bytes = size - member.tell()
+    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != n_bytes:
         raise ValueError(f"an array of shape {shape} does not match its {size:,} bytes")
-    member.seek(0)
-    array: NDArray[Any] = npy.read_array(member, allow_pickle=False)
+    content = np.empty(n_bytes, np.uint8)
+    for start in range(0, n_bytes, _PIECE_BYTES):
+        content.data[start : start + _PIECE_BYTES] = member.read(_PIECE_BYTES)
+    array = np.frombuffer(content, dtype).reshape(shape, order="F" if by_column else "C")
     return array.astype(dtype.newbyteorder("="), order="C", copy=False)

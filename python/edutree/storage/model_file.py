@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from edutree._core import __version__
 from edutree.errors import InputError
 from edutree.storage import atomic
-from edutree.storage.arrays import is_worth_deflating, read_array, write_array
+from edutree.storage.arrays import read_array, write_array
 from edutree.storage.migration import Record, migrate
 from edutree.storage.state import Flattener, build, unflatten
 
@@ -45,9 +45,9 @@ def save(model: object, path: atomic.PathLike) -> None:
     ):
         with archive.open(_MANIFEST, "w") as member:
             member.write(manifest)
+        # Deflated trees would take a third of the room, but four times as long to save.
+        archive.compression = zipfile.ZIP_STORED
         for number, array in enumerate(flattener.arrays):
-            deflate = is_worth_deflating(array)
-            archive.compression = zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED
             with archive.open(f"{number}.npy", "w", force_zip64=array.nbytes > 2**30) as member:
                 write_array(member, array)
         _check_size(archive, "The model")  # Never write what `load` would refuse.

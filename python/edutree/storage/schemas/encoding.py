@@ -1,11 +1,12 @@
 """The stored form of `edutree.encoding`."""
 
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
 
 from edutree.storage.field_types import Array, Vector
-from edutree.storage.kinds import ABSENT, Fields, Kind, TableEstimator, class_of
+from edutree.storage.kinds import ABSENT, Fields, Kind, TableEstimator, class_of, stated_fields
 from edutree.storage.migration import Record, from_version_1
 
 
@@ -32,8 +33,9 @@ class Schema(Kind, at="edutree.encoding:Schema"):
 
     @classmethod
     def to_fields(cls, instance: Any) -> Fields:
-        plain = class_of(Column)
-        columns = (each.name if each == plain(each.name) else each for each in instance.columns)
+        details = attrgetter(*stated_fields(Column).keys() - {"name"})
+        plain = details(class_of(Column)(""))
+        columns = (each.name if details(each) == plain else each for each in instance.columns)
         return super().to_fields(instance) | {"columns": tuple(columns)}
 
     @classmethod
