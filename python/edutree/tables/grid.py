@@ -29,12 +29,11 @@ class Cells:
     typed: Any = None
     """In place of both, the values of a file that states their type, ready for pandas."""
 
-    def take(self, rows: slice | NDArray[np.intp]) -> Self:
-        numbers = None if self.numbers is None else self.numbers[rows]
-        if self.texts is None:
-            return replace(self, numbers=numbers)
-        texts = self.texts[rows] if isinstance(rows, slice) else self.texts.take(rows)
-        return replace(self, numbers=numbers, texts=texts)
+    def take(self, rows: slice | NDArray[np.intp]) -> "Cells":
+        numbers, texts = None if self.numbers is None else self.numbers[rows], self.texts
+        if texts is not None:
+            texts = texts[rows] if isinstance(rows, slice) else texts.take(rows)
+        return Cells(self.name, numbers, texts, self.typed)
 
     def empty(self) -> NDArray[np.bool_]:
         masks: list[Any] = [] if self.numbers is None else [np.isnan(self.numbers)]

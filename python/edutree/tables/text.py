@@ -56,12 +56,17 @@ def bytes_of(texts: Texts) -> Any:
 
 def offsets_of(texts: Texts) -> Any:
     """Where each text starts in `bytes_of`, and where the last one ends."""
-    return np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+    width = np.int64 if pa.types.is_large_string(texts.type) else np.int32
+    return np.frombuffer(texts.buffers()[1], width)[texts.offset :][: len(texts) + 1]
 
 
 def in_one_piece(values: Any) -> Texts:
     """An Arrow array, chunked or not, as `Texts`."""
-    values = values.cast(pa.large_string())
+    return unchunked(values.cast(pa.large_string()))
+
+
+def unchunked(values: Any) -> Any:
+    """An Arrow array that is not chunked. A single chunk is not copied."""
     if not isinstance(values, pa.ChunkedArray):
         return values
     return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()

@@ -39,8 +39,8 @@ def read_parquet(data: bytes, options: Options, notes: Notes) -> Grid:
 
 def _read(data: bytes, options: Options, notes: Notes) -> Any:
     file = pq.ParquetFile(pa.BufferReader(data))
-    keys = set(map(name_key, options.columns or file.schema_arrow.names))
-    wanted = [field for field in file.schema_arrow if name_key(field.name) in keys]
+    keys = set(map(name_key, options.columns or []))
+    wanted = [field for field in file.schema_arrow if not keys or name_key(field.name) in keys]
     nested = [f for f in wanted if pa.types.is_nested(getattr(f.type, "storage_type", f.type))]
     for field in nested:
         if options.types.get(field.name, "text") != "text":

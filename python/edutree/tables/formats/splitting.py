@@ -4,6 +4,7 @@ pyarrow wants every record to be as wide, and hands over the text of those that 
 split by further calls, one for each width.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -20,6 +21,7 @@ from pyarrow import csv
 from edutree.errors import InputError
 from edutree.tables import limits
 from edutree.tables.grid import Row
+from edutree.tables.text import bytes_of
 
 LINE_END = r"\r\n?|\n"
 # Remarks, totals and slips are few. Past this many records of other widths it is not a table.
@@ -105,7 +107,8 @@ class Splitter:
         with suppress(pa.ArrowInvalid):
             table = self._parse(text, width, chosen, block, in_parallel=in_parallel, floats=floats)
             # pyarrow takes "NaN" for a number, and it has to be noted as a missing value.
-            if not any(pc.any(pc.is_nan(table[str(place)])).as_py() for place in floats):
+            totals = (pc.sum(table[str(place)]).as_py() or 0 for place in floats)
+            if not any(map(math.isnan, totals)):
                 return table
         return self._parse_even(text, width, chosen, (), threads) if floats else None
 
@@ -178,5 +181,4 @@ class Splitter:
 
 
 def _has_line_end(chunk: Any) -> bool:
-    content = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
-    return bool(content.min(initial=255) <= ord("\r"))
+    return bool(bytes_of(chunk).min(initial=255) <= ord("\r"))

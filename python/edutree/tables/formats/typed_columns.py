@@ -13,7 +13,7 @@ from edutree.tables.grid import Cells, Grid
 from edutree.tables.layout.names import name_columns, settle_names
 from edutree.tables.notes import Notes
 from edutree.tables.options import Kind, Options
-from edutree.tables.text import Texts, as_texts, in_one_piece, tidy, tidy_all
+from edutree.tables.text import Texts, as_texts, in_one_piece, tidy, tidy_all, unchunked
 from edutree.wording import listed
 
 # A longer whole number is a label, of which a float would lose the end.
@@ -38,10 +38,7 @@ def typed_grid(names: list[str], columns: Sequence[Any], options: Options, notes
 
 
 def _cells(name: str, values: Any, wanted: Kind | None) -> Cells:
-    if isinstance(values, pa.ChunkedArray):
-        is_text = pa.types.is_string(values.type)
-        values = in_one_piece(values) if is_text else values.combine_chunks()
-    values = _plain(values)
+    values = _plain(in_one_piece(values) if pa.types.is_string(values.type) else unchunked(values))
     kind = _kind(values.type)
     if kind is None:
         return Cells(name, None, tidy_all(values))
@@ -53,6 +50,8 @@ def _cells(name: str, values: Any, wanted: Kind | None) -> Cells:
 def _plain(values: Any) -> Any:
     """`values` in one type for each kind."""
     kind, types = values.type, pa.types
+    if types.is_float64(kind) or types.is_integer(kind):
+        return values
     if kind == pa.uuid():
         return as_texts([key and str(UUID(bytes=key)) for key in values.storage.to_pylist()])
     if isinstance(kind, pa.BaseExtensionType):

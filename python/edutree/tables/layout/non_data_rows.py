@@ -41,7 +41,8 @@ def find_non_data_rows(grid: Grid, dropped: NDArray[np.bool_]) -> dict[int, str]
     found |= _footer_rows(grid, dropped, labelling)
     dropped[list(found)] = True
     kept = np.flatnonzero(~dropped)
-    for row, name in find_preview_accounts(grid.take(kept)).items() if len(kept) else []:
+    records = grid.take(kept) if dropped.any() else grid
+    for row, name in find_preview_accounts(records).items() if len(kept) else []:
         found[int(kept[row])] = f"the test account {shorten(name)}"
     return found
 

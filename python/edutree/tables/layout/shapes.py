@@ -1,7 +1,6 @@
 """What a cell looks like at a glance, which is enough to tell a header from data."""
 
 import re
-from collections import Counter
 from typing import Literal, TypeAlias
 
 from edutree.tables.grid import Row
@@ -43,10 +42,16 @@ def is_ruled_line(row: Row) -> bool:
 
 def column_shapes(rows: list[Row], width: int) -> list[Shape | None]:
     """The commonest shape in each column; None where there is no value."""
-    shapes, sample = [], rows[: _SAMPLE_ROWS + _SAMPLE_CELLS // width]
-    for place in range(width):
-        cells = {row[place] for row in sample}
-        kinds = {cell: shape_of(cell) for cell in cells if cell and not is_marker(cell)}
-        counts = Counter(kinds[row[place]] for row in sample if row[place] in kinds)
-        shapes.append(max(counts, key=counts.__getitem__, default=None))
-    return shapes
+    sample = rows[: _SAMPLE_ROWS + _SAMPLE_CELLS // width]
+    return [_commonest_shape(sample, place) for place in range(width)]
+
+
+def _commonest_shape(rows: list[Row], place: int) -> Shape | None:
+    counts: dict[Shape, int] = {}
+    for row in rows:
+        if (cell := row[place]) and not is_marker(cell):
+            shape = shape_of(cell)
+            counts[shape] = counts.get(shape, 0) + 1
+            if 2 * counts[shape] > len(rows):
+                return shape
+    return max(counts, key=counts.__getitem__, default=None)

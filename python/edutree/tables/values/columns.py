@@ -53,9 +53,10 @@ def _likely_kinds(cells: Cells) -> list[Kind]:
     has_codes = any(is_label(text) and len(text) > 3 for text in sample)
     if has_codes and not has_numbers and all(map(str.isalnum, sample)):
         return []
-    tally: Counter[Kind | None] = Counter()
+    tally: Counter[Kind] = Counter()
     for text, count in sample.items():
-        tally.update(dict.fromkeys(_kinds_of(text), count))
+        for kind in _kinds_of(text):
+            tally[kind] += count
     # With under a quarter of the sample, no kind could reach the share that it needs.
     least = sum(sample.values()) / 4
     # A workbook's numbers are not in the sample, and lengths of time may look like "12 mins".
@@ -68,6 +69,9 @@ def _kinds_of(text: str) -> list[Kind]:
     if not has_digit(text):
         is_infinity = text.casefold().lstrip("+-") in ("inf", "infinity")
         return ["boolean"] if text.casefold() in _TRUTHS else ["number"] if is_infinity else []
+    # Only a date starts with a letter, or a length of time such as PT5M.
+    if text[0].isalpha() and text[0] != "P":
+        return ["date"] if is_date(text) else []
     # Lists of choices such as 1,2,3 are told from numbers, and noted, where numbers are read.
     kinds: list[Kind] = ["number"] if read_numeral(text) or re.fullmatch(r"[\d,]+", text) else []
     if read_duration(text) is not None:

@@ -51,6 +51,8 @@ _TIME = re.compile(
     re.ASCII,
 )
 _TIME_START = re.compile(r"(?:[上下]午 ?)?\d\d?:")
+# Every form has a day and a year, which rules out most other text at little cost.
+_TWO_NUMBERS = re.compile(r"\d\D++\d")
 # Spreadsheets count days from here.
 DAY_ZERO = datetime(1899, 12, 30)
 # A fixed split of two-digit years, so that a file reads alike every year.
@@ -66,6 +68,8 @@ class Time(NamedTuple):
 
 
 def is_date(text: str) -> bool:
+    if not _TWO_NUMBERS.search(text):
+        return False
     time = _TIME_START.search(text)
     return bool(read_day(text[: time.start()] if time else text))
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from edutree.tables.text import Texts, in_one_piece
+from edutree.tables.text import Texts, bytes_of, in_one_piece, offsets_of
 from edutree.tables.values.markers import MISSING, is_marker
 from edutree.tables.values.numerals import CHOICES, is_label, read_numeral
 
@@ -43,7 +43,7 @@ def are_floats(sample: Sequence[str]) -> bool:
 def read_plain(texts: Any, decimal: str | None) -> tuple[NDArray[np.float64], Texts | None] | None:
     """The numbers in a chunked array of strings, and the cells such as `NA` if there are any."""
     if decimal == ",":
-        if any((_characters(chunk) == ord(".")).any() for chunk in texts.chunks):
+        if any((bytes_of(chunk) == ord(".")).any() for chunk in texts.chunks):
             return None
         texts = pc.replace_substring(texts, ",", ".")
     markers = None
@@ -79,10 +79,14 @@ def _has_labels(texts: Any, numbers: NDArray[np.float64]) -> bool:
         return False
     if np.fmax.reduce(numbers, initial=0) >= _TOO_LONG:
         return True
-    has_letters = any(_characters(chunk).max(initial=0) > ord("9") for chunk in texts.chunks)
+    has_letters = any(bytes_of(chunk).max(initial=0) > ord("9") for chunk in texts.chunks)
+    if not has_letters and not any(map(_has_leading_zero, texts.chunks)):
+        return False
     suspects = texts if has_letters else texts.filter(pc.starts_with(texts, "0"))
     return any(is_label(text) for text in pc.unique(suspects).drop_null().to_pylist())
 
 
-def _characters(chunk: Any) -> NDArray[np.uint8]:
-    return np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+def _has_leading_zero(chunk: Any) -> bool:
+    offsets = offsets_of(chunk)
+    starts = offsets[:-1].compress(np.diff(offsets) > 1)
+    return b"0" in bytes_of(chunk).take(starts).tobytes()
