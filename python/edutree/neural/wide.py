@@ -60,26 +60,25 @@ def long_to_wide(
     exams = pd.Index(_in_time_order(frame[exam]) if order is None else list(dict.fromkeys(order)))
     papers = pd.Series(score, frame.index) if subject is None else frame[subject]
     subject_codes, subjects = pd.factorize(papers, sort=True)
-    cells = pd.DataFrame(
-        {
-            "student": by_student.ngroup().to_numpy(),
-            "exam": exams.get_indexer(frame[exam]),
-            "subject": subject_codes,
-            "score": score_column(frame, score),
-        }
-    )
-    if len(absent := np.setdiff1d(np.arange(len(exams)), cells["exam"])) or not len(exams):
-        named = repr(exams[absent[0]]) if len(exams) else "nothing"
+    exam_codes, scores = exams.get_indexer(frame[exam]), score_column(frame, score)
+    sittings = np.bincount(exam_codes[exam_codes >= 0], minlength=len(exams))
+    if not sittings.all() or not len(exams):
+        named = repr(exams[sittings.argmin()]) if len(exams) else "nothing"
         raise InputError(f"order names {named}, which is no exam in {exam!r}; check the spelling.")
-    cells = cells[(cells["exam"] >= 0) & cells["score"].notna()]
-    if cells.empty:
+    if not len(rows := np.flatnonzero((exam_codes >= 0) & ~np.isnan(scores))):
         raise InputError(f"The score column {score!r} is empty; name one with scores.")
-    cells = _one_score_a_paper(cells, frame[[*keys, exam]], repeats)
+    shape = len(students), len(exams), len(subjects)
+    codes = by_student.ngroup().to_numpy()[rows], exam_codes[rows], subject_codes[rows]
+    # Each score by its place in a table of that shape.
+    cells = pd.Series(scores[rows], np.ravel_multi_index(codes, shape))
+    if cells.index.has_duplicates:
+        if repeats is None:
+            raise _repeated(frame[[*keys, exam]].iloc[rows[cells.index.duplicated()]])
+        cells = cells.groupby(level=0).agg(repeats)
     labels = list(map(_label, exams))
     if align == "latest":
-        from_last = cells.groupby("student")["exam"].rank("dense", ascending=False).astype(int)
-        cells["exam"] = from_last.max() - from_last
-        labels = [str(number + 1) for number in range(from_last.max())]
+        cells, n_exams = _aligned_at_latest(cells, shape)
+        labels = [str(number + 1) for number in range(n_exams)]
     history = [[f"{_label(name)}_{label}" for name in subjects] for label in labels]
     return _spread(cells, students, history), history
 
@@ -106,21 +105,23 @@ def _in_time_order(column: pd.Series) -> list[Any]:
     )
 
 
-def _one_score_a_paper(cells: pd.DataFrame, who: pd.DataFrame, repeats: str | None) -> pd.DataFrame:
-    paper = ["student", "exam", "subject"]
-    repeated = cells.index[cells.duplicated(paper)]
-    if not len(repeated):
-        return cells.copy()
-    if repeats is None:
-        raise InputError(
-            f"{len(repeated):,} row(s) repeat a student's paper, first for "
-            f"{who.iloc[repeated[0]].to_dict()}; drop them, or say which score counts with "
-            "repeats='first', 'last', 'max' or 'mean'."
-        )
-    return cells.groupby(paper, as_index=False)["score"].agg(repeats)
+def _repeated(who: pd.DataFrame) -> InputError:
+    return InputError(
+        f"{len(who):,} row(s) repeat a student's paper, first for {who.iloc[0].to_dict()}; drop "
+        "them, or say which score counts with repeats='first', 'last', 'max' or 'mean'."
+    )
 
 
-def _spread(cells: pd.DataFrame, students: pd.Index, history: list[list[str]]) -> pd.DataFrame:
+def _aligned_at_latest(cells: pd.Series, shape: tuple[int, int, int]) -> tuple[pd.Series, int]:
+    """The cells moved so that each student's latest exam is the last, and the number of exams."""
+    student, exam, subject = np.unravel_index(cells.index, shape)
+    from_last = pd.Series(exam).groupby(student).rank("dense", ascending=False).astype(int)
+    n_exams = int(from_last.max())
+    codes = student, n_exams - from_last, subject
+    return cells.set_axis(np.ravel_multi_index(codes, (shape[0], n_exams, shape[2]))), n_exams
+
+
+def _spread(cells: pd.Series, students: pd.Index, history: list[list[str]]) -> pd.DataFrame:
     shape = len(students), len(history), len(history[0])
     if np.prod(shape) > _MOST_CELLS:
         raise InputError(
@@ -128,7 +129,7 @@ def _spread(cells: pd.DataFrame, students: pd.Index, history: list[list[str]]) -
             f"{_MOST_CELLS:,} cells. If students have their own exam days, use align='latest'."
         )
     scores = np.full(shape, np.nan)
-    scores[cells["student"], cells["exam"], cells["subject"]] = cells["score"]
+    scores.put(cells.index, cells)
     return pd.DataFrame(scores.reshape(len(students), -1), students, np.ravel(history).tolist())
 
 
