@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
+from edutree.blas import one_blas_thread
 from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP, count_students
 from edutree.checks.table import CheckedTable
@@ -196,7 +197,7 @@ def _map(model: ImprovedKMeans, X: pd.DataFrame) -> Map:
     )
     # One column still needs a plane, and outliers must not decide its direction.
     points = np.pad(points, ((0, 0), (0, 1)))
-    with np.errstate(invalid="ignore"):
+    with one_blas_thread, np.errstate(invalid="ignore"):
         plane: Any = PCA(2, random_state=0).fit(points[~is_outlier])
     axes = []
     for direction, variance in zip(plane.components_, plane.explained_variance_, strict=True):
