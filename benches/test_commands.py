@@ -1,5 +1,6 @@
 """Each command from a CSV file, start-up included, on synthetic students."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import edutree
 from edutree import make_students, write_table
 
 LEAKS = ["final_score", "grade_band", "need_grade"]
@@ -32,6 +34,12 @@ TABLES = {
         students(30_000), np.char.add("course ", random.zipf(1.3, (30_000, 20)).astype(str))
     ),
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    """pip compiles what it installs, and a checkout may be set to keep no bytecode."""
+    compileall.compile_dir(edutree.__path__[0], quiet=1)
 
 
 @pytest.mark.parametrize("case", TABLES)
