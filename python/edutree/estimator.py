@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -169,6 +168,8 @@ class TableClassifierMixin(ClassifierMixin):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""
+        from sklearn.metrics import accuracy_score
+
         predicted = self.predict(X)
         # scikit-learn's accuracy refuses other objects, such as the intervals of `pandas.cut`.
         if predicted.dtype == object and not isinstance(predicted[0], str):

@@ -59,6 +59,22 @@ def test_check_does_not_load_scikit_learn():
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
 
+def test_predict_and_flag_load_nothing_that_only_fitting_needs(folder, tmp_path):
+    table, model = folder / "past.csv", tmp_path / "model.edutree"
+    edutree.save(edutree.jobs.fit(edutree.read_table(table), "at_risk"), model)
+    code = """
+import contextlib, sys, edutree.cli
+for command, *options in ["predict"], ["flag", "--outcome", "yes"]:
+    with contextlib.suppress(SystemExit):
+        edutree.cli.main([command, *sys.argv[1:], "--out", f"{command}.csv", *options])
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code, model, table], cwd=tmp_path)
+    assert {path.stem for path in tmp_path.glob("*.csv")} == {"predict", "flag"}
+    unwanted = {"lightgbm", "matplotlib", "polars", "sklearn.linear_model", "sklearn.metrics"}
+    assert not unwanted & set(loaded.decode().split())
+
+
 def test_fit_writes_its_three_files(folder):
     names = sorted(path.name for path in (folder / "run").iterdir())
     assert names == ["metrics.json", "model.edutree", "report.html"]

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from edutree.cascade.effects import TermRows
 from edutree.cascade.features import by_row
 from edutree.cascade.first_input import first_input
 from edutree.cascade.folds import Fold, Splitter, cross_fitted
-from edutree.cascade.growth import Grower, Stage
 from edutree.cascade.importances import column_importances
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Member
@@ -51,6 +50,10 @@ from edutree.runtime import (
 from edutree.scanning.scan import ScanSettings
 from edutree.scanning.windows import Windows, plan_windows
 from edutree.wording import listed
+
+# Growing needs much of scikit-learn, which a model from a file should not have to load.
+if TYPE_CHECKING:
+    from edutree.cascade.growth import Stage
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -194,11 +197,13 @@ class Cascade(TransformerMixin, SupervisedEstimator):
         target: EncodedTarget,
         real: EncodedTarget,
         scheduler: Scheduler,
-    ) -> tuple[list[Stage], Outputs]:
+    ) -> "tuple[list[Stage], Outputs]":
         """Set the fitted layers, and return them with the out-of-fold answer as it is reported.
 
         `real` is the target without the class weights.
         """
+        from edutree.cascade.growth import Grower
+
         depths, terms = self._depths(), TermRows.of(self._term_encoder, matrix, real)
         matrix = np.ascontiguousarray(matrix[:, : len(self._term_encoder.without_terms.sources)])
         recipe, scanning = self._settings(TableSize(len(matrix), matrix.shape[1], target.n_outputs))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade import defaults
 from edutree.cascade.base import Cascade, ClassifyingCascade
 from edutree.cascade.recipe import Recipe, TableSize
 from edutree.estimator import TableRegressorMixin
@@ -73,6 +72,8 @@ class CascadeClassifier(ClassifyingCascade):
     """
 
     def _recipe(self, size: TableSize) -> Recipe:
+        from edutree.cascade import defaults
+
         return defaults.recipe(size, self.members)
 
 
@@ -84,4 +85,6 @@ class CascadeRegressor(TableRegressorMixin, Cascade):
         return (stage[:, 0] for stage in self._staged_outputs(X))
 
     def _recipe(self, size: TableSize) -> Recipe:
+        from edutree.cascade import defaults
+
         return defaults.recipe(size, self.members)

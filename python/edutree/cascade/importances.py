@@ -1,11 +1,15 @@
 """How much each of the user's columns matters to a fitted cascade."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.growth import Stage
 from edutree.cascade.stack import Stack
 from edutree.encoding.terms import TermEncoder
+
+if TYPE_CHECKING:
+    from edutree.cascade.growth import Stage
 
 # The rows to predict for all columns together, and the least and most for one.
 _SHUFFLED_ROWS = 2000
@@ -13,7 +17,7 @@ _FEWEST_ROWS, _MOST_ROWS = 3, 200
 
 
 def column_importances(
-    stack: Stack, first: Stage, matrix: NDArray[np.float32], encoder: TermEncoder, threads: int
+    stack: Stack, first: "Stage", matrix: NDArray[np.float32], encoder: TermEncoder, threads: int
 ) -> NDArray[np.float64]:
     """The first layer's own importances, mixed by its weights, where they are by column.
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.neighbors import NearestNeighbors
 
 from edutree.cascade.adasyn import ADASYN, Synthetic, are_whole_numbers, as_points
 from edutree.cascade.features import TrainingFeatures
@@ -178,6 +177,8 @@ def _nearest_of_its_class(
     new_codes: NDArray[Any],
 ) -> NDArray[np.intp]:
     """For each new row, the nearest real one. Most are real rows, and need no search."""
+    from sklearn.neighbors import NearestNeighbors
+
     keys = [map(bytes, np.column_stack(table)) for table in [(real, codes), (new, new_codes)]]
     known = {key: row for row, key in enumerate(keys[0])}
     nearest = np.array([known.get(key, -1) for key in keys[1]])

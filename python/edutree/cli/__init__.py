@@ -71,7 +71,7 @@ def main(args: Sequence[str] | None = None) -> None:
     if args is None:
         # Loading the libraries makes many lasting objects, and seeking garbage among them, then
         # and at the exit, slows a short command.
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
     group = typer.main.get_command(app)
     with spelling(partial(as_flag, group)), warnings.catch_warnings():

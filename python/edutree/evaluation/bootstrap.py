@@ -15,6 +15,7 @@ from edutree.splits import group_codes
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
 
+LEVEL = 0.95
 DRAWS = 1000
 # More units than this are pooled at random, which leaves the spread of a total as it was.
 _MOST_UNITS = 1000

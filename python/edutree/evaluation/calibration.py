@@ -13,9 +13,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from scipy.stats import chi2
 
-from edutree.evaluation.bootstrap import Floats
-from edutree.evaluation.metrics import LEVEL, log_losses
-from edutree.evaluation.predictions import Predictions
+from edutree.evaluation.bootstrap import LEVEL, Floats
+from edutree.evaluation.predictions import Predictions, log_losses
 
 # A small floor suits a model that works in log-odds, and a large one a forest's share of votes.
 _FLOORS = (1e-4, 0.02, 0.2)

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.stats import t as student_t
 
 from edutree.errors import InputError
-from edutree.evaluation.metrics import LEVEL, LOWER_IS_BETTER, TITLES
+from edutree.evaluation.bootstrap import LEVEL
+from edutree.evaluation.metrics import LOWER_IS_BETTER, TITLES
 from edutree.evaluation.step import HeldOut
 from edutree.evaluation.trial import ENOUGH_SPLITS, Trial
 from edutree.notebook import summary_html

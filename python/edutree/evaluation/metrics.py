@@ -11,11 +11,11 @@ from scipy.stats import rankdata
 from sklearn import metrics
 
 from edutree.errors import InputError
-from edutree.evaluation.bootstrap import Bootstrap, Codes, Floats, class_mean, interval
+from edutree.evaluation.bootstrap import LEVEL, Bootstrap, Codes, Floats, class_mean, interval
+from edutree.evaluation.predictions import log_losses
 from edutree.evaluation.target import Target
 from edutree.runtime import check_number
 
-LEVEL = 0.95
 TITLES = {
     "accuracy": "Accuracy",
     "macro_precision": "Macro precision",
@@ -33,8 +33,6 @@ TITLES = {
 LOWER_IS_BETTER = frozenset({"log_loss", "two_grades_off", "rmse", "mae"})
 SHARES = frozenset({"accuracy", "two_grades_off", "hit_rate"})
 _RATES = ("precision", "recall", "f1")
-# Without a floor, one outcome that a model called impossible would decide its log loss.
-_LEAST_PROBABILITY = 1e-15
 
 
 def score_names(target: Target) -> list[str]:
@@ -200,12 +198,6 @@ def usual_tolerance(y: ArrayLike) -> float:
     aim = max(np.ptp(values) / 20, 0.5 if (values % 1 == 0).all() else 1e-12)
     steps = [float(f"{digit}e{np.floor(np.log10(aim)):.0f}") for digit in (1, 2, 5, 10)]
     return min(steps, key=lambda step: abs(np.log(step / aim)))
-
-
-def log_losses(truth: Codes, probabilities: Floats) -> Floats:
-    """Each row's log loss."""
-    given = probabilities[np.arange(len(truth)), truth]
-    return np.asarray(-np.log(given.clip(_LEAST_PROBABILITY)))
 
 
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:

@@ -13,6 +13,9 @@ from edutree.errors import InputError
 from edutree.evaluation.target import Target
 from edutree.wording import listed
 
+# Without a floor, one outcome that a model called impossible would decide its log loss.
+_LEAST_PROBABILITY = 1e-15
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -71,6 +74,12 @@ class Predictions:
             *(["centres", "spreads"] if len(self.spreads) else []),
         ]
         return {name: getattr(self, name) for name in names}
+
+
+def log_losses(truth: NDArray[np.intp], probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each row's log loss."""
+    given = probabilities[np.arange(len(truth)), truth]
+    return np.asarray(-np.log(given.clip(_LEAST_PROBABILITY)))
 
 
 def _probabilities(estimator: Any, X: Table, target: Target) -> NDArray[np.float64]:

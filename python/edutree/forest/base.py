@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
 from edutree.encoding.encoder import OrdinalEncoder
@@ -257,6 +256,8 @@ class Forest(ForestParameters, SupervisedEstimator):
             self._score_out_of_bag(out_of_bag, rows, threads)
 
     def _score_out_of_bag(self, of_counted: NDArray[np.float64], rows: _Rows, threads: int) -> None:
+        from sklearn.metrics import accuracy_score, r2_score
+
         target, outputs = rows.target, of_counted
         if (kept := target.counted_rows()) is not None:
             # No tree saw a row of weight zero, so all of them judge it.

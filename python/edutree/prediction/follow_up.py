@@ -11,7 +11,7 @@ from edutree.checks.findings import Finding
 from edutree.checks.privacy import SMALLEST_GROUP
 from edutree.errors import InputError
 from edutree.evaluation import metrics
-from edutree.evaluation.bootstrap import Bootstrap, interval
+from edutree.evaluation.bootstrap import LEVEL, Bootstrap, interval
 from edutree.evaluation.target import Target, find_class
 from edutree.prediction.earlier import Earlier, Match
 from edutree.prediction.outcomes import ClassOutcome, Outcome, is_low
@@ -94,7 +94,7 @@ def figures_of(rows: pd.DataFrame) -> Figures:
         scores = metrics.regression_scores(said["truth"], said["predicted"], intervals=False)
         figures |= scores["value"].to_dict()
         bounds = interval(
-            Bootstrap(len(said)).mean((said["truth"] - said["predicted"]).to_numpy()), metrics.LEVEL
+            Bootstrap(len(said)).mean((said["truth"] - said["predicted"]).to_numpy()), LEVEL
         )
         expected = said["predicted"].mean()
         figures |= {"expected": expected}
@@ -183,7 +183,7 @@ def _auc(happened: NDArray[np.bool_], urgency: Floats) -> Figures:
     boot = Bootstrap(len(happened))
     draws = np.mean([boot.auc(*pair) for pair in pairs], axis=0)
     value = np.mean([metrics.auc(*pair) for pair in pairs])
-    return _with_interval("auc", value, *interval(draws, metrics.LEVEL))
+    return _with_interval("auc", value, *interval(draws, LEVEL))
 
 
 def _share(name: str, cases: pd.Series) -> Figures:

@@ -12,8 +12,8 @@ from scipy.stats import t as student_t
 from sklearn.isotonic import isotonic_regression
 
 from edutree.checks.findings import Finding
+from edutree.evaluation.bootstrap import LEVEL
 from edutree.evaluation.calibration import Calibration, calibrated
-from edutree.evaluation.metrics import LEVEL
 from edutree.evaluation.predictions import Predictions
 from edutree.evaluation.step import HeldOut
 from edutree.forest.estimators import RandomForestRegressor

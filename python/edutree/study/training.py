@@ -11,7 +11,8 @@ from edutree.evaluation.step import Evaluation, Fitted, HeldOut, evaluate
 from edutree.prediction.past import summarise_past
 from edutree.prediction.summaries import ColumnSummary, summarise
 from edutree.runtime import progress_bar
-from edutree.study.assessment import Assessment, assessment_tables
+from edutree.study.assessment import Assessment
+from edutree.study.assessment_tables import assessment_tables
 from edutree.study.calibrating import calibrate, unseen_scores
 from edutree.study.conformal import too_few_for
 from edutree.study.importance import added_errors, with_importances
