@@ -96,8 +96,10 @@ struct Trainer(dense::Trainer);
 #[pymethods]
 impl Trainer {
     #[new]
-    fn new(layers: Vec<Floats>, inputs: usize, outputs: usize) -> PyResult<Self> {
-        dense::Trainer::new(&network(&layers)?, inputs, outputs).map(Self).map_err(to_python)
+    fn new(layers: Vec<Floats>, scales: Scales, outputs: usize) -> PyResult<Self> {
+        dense::Trainer::new(&network(&layers)?, &scales.standardiser()?, outputs)
+            .map(Self)
+            .map_err(to_python)
     }
 
     fn train(

@@ -48,7 +48,7 @@ class Network:
         weights = np.ones(len(x)) if train.weights is None else train.weights
         data = (x, train.target.values.astype(np.float32), weights.astype(np.float32))
         trainer = _core.Trainer(
-            self._first_layers(train, x.shape[1], random), x.shape[1], n_outputs
+            self._first_layers(train, x.shape[1], random), standardiser, n_outputs
         )
         stopping = EarlyStopping(task, self.patience, self.max_iter)
         rounds: list[DensePredictor] = []

@@ -1,69 +1,119 @@
-//! A small matrix product with a fixed order of additions and no fused multiply-add, so that a
+//! Small matrix products with a fixed order of additions and no fused multiply-add, so that a
 //! network trains to the same bits on every CPU. BLAS libraries promise neither.
+//!
+//! The right factor and the result are rows of `width` values, a multiple of eight. Each sum has a
+//! lane of its own, so the width of the vectors does not change it.
+
+use std::array::from_fn;
 
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-/// The left factor: a matrix or its transpose.
+/// A left factor, as rows of `stride` values or, if `TRANSPOSED`, as such columns.
 #[derive(Clone, Copy)]
-pub struct Strided<'a> {
+pub struct Left<'a, const TRANSPOSED: bool> {
     pub values: &'a [f32],
-    pub row_step: usize,
-    pub column_step: usize,
+    pub stride: usize,
 }
 
-/// Adds `left × right` to `out`. Both are rows of `width` values, a multiple of eight.
+/// Sets `out` to `left × right`.
 #[simd]
-pub fn add_product<S: Simd>(simd: S, left: Strided, right: &[f32], width: usize, out: &mut [f32]) {
-    let rows = out.len() / width;
-    let mut row = 0;
-    while row < rows {
-        let height = if rows - row >= 4 { 4 } else { 1 };
-        let left = Strided { values: &left.values[row * left.row_step..], ..left };
-        let out = &mut out[row * width..];
-        let mut column = 0;
-        while column < width {
-            // Each sum has a lane of its own, so the width of the vectors does not change it.
-            let wide = width - column >= 2 * S::f32s::LEN;
-            column += match (height, wide) {
-                (4, true) => tile::<S, S::f32s, 4, 2>(simd, left, right, width, column, out),
-                (4, false) => tile::<S, f32x8<S>, 4, 1>(simd, left, right, width, column, out),
-                (_, true) => tile::<S, S::f32s, 1, 2>(simd, left, right, width, column, out),
-                (_, false) => tile::<S, f32x8<S>, 1, 1>(simd, left, right, width, column, out),
-            };
-        }
-        row += height;
-    }
-}
-
-/// Adds to a few rows and columns of `out`, and returns the number of columns.
-#[inline(always)]
-fn tile<S: Simd, V: SimdFloat<S, Element = f32>, const ROWS: usize, const VECTORS: usize>(
+pub fn product<S: Simd, const TRANSPOSED: bool>(
     simd: S,
-    left: Strided,
+    left: Left<TRANSPOSED>,
     right: &[f32],
     width: usize,
-    column: usize,
     out: &mut [f32],
-) -> usize {
-    let mut sums = [[V::splat(simd, 0.0); VECTORS]; ROWS];
-    for (inner, right) in right.chunks_exact(width).enumerate() {
-        let right = &right[column..][..V::LEN * VECTORS];
-        let factors = &left.values[inner * left.column_step..];
-        for row in 0..ROWS {
-            let factor = V::splat(simd, factors[row * left.row_step]);
-            for vector in 0..VECTORS {
-                sums[row][vector] +=
-                    factor * V::from_slice(simd, &right[V::LEN * vector..][..V::LEN]);
+) {
+    let (rows, mut column) = (out.len() / width, 0);
+    while column < width {
+        let (right, out) = (Columns { values: right, width, first: column }, &mut *out);
+        // Eight sums at a time hide the wait for each addition.
+        if width - column >= 2 * S::f32s::LEN {
+            let done = tiles::<S, S::f32s, 4, 2, TRANSPOSED>(simd, left, right, 0..rows, out);
+            tiles::<S, S::f32s, 1, 2, TRANSPOSED>(simd, left, right, done..rows, out);
+            column += 2 * S::f32s::LEN;
+        } else {
+            let done = tiles::<S, f32x8<S>, 8, 1, TRANSPOSED>(simd, left, right, 0..rows, out);
+            tiles::<S, f32x8<S>, 1, 1, TRANSPOSED>(simd, left, right, done..rows, out);
+            column += 8;
+        }
+    }
+}
+
+/// The columns of a right factor from the `first` on.
+#[derive(Clone, Copy)]
+struct Columns<'a> {
+    values: &'a [f32],
+    width: usize,
+    first: usize,
+}
+
+/// Sets a few columns of `out`, `ROWS` rows at a time, and returns the first row that is left over.
+#[inline(always)]
+fn tiles<S, V, const ROWS: usize, const VECTORS: usize, const TRANSPOSED: bool>(
+    simd: S,
+    Left { values, stride }: Left<TRANSPOSED>,
+    Columns { values: right, width, first }: Columns,
+    rows: std::ops::Range<usize>,
+    out: &mut [f32],
+) -> usize
+where
+    S: Simd,
+    V: SimdFloat<S, Element = f32>,
+{
+    let (depth, end) = (right.len() / width, rows.end - rows.len() % ROWS);
+    for top in (rows.start..end).step_by(ROWS) {
+        let mut sums = [[V::splat(simd, 0.0); VECTORS]; ROWS];
+        let lines: [_; ROWS] =
+            from_fn(
+                |row| if TRANSPOSED { values } else { &values[(top + row) * stride..][..depth] },
+            );
+        for (inner, right) in (0..depth).zip(right.chunks_exact(width)) {
+            let right = &right[first..][..V::LEN * VECTORS];
+            let factors: [f32; ROWS] = match TRANSPOSED {
+                true => *values[inner * stride + top..].first_chunk().unwrap(),
+                false => from_fn(|row| lines[row][inner]),
+            };
+            for row in 0..ROWS {
+                add_multiple(simd, factors[row], right, &mut sums[row]);
             }
         }
-    }
-    for row in 0..ROWS {
-        for vector in 0..VECTORS {
-            let out = &mut out[row * width + column + V::LEN * vector..][..V::LEN];
-            (V::from_slice(simd, out) + sums[row][vector]).store_slice(out);
+        for row in 0..ROWS {
+            store(&sums[row], &mut out[(top + row) * width + first..]);
         }
     }
-    V::LEN * VECTORS
+    end
+}
+
+#[inline(always)]
+pub fn add_multiple<S: Simd, V: SimdFloat<S, Element = f32>, const VECTORS: usize>(
+    simd: S,
+    factor: f32,
+    row: &[f32],
+    sums: &mut [V; VECTORS],
+) {
+    let (factor, row) = (V::splat(simd, factor), &row[..V::LEN * VECTORS]);
+    for vector in 0..VECTORS {
+        sums[vector] += factor * V::from_slice(simd, &row[V::LEN * vector..][..V::LEN]);
+    }
+}
+
+#[inline(always)]
+pub fn store<S: Simd, V: SimdFloat<S, Element = f32>, const VECTORS: usize>(
+    sums: &[V; VECTORS],
+    out: &mut [f32],
+) {
+    for (sum, out) in sums.iter().zip(out[..V::LEN * VECTORS].chunks_exact_mut(V::LEN)) {
+        sum.store_slice(out);
+    }
+}
+
+/// Adds `factor` times a row to the first of `sums`.
+#[inline(always)]
+pub fn add(factor: f32, row: &[f32], sums: &mut [f32]) {
+    for (sums, values) in sums.as_chunks_mut::<8>().0.iter_mut().zip(row.as_chunks::<8>().0) {
+        *sums = from_fn(|lane| sums[lane] + factor * values[lane]);
+    }
 }

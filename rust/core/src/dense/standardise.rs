@@ -3,10 +3,15 @@
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
+use super::basis::Basis;
 use crate::{Result, ensure};
 
 /// In standard deviations. A mistyped mark must not send a linear model to certainty.
 const FARTHEST: f32 = 8.0;
+/// Few rows are further from the mean, and an origin there would only cost precision.
+const RARE: f32 = 2.0;
+/// A piecewise-linear feature rises by one, around zero.
+const HALF_RISE: f32 = 0.5;
 
 /// Gives each feature centred and scaled, then a marker for each `marked` one's missing value,
 /// then the piecewise-linear features.
@@ -43,6 +48,24 @@ impl Standardiser<'_> {
         dispatch!(Level::new(), simd => fill(simd, self, x, &mut out, outputs));
         Ok(out)
     }
+
+    /// Its origins are what a zero becomes, where that may be common, and each piece's bottom.
+    pub(super) fn basis(&self) -> Basis {
+        let (pieces, scales) = (self.piecewise.0, self.mean.iter().zip(self.scale));
+        let zeros = scales.map(|(&mean, &scale)| scaled(0.0, mean, scale));
+        let mut origins: Vec<_> =
+            zeros.map(|zero| if zero.abs() > RARE { 0.0 } else { zero }).collect();
+        origins.resize(origins.len() + self.marked.len(), 0.0);
+        origins.resize(origins.len() + pieces.len(), -HALF_RISE);
+        let continues = pieces.windows(2).map(|pair| f32::from(u8::from(pair[0] == pair[1])));
+        Basis { origins, continues: continues.collect() }
+    }
+}
+
+#[inline(always)]
+fn scaled(value: f32, mean: f32, scale: f32) -> f32 {
+    let value = (value - mean) * scale;
+    if value.is_nan() { 0.0 } else { value.clamp(-FARTHEST, FARTHEST) }
 }
 
 #[simd]
@@ -59,15 +82,14 @@ fn fill<S: Simd>(
         let (markers, rising) = rest.split_at_mut(marked.len());
         for ((to, value), (mean, scale)) in standard.iter_mut().zip(row).zip(mean.iter().zip(scale))
         {
-            let value = (value - mean) * scale;
-            *to = if value.is_nan() { 0.0 } else { value.clamp(-FARTHEST, FARTHEST) };
+            *to = scaled(*value, *mean, *scale);
         }
         for (to, &column) in markers.iter_mut().zip(marked) {
             *to = f32::from(u8::from(row[column as usize].is_nan()));
         }
         rising.iter_mut().zip(columns).for_each(|(to, &column)| *to = standard[column as usize]);
         for (to, (middle, slope)) in rising.iter_mut().zip(middles.iter().zip(slopes)) {
-            *to = ((*to - middle) * slope).clamp(-0.5, 0.5);
+            *to = ((*to - middle) * slope).clamp(-HALF_RISE, HALF_RISE);
         }
     }
 }

@@ -3,8 +3,10 @@
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::product::{Strided, add_product};
-use super::{Layer, check};
+use super::basis::Basis;
+use super::product::{Left, add, product};
+use super::sparse::Batch;
+use super::{Input, Layer, Standardiser, check};
 use crate::{Result, ensure};
 
 const MOMENTUM: f32 = 0.9;
@@ -32,30 +34,40 @@ struct Learning {
     slopes: Vec<f32>,
     momenta: Vec<f32>,
     squares: Vec<f32>,
-    input: Vec<f32>,
+    /// For the rows of a batch: the outputs, and the slopes of the loss by them.
+    outputs: Vec<f32>,
+    errors: Vec<f32>,
 }
 
 pub struct Trainer {
     layers: Vec<Learning>,
-    inputs: usize,
+    basis: Basis,
+    /// In the basis: the rows of a batch, and the first layer's weights.
+    batch: Batch,
+    first_weights: Vec<f32>,
     outputs: usize,
     /// Adam's two betas to the power of the number of steps.
     beta_powers: (f32, f32),
 }
 
 impl Trainer {
+    /// It learns from rows that the `standardiser` has made, or that have as many values.
+    ///
     /// # Errors
     /// If the layers do not fit together.
-    pub fn new(layers: &[Layer], inputs: usize, outputs: usize) -> Result<Self> {
-        check(layers, inputs, outputs)?;
+    pub fn new(layers: &[Layer], standardiser: &Standardiser, outputs: usize) -> Result<Self> {
+        check(layers, standardiser.outputs(standardiser.mean.len())?, outputs)?;
         let start = |&Layer { weights, width }: &Layer| {
             let [slopes, momenta, squares] = [(); 3].map(|()| vec![0.0; weights.len()]);
             let (weights, mean) = (weights.to_vec(), weights.to_vec());
-            Learning { width, weights, mean, slopes, momenta, squares, input: Vec::new() }
+            let (outputs, errors) = Default::default();
+            Learning { width, weights, mean, slopes, momenta, squares, outputs, errors }
         };
         Ok(Self {
             layers: layers.iter().map(start).collect(),
-            inputs,
+            basis: standardiser.basis(),
+            batch: Batch::default(),
+            first_weights: Vec::new(),
             outputs,
             beta_powers: (1.0, 1.0),
         })
@@ -72,7 +84,7 @@ impl Trainer {
         let count = batches.targets.len();
         ensure!(
             batches.size > 0
-                && batches.x.len() == count * self.inputs
+                && batches.x.len() == count * self.basis.origins.len()
                 && batches.weights.len() == count
                 && batches.rows.iter().all(|&row| (row as usize) < count),
             "the rows, targets and weights of a network's training disagree"
@@ -85,33 +97,60 @@ impl Trainer {
 
     #[simd]
     fn step<S: Simd>(&mut self, simd: S, batches: &Batches, rows: &[u32]) {
-        let mut values = Vec::with_capacity(rows.len() * self.inputs);
-        for &row in rows {
-            values.extend_from_slice(&batches.x[row as usize * self.inputs..][..self.inputs]);
-        }
+        self.forward(simd, batches.x, rows);
         let last = self.layers.len() - 1;
-        for (depth, layer) in self.layers.iter_mut().enumerate() {
-            std::mem::swap(&mut layer.input, &mut values);
-            let view = Layer { weights: &layer.weights, width: layer.width };
-            view.forward(simd, &layer.input, depth < last, &mut values);
-        }
-        for (outputs, &row) in values.chunks_mut(self.layers[last].width).zip(rows) {
+        let Learning { width, outputs, errors, .. } = &mut self.layers[last];
+        std::mem::swap(outputs, errors);
+        for (outputs, &row) in errors.chunks_mut(*width).zip(rows) {
             let weight = batches.weights[row as usize] / batches.size as f32;
             let (used, padding) = outputs.split_at_mut(self.outputs);
             into_errors(used, batches.targets[row as usize], weight);
             padding.fill(0.0);
         }
+        self.backward(simd);
         self.beta_powers = (self.beta_powers.0 * MOMENTUM, self.beta_powers.1 * SQUARE_MOMENTUM);
         // Left alone, these would become denormal numbers, which are slow.
         self.beta_powers = (self.beta_powers.0.max(1e-9), self.beta_powers.1.max(1e-9));
         let step = batches.rate * (1.0 - self.beta_powers.1).sqrt() / (1.0 - self.beta_powers.0);
-        for (depth, layer) in self.layers.iter_mut().enumerate().rev() {
-            layer.find_slopes(simd, &values);
-            if depth > 0 {
-                values = layer.pass_back(simd, &values);
-            }
+        for layer in &mut self.layers {
             layer.update(step, batches);
         }
+    }
+
+    #[inline(always)]
+    fn forward<S: Simd>(&mut self, simd: S, x: &[f32], rows: &[u32]) {
+        let (inputs, last) = (self.basis.origins.len(), self.layers.len() - 1);
+        let rows = rows.iter().map(|&row| &x[row as usize * inputs..][..inputs]);
+        self.basis.express(simd, rows, &mut self.batch);
+        let Learning { ref weights, width, .. } = self.layers[0];
+        self.basis.weights(simd, Layer { weights, width }, &mut self.first_weights);
+        let mut input = Input::Batch(&self.batch);
+        for (depth, layer) in self.layers.iter_mut().enumerate() {
+            let weights = if depth == 0 { &self.first_weights } else { &layer.weights };
+            let view = Layer { weights, width: layer.width };
+            view.forward(simd, input, depth < last, &mut layer.outputs);
+            input = Input::Dense(&layer.outputs);
+        }
+    }
+
+    /// Finds every layer's slopes from the errors of the last.
+    #[inline(always)]
+    fn backward<S: Simd>(&mut self, simd: S) {
+        let mut used = self.outputs;
+        for depth in (1..self.layers.len()).rev() {
+            let [earlier, layer] = &mut self.layers[depth - 1..=depth] else { unreachable!() };
+            let inputs = Left::<true> { values: &earlier.outputs, stride: earlier.width };
+            let of_weights = &mut layer.slopes[..earlier.width * layer.width];
+            product(simd, inputs, &layer.errors, layer.width, of_weights);
+            layer.find_slopes_of_biases();
+            layer.pass_back(simd, used, earlier);
+            used = earlier.width;
+        }
+        let first = &mut self.layers[0];
+        let of_weights = &mut first.slopes[..self.basis.origins.len() * first.width];
+        self.batch.transposed_product(simd, &first.errors, first.width, of_weights);
+        first.find_slopes_of_biases();
+        self.basis.pass_back(&mut first.slopes, first.width);
     }
 }
 
@@ -132,32 +171,29 @@ fn into_errors(outputs: &mut [f32], target: f32, weight: f32) {
 
 impl Learning {
     #[inline(always)]
-    fn find_slopes<S: Simd>(&mut self, simd: S, errors: &[f32]) {
-        let inputs = self.weights.len() / self.width - 1;
-        self.slopes.fill(0.0);
-        let (of_weights, of_biases) = self.slopes.split_at_mut(inputs * self.width);
-        let transposed = Strided { values: &self.input, row_step: 1, column_step: inputs };
-        add_product(simd, transposed, errors, self.width, of_weights);
-        let ones = Strided { values: &[1.0], row_step: 0, column_step: 0 };
-        add_product(simd, ones, errors, self.width, of_biases);
+    fn find_slopes_of_biases(&mut self) {
+        let of_biases = &mut self.slopes[self.weights.len() - self.width..];
+        of_biases.fill(0.0);
+        for errors in self.errors.chunks_exact(self.width) {
+            add(1.0, errors, of_biases);
+        }
     }
 
-    /// The errors of the layer before.
+    /// Sets the errors of the layer before. This layer's are zero but for the first `used`.
     #[inline(always)]
-    fn pass_back<S: Simd>(&self, simd: S, errors: &[f32]) -> Vec<f32> {
-        let inputs = self.weights.len() / self.width - 1;
-        let mut transposed = Vec::with_capacity(inputs * self.width);
-        for column in 0..self.width {
-            transposed
-                .extend(self.weights.chunks_exact(self.width).take(inputs).map(|row| row[column]));
+    fn pass_back<S: Simd>(&self, simd: S, used: usize, earlier: &mut Self) {
+        let mut transposed = Vec::with_capacity(used * earlier.width);
+        for column in 0..used {
+            let rows = self.weights.chunks_exact(self.width).take(earlier.width);
+            transposed.extend(rows.map(|row| row[column]));
         }
-        let mut earlier = vec![0.0; self.input.len()];
-        let errors = Strided { values: errors, row_step: self.width, column_step: 1 };
-        add_product(simd, errors, &transposed, inputs, &mut earlier);
-        for (error, &input) in earlier.iter_mut().zip(&self.input) {
-            *error = if input > 0.0 { *error } else { 0.0 };
+        earlier.errors.resize(earlier.outputs.len(), 0.0);
+        let errors = Left::<false> { values: &self.errors, stride: self.width };
+        product(simd, errors, &transposed, earlier.width, &mut earlier.errors);
+        for (error, &output) in earlier.errors.iter_mut().zip(&earlier.outputs) {
+            // A choice would become a masked store, which is slow on AMD's processors.
+            *error *= f32::from(u8::from(output > 0.0));
         }
-        earlier
     }
 
     #[inline(always)]
