@@ -81,7 +81,9 @@ fn pool(_gil: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
 
     let wanted = (std::process::id(), threads);
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, pool)) = pools.iter().find(|(key, _)| *key == wanted) {
+    // Callers that each ask for one thread must not queue for the same one.
+    let is_free = |pool| threads > 1 || Arc::strong_count(pool) == 1;
+    if let Some((_, pool)) = pools.iter().find(|(key, pool)| *key == wanted && is_free(pool)) {
         return Ok(Arc::clone(pool));
     }
     let pool = ThreadPoolBuilder::new().num_threads(threads).build();
