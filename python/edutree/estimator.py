@@ -16,6 +16,7 @@ from edutree.encoding.schema import Schema
 from edutree.encoding.targets import encode_classes, encode_numbers, in_declared_order, row_weights
 from edutree.notebook import Summary, summary_html
 from edutree.primitives.trees import EncodedTarget
+from edutree.runtime import thread_count
 from edutree.splits import group_codes
 from edutree.wording import listed
 
@@ -131,10 +132,10 @@ class SupervisedEstimator(TableEstimator):
         return getattr(self, "class_weight", None)
 
     def _in_batches(
-        self, X: Any, predict: Callable[[NDArray[np.float32]], NDArray[Any]], extra_width: int = 0
+        self, X: Any, predict: Callable[[NDArray[np.float32], int], NDArray[Any]], extra_width: int
     ) -> NDArray[Any]:
-        self._check_fitted()
-        return join_batches(map(predict, self.encoder_.batches(X, extra_width)))
+        threads = thread_count(self.n_jobs)
+        return join_batches(self.encoder_.map_batches(predict, X, extra_width, threads))
 
     def _in_units(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """Model outputs as the user's numbers; probabilities stay as they are."""

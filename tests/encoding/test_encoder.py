@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from edutree import InputError
 from edutree.encoding import Encoder, Schema, encode_classes, encode_numbers, row_weights
+from edutree.encoding.columns import MISSING, UNSEEN, Column
 from edutree.encoding.targets import in_declared_order
 
 CELLS = {
@@ -65,12 +66,24 @@ def test_an_ordered_category_also_gives_its_rank():
     assert_array_equal(Encoder.of(frame).transform(frame)[:, -1], [2, 0, 1])
 
 
-def test_batches_join_up_to_the_whole():
-    frame = pd.concat([pd.DataFrame(CELLS)] * 20)
+@pytest.mark.parametrize(("rows", "count", "threads_each"), [(1000, 4, 2), (8192, 32, 1)])
+def test_batches_join_up_to_the_whole(rows, count, threads_each):
+    frame = pd.DataFrame(CELLS).sample(rows, replace=True, random_state=0)
     encoder = Encoder.of(frame)
-    batches = list(encoder.batches(frame, extra_width=10**6))
-    assert len(batches) == 4
+    batches, threads = zip(*encoder.map_batches(lambda *given: given, frame, 10**6, 2), strict=True)
+    assert threads == (threads_each,) * count
     assert_array_equal(np.concatenate(batches), encoder.transform(frame))
+
+
+@pytest.mark.parametrize("dtype", ["string[pyarrow]", pd.ArrowDtype(pa.string())])
+def test_text_held_by_arrow_is_read_as_python_s_is(dtype):
+    known = ["", "a", "a\0", "é", "学生", *("x" * length for length in (14, 15, 16, 17, 40))]
+    cells = [*known, None, "b", "x" * 18, "x" * 14 + "y", "x" * 39 + "y"] * 3 + ["a"]
+    column = Column("text", "category", (*known, "\ud800"))
+    chunked = pd.concat([pd.Series(cells, dtype=dtype)] * 2)
+    for part in (chunked, chunked.iloc[3:40], chunked[chunked.isna()].repeat(4)):
+        assert_array_equal(column.read(part), column.read(part.astype(object)))
+    assert column.read(chunked)[:12].tolist() == [*range(10), MISSING, UNSEEN]
 
 
 @pytest.mark.parametrize(

@@ -278,10 +278,12 @@ class Cascade(TransformerMixin, SupervisedEstimator):
     def _by_stage(self, X: Any, pick: Callable[[list[Any]], NDArray[Any]]) -> NDArray[Any]:
         """For each row, what `pick` takes from the list of `Stack.stages`."""
         self._check_fitted()
-        stack, threads = self.stack_, thread_count(self.n_jobs)
+        stack = self.stack_
         vectors = len(getattr(self, "classes_", [0])) * len(stack.layers[0].predictors)
         added = len(stack.bins.edges) - len(stack.medians) + 2 * vectors * (1 + len(stack.layers))
-        return self._in_batches(X, lambda matrix: pick(list(stack.stages(matrix, threads))), added)
+        return self._in_batches(
+            X, lambda rows, threads: pick(list(stack.stages(rows, threads))), added
+        )
 
     def _raw_outputs(self, X: Any) -> Outputs:
         return self._by_stage(X, lambda stages: stages[-1][1])

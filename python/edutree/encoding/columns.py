@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edutree import _core
 from edutree.encoding.dates import ISO, date_format, is_blank
 from edutree.errors import InputError
 from edutree.runtime import fields_only
@@ -131,7 +132,16 @@ class Column:
                     for v in values
                 ]
             )
-        return self._recode(*factorize(values))
+        texts = _arrow_texts(values)
+        return self._recode(*factorize(values)) if texts is None else self._read_texts(texts)
+
+    def _read_texts(self, texts: Any) -> NDArray[np.intp]:
+        _, offsets, letters = texts.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
+        positions = self._in_core.positions(ends, np.frombuffer(letters or b"", np.uint8), UNSEEN)
+        if texts.null_count:
+            positions[np.asarray(texts.is_null())] = MISSING
+        return positions
 
     def _recode(self, codes: NDArray[np.intp], uniques: list[Any]) -> NDArray[np.intp]:
         positions = map(self._positions.get, _category_texts(uniques), repeat(UNSEEN))
@@ -140,6 +150,10 @@ class Column:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {text: position for position, text in enumerate(self.categories)}
+
+    @cached_property
+    def _in_core(self) -> _core.Categories:
+        return _core.Categories([text.encode(errors="surrogatepass") for text in self.categories])
 
     __getstate__ = fields_only
 
@@ -166,6 +180,17 @@ def factorize(values: Any, sort: bool = False) -> _Factors:
             "give one number, date or text a cell."
         ) from error
     return codes, uniques.tolist()
+
+
+def _arrow_texts(values: Any) -> Any:
+    """The cells as one Arrow array of `large_string`, if pandas holds them as Arrow's text."""
+    cells = getattr(values, "array", None)
+    if not isinstance(cells, pd.arrays.ArrowExtensionArray):
+        return None
+    chunks = cells.__arrow_array__()
+    if chunks.type not in ("string", "large_string"):
+        return None
+    return chunks.cast("large_string").combine_chunks()
 
 
 def _is_number(value: object) -> bool:

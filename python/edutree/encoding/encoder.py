@@ -1,9 +1,11 @@
 """A user's table as one matrix of numbers, with a map back to the user's columns."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +16,15 @@ from edutree.encoding.schema import Categorical, Schema
 from edutree.encoding.shifts import Shift, may_have_merged
 from edutree.runtime import fields_only
 
+_T = TypeVar("_T")
+
 MAX_ONE_HOT = 32
 # 16 MB of features: large enough to hide the cost of a call, small enough to stay in the cache.
 CELLS_AT_ONCE = 2**22
+# For one thread's batch: the fewest that repay its calls, and the most that stay in the cache.
+_FEWEST_ROWS, _MOST_ROWS = 2**12, 2**15
+# Kernels work on blocks of rows, and BLAS may round a row by its place in one.
+_BLOCK_ROWS = 256
 _DAYS_A_YEAR = 365.2425
 
 
@@ -103,18 +111,26 @@ class Encoder:
         """The matrix for `X`, in C or Fortran order. It may be `X` itself: do not write to it."""
         return self._encode(self.schema.select_values(X))
 
-    def batches(self, X: Any, extra_width: int = 0) -> Iterator[NDArray[np.float32]]:
-        """As `transform`, in runs of rows, so that memory does not grow with the table.
+    def batches(self, X: Any) -> Iterator[NDArray[np.float32]]:
+        """As `transform`, in runs of rows, so that memory does not grow with the table."""
+        table = self.schema.select_values(X)
+        return map(self._encode, _runs(table, CELLS_AT_ONCE // len(self.sources), 1))
 
-        `extra_width` is the number of features a row that the caller will add.
+    def map_batches(
+        self, work: Callable[[NDArray[np.float32], int], _T], X: Any, extra_width: int, threads: int
+    ) -> list[_T]:
+        """`work` on each encoded run of rows and the threads that it may use.
+
+        `extra_width` is the number of features a row that it adds. On a long table each thread has
+        batches of its own, so that the encoding and NumPy's steps are shared out too.
         """
         table = self.schema.select_values(X)
-        step = max(256, CELLS_AT_ONCE // (len(self.sources) + extra_width))
-        if len(table) <= step:
-            yield self._encode(table)
-            return
-        for start in range(0, len(table), step):
-            yield self._encode(take_rows(table, slice(start, start + step)))
+        most = CELLS_AT_ONCE // (len(self.sources) + extra_width)
+        if len(table) < threads * _FEWEST_ROWS:
+            return [work(self._encode(run), threads) for run in _runs(table, most, 1)]
+        runs = _runs(table, min(most, _MOST_ROWS), threads)
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(lambda run: work(self._encode(run), 1), runs))
 
     def _encode(self, table: Table) -> NDArray[np.float32]:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -199,6 +215,15 @@ class OrdinalEncoder(Encoder):
             # The trees may have learnt what an empty cell means, and this one is filled in.
             codes[UNSEEN] = len(column.categories)
         return {"": codes}
+
+
+def _runs(table: Table, most_rows: int, threads: int) -> list[Table]:
+    """Runs of whole blocks, about equally long and as many for each thread."""
+    count = threads * math.ceil(len(table) / (threads * max(most_rows, 1)))
+    step = _BLOCK_ROWS * math.ceil(len(table) / (count * _BLOCK_ROWS))
+    if len(table) <= step:
+        return [table]
+    return [take_rows(table, slice(start, start + step)) for start in range(0, len(table), step)]
 
 
 def forget_single_values(column: Column) -> Column:

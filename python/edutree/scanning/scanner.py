@@ -87,10 +87,9 @@ class MultiGrainedScanner(TransformerMixin, SupervisedEstimator):
     def transform(self, X: Any) -> NDArray[np.float32]:
         """The vectors of new rows: by window, then forest, then position, then class."""
         self._check_fitted()
-        scan, threads = self.scan_, thread_count(self.n_jobs)
-        if scan is None:
-            return self._in_batches(X, np.array)
-        return self._in_batches(X, lambda m: self._in_units(scan.transform(m, threads)), scan.width)
+        if (scan := self.scan_) is None:
+            return np.array(self.encoder_.transform(X))
+        return self._in_units(self._in_batches(X, scan.transform, scan.width))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Names such as `window5_random_3_low`: window, forest, position and class."""

@@ -6,6 +6,7 @@ mod apriori;
 mod arrays;
 mod baskets;
 mod bins;
+mod categories;
 mod dense;
 mod ensemble;
 mod entropy;
@@ -26,6 +27,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     apriori::register(module)?;
     baskets::register(module)?;
     bins::register(module)?;
+    categories::register(module)?;
     dense::register(module)?;
     ensemble::register(module)?;
     exact_tree::register(module)?;
