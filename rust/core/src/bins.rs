@@ -34,6 +34,32 @@ pub struct ColumnBins {
     pub centres: [f32; MAX_BINS],
 }
 
+/// A column's edges or centres, which are searched sixteen at a time: first every sixteenth, and
+/// then those between.
+pub(crate) struct Rising<'a> {
+    pub values: &'a [f32; MAX_BINS],
+    coarse: [f32; 16],
+}
+
+impl<'a> Rising<'a> {
+    #[inline(always)]
+    pub fn new(values: &'a [f32; MAX_BINS]) -> Self {
+        Self { values, coarse: from_fn(|n| *values.get(16 * n + 15).unwrap_or(&f32::INFINITY)) }
+    }
+
+    #[inline(always)]
+    pub fn count_below<S: Simd>(&self, simd: S, value: f32) -> u8 {
+        let start = (16 * usize::from(count_below(simd, &self.coarse, value))).min(MAX_BINS - 16);
+        start as u8 + count_below(simd, &self.values[start..], value)
+    }
+}
+
+/// How many of the first sixteen `values` are below `value`.
+#[inline(always)]
+fn count_below<S: Simd>(simd: S, values: &[f32], value: f32) -> u8 {
+    f32x16::from_slice(simd, &values[..16]).simd_lt(value).to_bitmask().count_ones() as u8
+}
+
 /// Gives each value of a column its own bin where they fit. Otherwise the bins are about equally
 /// full, but finer towards both ends.
 pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
@@ -193,16 +219,16 @@ fn fill_rows<S: Simd>(
         for (row, out) in (first_row..).step_by(height).zip(out.chunks_mut(height * width)) {
             for (column, edges) in (first_column..).zip(edges) {
                 let (values, step) = matrix.column(column, row);
-                // Sixteen edges are compared at once: first every sixteenth, then those between.
-                let coarse = from_fn(|n| *edges.get(16 * n + 15).unwrap_or(&f32::INFINITY));
-                let coarse = f32x16::load_array(simd, coarse);
-                let few = edges[15].is_infinite();
+                let edges = Rising::new(edges);
+                let few = edges.values[15].is_infinite();
                 for (nth, out) in out.chunks_exact_mut(width).enumerate() {
                     let value = values[nth * step];
-                    let below = |edges: f32x16<S>| edges.simd_lt(value).to_bitmask().count_ones();
-                    let start = if few { 0 } else { (16 * below(coarse)).min(239) as usize };
-                    let bin = start as u32 + below(f32x16::from_slice(simd, &edges[start..][..16]));
-                    out[column] = select_unpredictable(value.is_nan(), MISSING, bin as u8);
+                    let bin = if few {
+                        count_below(simd, edges.values, value)
+                    } else {
+                        edges.count_below(simd, value)
+                    };
+                    out[column] = select_unpredictable(value.is_nan(), MISSING, bin);
                 }
             }
         }

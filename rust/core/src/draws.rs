@@ -24,6 +24,11 @@ impl Draws {
         ((u64::from(self.0.next_u32()) * count as u64) >> 32) as usize
     }
 
+    #[inline(always)]
+    pub fn pick(&mut self, pool: &[u32]) -> u32 {
+        pool[self.below(pool.len())]
+    }
+
     /// Moves a random one of `pool[taken..]` to `pool[taken]`, and returns it.
     #[inline(always)]
     pub fn take(&mut self, pool: &mut [u32], taken: usize) -> u32 {

@@ -1,7 +1,7 @@
 //! Bootstrap samples, which draw whole units: a row with all its slices, a group with all its rows.
 
+use super::label::LIGHTEST;
 use super::settings::{Labels, Settings, Training};
-use super::target::LIGHTEST;
 use crate::draws::Draws;
 use crate::{Result, ensure};
 

@@ -1,44 +1,41 @@
-//! Growing one tree, depth first.
-
-use std::hint::select_unpredictable;
+//! Growing one tree: large nodes one at a time, and small ones a level at a time.
+//!
+//! Most nodes hold a few slices, so their time goes to waiting for results and to wrongly predicted
+//! branches. A level takes each step for all its nodes in turn, with those of one size together.
 
 use fearless_simd::Simd;
+use fearless_simd::f32x8;
 use fearless_simd_macros::simd;
 
-use super::best_split::BestSplit;
-use super::importance::Importance;
-use super::node::Node;
-use super::prune::Draft;
-use super::random_split::{RandomSplit, Range};
+use super::draft::{Draft, Edge};
+use super::importance::importances;
+use super::items::{Buffer, Place};
+use super::label;
+use super::lanes::LANES;
+use super::level::{Level, Waiting};
 use super::settings::Settings;
 use super::table::Table;
-use super::target::{Item, Target, Totals};
+use super::target::Target;
 use crate::draws::Draws;
 use crate::ensemble::{Split, Test, Tree};
-use crate::{Result, Stop, load_then_store};
+use crate::{Result, Stop};
 
-/// Nodes this large take long enough to be worth a look at the stop token.
-const LARGE_NODE: usize = 20_000;
-
-/// A split whose subtrees are not both grown yet.
-struct Open {
-    split: usize,
-    /// Where its right child's items lie. Empty once that child is under way.
-    right: std::ops::Range<usize>,
-}
+/// The items of a level, and their rows, stay in the cache while they are this few.
+const LEVEL_ITEMS: usize = 2048;
 
 /// One thread's working memory.
 pub struct Grower<'a, S: Simd, T: Target> {
     table: &'a Table<'a>,
     target: &'a T,
     settings: &'a Settings,
-    /// A split moves its items to the same places in the other buffer.
-    buffers: [Vec<Item<T::Label>>; 2],
+    /// The nodes that wait their turn, and their items in the same order.
+    stack: Vec<Waiting>,
+    stacked: Buffer,
+    /// A level reads one of these, and writes the next level to the other.
+    buffers: [Buffer; 2],
     gathered: Vec<u8>,
-    totals: Totals,
-    best: BestSplit<S>,
-    random: RandomSplit<S>,
-    importance: Importance<S>,
+    level: Level<'a, S, T>,
+    means: Vec<f32x8<S>>,
     draft: Draft,
     /// The weight of an average row, in which covers are counted.
     mean_weight: f32,
@@ -56,12 +53,12 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             table,
             target,
             settings,
+            stack: Vec::new(),
+            stacked: Buffer::default(),
             buffers: Default::default(),
             gathered: Vec::new(),
-            totals: Totals::default(),
-            best: BestSplit::new(simd),
-            random: RandomSplit::new(simd, table.windows),
-            importance: Importance::new(target.leaves().width()),
+            level: Level::new(simd, table, target, settings),
+            means: Vec::new(),
             draft: Draft::default(),
             mean_weight,
         }
@@ -76,209 +73,131 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         draws: &mut Draws,
         stop: &Stop,
     ) -> Result<(Tree, Vec<f32>)> {
-        self.importance.reset(simd, self.table.windows.span());
-        let mut range = 0..self.fill(weights);
-        let mut path: Vec<Open> = Vec::new();
-        // Subtrees are grown from left to right, and the items before this have starts by row.
-        let mut by_row = if self.table.is_large(range.len()) { 0 } else { range.end };
-        loop {
-            if range.len() > LARGE_NODE {
-                stop.check()?;
-            }
-            if range.start >= by_row && !self.table.is_large(range.len()) {
-                let items = &mut self.buffers[path.len() % 2][range.clone()];
-                self.table.gather(items, &mut self.gathered);
-                by_row = range.end;
-            }
-            let mut child = match self.try_split(simd, range.clone(), path.len(), draws) {
-                Ok((test, middle)) => {
-                    path.push(Open { split: self.draft.splits.len(), right: middle..range.end });
-                    self.draft.splits.push(Split { test, children: [0; 2] });
-                    self.draft.covers.push([0.0; 2]);
-                    range.end = middle;
-                    continue;
-                }
-                Err(leaf) => !(leaf as i32),
-            };
-            loop {
-                let Some(open) = path.last_mut() else { return Ok(self.finish(child, weights)) };
-                let split = &mut self.draft.splits[open.split];
-                if !open.right.is_empty() {
-                    split.children[0] = child;
-                    range = std::mem::take(&mut open.right);
-                    break;
-                }
-                split.children[1] = child;
-                self.draft.covers[open.split] = self.importance.join(simd, split.test.feature());
-                child = open.split as i32;
-                path.pop();
+        let least_share = self.settings.min_leaf_weight;
+        let least = if least_share > 0.0 { least_share * self.total(weights) } else { 0.0 };
+        self.level.reset(least as f32);
+        self.draft.clear();
+        let root = Waiting { place: self.fill(weights), edge: Edge::ROOT, depth: 0 };
+        let has_column_starts = self.table.is_large(root.place.count as usize);
+        self.level.nodes.push(root);
+        self.level.settle(simd, &mut self.stacked, &mut self.draft);
+        self.stack.clear();
+        self.stack.extend(self.level.drain());
+        while let Some(top) = self.stack.last() {
+            stop.check()?;
+            match self.is_small(top) {
+                true => self.grow_small_nodes(simd, has_column_starts, draws),
+                false => self.divide_large_node(simd, draws),
             }
         }
+        Ok(self.finish(simd, weights))
     }
 
-    /// Lists the slices in the bag, and returns their number.
-    fn fill(&mut self, weights: &[f32]) -> usize {
+    fn is_small(&self, node: &Waiting) -> bool {
+        let count = node.place.count as usize;
+        !self.table.is_large(count) && (count <= LEVEL_ITEMS || self.table.is_large(usize::MAX - 1))
+    }
+
+    /// Lists the slices in the bag.
+    #[inline(always)]
+    fn fill(&mut self, weights: &[f32]) -> Place {
         let windows = self.table.windows;
-        self.draft.splits.clear();
-        self.draft.values.clear();
-        self.draft.covers.clear();
-        self.gathered.clear();
-        self.totals.entropy = self.settings.entropy;
-        if self.settings.min_leaf_weight > 0.0 {
-            let least = self.settings.min_leaf_weight * total_weight(weights, self.table);
-            self.totals.min_side_weight = least as f32;
-        }
-        self.best.reset(&windows.cells);
-        for buffer in &mut self.buffers {
-            buffer.resize(weights.len() * windows.starts.len(), Item::default());
-        }
         let slices = windows.starts.len() * weights.iter().filter(|&&weight| weight > 0.0).count();
         let layout = self.table.layout(slices, &[]);
         let (step, row_step) =
             (layout.step as u32, if layout.by_row() { windows.row_width() } else { 1 });
-        let (items, mut count) = (&mut self.buffers[0][..], 0);
+        // A row without weight is written too, and then written over.
+        self.stacked.make_room::<T>(slices + windows.starts.len() + LANES);
+        let Buffer { starts, labels, values } = &mut self.stacked;
+        let (starts, labels, values) = (&mut starts[..], &mut labels[..], &mut values[..]);
+        let mut count = 0;
         for (row, &weight) in weights.iter().enumerate() {
-            let (first, label) = ((row * row_step) as u32, self.target.label(row, weight));
-            if let [start] = windows.starts[..] {
-                items[count] = Item { start: first + start * step, label };
-            } else {
-                for (item, start) in items[count..].iter_mut().zip(&windows.starts) {
-                    *item = Item { start: first + start * step, label };
+            let (class, value) = self.target.of_row(row);
+            let (first, label) = ((row * row_step) as u32, label::new(class, weight));
+            let mut put = |position: usize, start: u32| {
+                (starts[position], labels[position]) = (first + start * step, label);
+                if T::HAS_VALUES {
+                    values[position] = value.to_bits();
                 }
+            };
+            match windows.starts[..] {
+                [start] => put(count, start),
+                _ => (count..).zip(&windows.starts).for_each(|(at, &start)| put(at, start)),
             }
             count += windows.starts.len() * usize::from(weight > 0.0);
         }
-        count
+        Place { first: 0, count: count as u32 }
     }
 
-    /// Divides the node and returns its test and where its right side starts, or else its leaf.
+    /// Replaces the node on top of the stack by its children.
     #[inline(always)]
-    fn try_split(
-        &mut self,
-        simd: S,
-        range: std::ops::Range<usize>,
-        depth: usize,
-        draws: &mut Draws,
-    ) -> std::result::Result<(Test, usize), usize> {
-        let [even, odd] = &mut self.buffers;
-        let (from, to) = if depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
-        let (items, sides) = (&from[range.clone()], &mut to[range.clone()]);
-        let (table, settings, leaves) = (self.table, self.settings, self.target.leaves());
-        if let Some(weight) = weight_if_pure::<T>(items) {
-            let (class, value) = T::vote(items[0].label);
-            self.importance.push_pure(simd, weight, (class, value));
-            if leaves.pure() > 0 {
-                return Err(class);
-            }
-            self.draft.values.push(value);
-            return Err(self.draft.values.len() - 1);
+    fn divide_large_node(&mut self, simd: S, draws: &mut Draws) {
+        let Some(node) = self.stack.pop() else { return };
+        let (layout, children) =
+            (self.table.layout(node.place.count as usize, &[]), &mut self.buffers[0]);
+        self.level.nodes.push(node);
+        self.level.divide(simd, layout, &self.stacked, children, &mut self.draft, draws);
+        // The larger goes on top, so that small nodes pile up and fill a level.
+        let mut first = node.place.first;
+        for child in self.level.drain() {
+            let place = self.stacked.put::<T>(first, children, child.place);
+            self.stack.push(Waiting { place, ..child });
+            first = place.padded().end as u32;
         }
-        let least = settings.min_split.max(settings.min_leaf.saturating_mul(2));
-        if depth < settings.depth_limit() && items.len() >= least {
-            let is_free = settings.min_leaf == 1 && settings.min_leaf_weight == 0.0;
-            // Every split of two slices is as good as any other.
-            let is_pair = is_free && items.len() == 2;
-            let unscored =
-                is_pair || (is_free && settings.random_thresholds && settings.max_features == 1);
-            if !unscored {
-                self.target.add_up(items, &mut self.totals);
-            }
-            let layout = table.layout(items.len(), &self.gathered);
-            let node = Node::<T> { table, layout, settings, items, totals: &self.totals };
-            let found = match settings.random_thresholds {
-                true if unscored => self.random.draw_one(simd, &node, draws),
-                true => self.random.best_of_several(simd, &node, draws),
-                false if is_pair => {
-                    self.random.draw_feature(simd, &node, draws).map(Range::halfway)
-                }
-                false => self.best.find(simd, &node, draws),
-            };
-            if let Some(mut test) = found {
-                let left = partition(&node, test, sides);
-                if !table.has_missing(test.feature()) {
-                    // If training saw no missing value, one follows the majority.
-                    test =
-                        Test::new(test.feature() as u32, test.threshold(), 2 * left > items.len());
-                }
-                return Ok((test, range.start + left));
-            }
-        }
-        let first = self.draft.values.len();
-        self.draft.values.resize(first + leaves.width(), 0.0);
-        let weight = mean_votes::<T>(items, &mut self.draft.values[first..]);
-        self.importance.push_mixed(simd, weight, &self.draft.values[first..]);
-        Err(leaves.pure() + first / leaves.width())
     }
 
-    fn finish(&mut self, root: i32, weights: &[f32]) -> (Tree, Vec<f32>) {
-        let (settings, leaves, draft) = (self.settings, self.target.leaves(), &mut self.draft);
-        draft.root = root;
-        let gains = match settings.entropy || settings.pruning.is_wanted() {
-            true => {
-                draft.prune(settings.pruning, settings.entropy, leaves, self.table.windows.span())
+    /// Takes small nodes from the top of the stack, and grows them to their leaves.
+    #[inline(always)]
+    fn grow_small_nodes(&mut self, simd: S, has_column_starts: bool, draws: &mut Draws) {
+        let mut count = 0;
+        while let Some(&node) = self.stack.last().filter(|node| self.is_small(node)) {
+            count += node.place.count as usize;
+            if count > LEVEL_ITEMS && !self.level.nodes.is_empty() {
+                break;
             }
-            false => self.importance.by_feature(),
+            self.level.nodes.extend(self.stack.pop());
+        }
+        let gathered = match (has_column_starts, &self.level.nodes[..]) {
+            (true, [top, ..]) => {
+                let first = self.level.nodes[self.level.nodes.len() - 1].place.first as usize;
+                let starts = &mut self.stacked.starts[first..top.place.padded().end];
+                self.table.gather(starts, &mut self.gathered)
+            }
+            _ => &[],
+        };
+        let (layout, [from, to]) = (self.table.layout(0, gathered), &mut self.buffers);
+        self.level.divide(simd, layout, &self.stacked, from, &mut self.draft, draws);
+        while !self.level.is_empty() {
+            self.level.divide(simd, layout, from, to, &mut self.draft, draws);
+            std::mem::swap(from, to);
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, simd: S, weights: &[f32]) -> (Tree, Vec<f32>) {
+        let (settings, leaves, features) =
+            (self.settings, self.target.leaves(), self.table.windows.span());
+        self.draft.add_up_covers();
+        let gains = match settings.entropy || settings.pruning.is_wanted() {
+            true => self.draft.prune(settings.pruning, settings.entropy, leaves, features),
+            false => importances(simd, &self.draft, leaves, features, &mut self.means),
         };
         // The engine wants a root, so a lone leaf gets a split with that leaf on both sides.
-        if draft.splits.is_empty() {
-            draft.splits.push(Split { test: Test::default(), children: [draft.root; 2] });
-            draft.covers.push([total_weight(weights, self.table) as f32, 0.0]);
+        if self.draft.splits.is_empty() {
+            self.draft.splits.push(Split { test: Test::default(), children: [self.draft.root; 2] });
+            self.draft.covers.push([self.total(weights) as f32, 0.0]);
         }
-        let mut tree = Tree::new(draft.splits.clone(), &draft.values, 0, leaves);
+        let mut tree = Tree::new(self.draft.splits.clone(), &self.draft.values, 0, leaves);
         if settings.keep_covers {
             let in_rows = |sides: &[f32; 2]| sides.map(|weight| weight / self.mean_weight);
-            tree.covers = draft.covers.iter().map(in_rows).collect();
+            tree.covers = self.draft.covers.iter().map(in_rows).collect();
         }
         (tree, gains)
     }
-}
 
-/// The weight of all slices in a bag.
-fn total_weight(weights: &[f32], table: &Table) -> f64 {
-    weights.iter().map(|&weight| f64::from(weight)).sum::<f64>()
-        * table.windows.slice_count() as f64
-}
-
-#[inline(always)]
-fn weight_if_pure<T: Target>(items: &[Item<T::Label>]) -> Option<f32> {
-    let first = items[0].label;
-    let add = |weight: f32, item: &Item<T::Label>| {
-        T::same_target(first, item.label).then(|| weight + T::weight(item.label))
-    };
-    items[1..].iter().try_fold(T::weight(first), add)
-}
-
-/// Fills `means`, which starts as zeros, and returns the weight.
-fn mean_votes<T: Target>(items: &[Item<T::Label>], means: &mut [f32]) -> f32 {
-    let total: f64 = items.iter().map(|item| f64::from(T::weight(item.label))).sum();
-    let mut sums = vec![0.0; means.len()];
-    for item in items {
-        let (place, value) = T::vote(item.label);
-        sums[place] += f64::from(T::weight(item.label)) * f64::from(value);
+    /// The weight of all slices in a bag.
+    fn total(&self, weights: &[f32]) -> f64 {
+        weights.iter().map(|&weight| f64::from(weight)).sum::<f64>()
+            * self.table.windows.slice_count() as f64
     }
-    means.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = (sum / total) as f32);
-    total as f32
-}
-
-/// Writes the left side from the front of `sides` and the right from the back; counts the left.
-#[inline(always)]
-fn partition<T: Target>(node: &Node<T>, test: Test, sides: &mut [Item<T::Label>]) -> usize {
-    let (mut left, mut unseen) = (0, sides.len());
-    let bins = node.layout.feature(test.feature());
-    if let [first, _] = node.items {
-        // The count is known without the test, so what follows need not wait for it.
-        let swapped = usize::from(test.goes_right(bins[first.start as usize]));
-        (sides[0], sides[1]) = (node.items[swapped], node.items[1 - swapped]);
-        return 1;
-    }
-    load_then_store(
-        node.items,
-        |item| (item, test.goes_right(bins[item.start as usize])),
-        |(item, right)| {
-            unseen -= 1;
-            sides[left + select_unpredictable(right, unseen, 0)] = *item;
-            left += usize::from(!right);
-        },
-    );
-    left
 }

@@ -4,13 +4,18 @@
 
 mod best_split;
 mod bootstrap;
+mod draft;
 mod gain;
 mod grow;
 mod importance;
+mod items;
+mod label;
 mod lanes;
+mod level;
 mod node;
 mod prune;
 mod random_split;
+mod ranges;
 mod settings;
 mod table;
 mod target;

@@ -5,19 +5,9 @@
 
 use std::collections::BinaryHeap;
 
+use super::draft::Draft;
 use super::settings::Pruning;
 use crate::ensemble::{Leaves, Split};
-
-/// A tree before it is packed. Splits are in depth-first order; a lone leaf has none.
-#[derive(Default)]
-pub struct Draft {
-    pub splits: Vec<Split>,
-    /// The weight on each side of each split.
-    pub covers: Vec<[f32; 2]>,
-    /// The leaves that are not pure.
-    pub values: Vec<f32>,
-    pub root: i32,
-}
 
 impl Draft {
     /// Prunes the tree, and returns each feature's fall in impurity at the splits that stay.

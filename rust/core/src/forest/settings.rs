@@ -75,6 +75,12 @@ impl Settings {
         Ok(())
     }
 
+    /// Whether a split is chosen among several, or may be refused.
+    pub(super) fn needs_scores(&self) -> bool {
+        let is_free = self.min_leaf == 1 && self.min_leaf_weight == 0.0;
+        !(is_free && self.random_thresholds && self.max_features == 1)
+    }
+
     /// A tree of `n` leaves is at most `n - 1` deep.
     pub(super) fn depth_limit(&self) -> usize {
         self.max_depth.min(self.pruning.max_leaves.unwrap_or(usize::MAX).saturating_sub(1))

@@ -1,8 +1,7 @@
 //! The training rows, with what the split searches need to know about each feature.
 
 use super::settings::{Settings, Training};
-use super::target::Item;
-use crate::bins::{MAX_BINS, MISSING};
+use crate::bins::{MISSING, Rising};
 use crate::scan::Windows;
 use crate::{Result, ensure, transposed};
 
@@ -46,7 +45,7 @@ pub struct Table<'a> {
     pub windows: &'a Windows,
     /// By feature: the highest bin that occurs, which is `MISSING` if any value is.
     pub highest: Vec<u8>,
-    centres: &'a [[f32; MAX_BINS]],
+    centres: Vec<Rising<'a>>,
 }
 
 impl<'a> Table<'a> {
@@ -85,6 +84,7 @@ impl<'a> Table<'a> {
             false => (Vec::new(), usize::MAX),
         };
         let by_row = [bins, &[0; PADDING]].concat();
+        let centres = centres.iter().map(Rising::new).collect();
         Ok(Self { by_row, by_column, large, rows, windows, highest, centres })
     }
 
@@ -105,26 +105,30 @@ impl<'a> Table<'a> {
     }
 
     /// Turns starts by column into starts by row. Narrow slices are copied side by side to
-    /// `gathered`, where they stay in the cache for as long as their subtree grows.
-    pub fn gather<L>(&self, items: &mut [Item<L>], gathered: &mut Vec<u8>) {
+    /// `gathered`, where they stay in the cache while their subtrees grow. Returns any such copy.
+    pub fn gather<'b>(&self, starts: &mut [u32], gathered: &'b mut Vec<u8>) -> &'b [u8] {
         let (rows, width) = (self.rows as u32, self.windows.row_width() as u32);
-        for item in &mut *items {
-            item.start = item.start % rows * width + item.start / rows;
+        match self.windows.starts[..] {
+            [0] => starts.iter_mut().for_each(|start| *start *= width),
+            _ => starts.iter_mut().for_each(|start| *start = *start % rows * width + *start / rows),
         }
         match self.windows.span() {
-            ..=16 => self.copy::<L, 16>(items, gathered),
-            17..=32 => self.copy::<L, 32>(items, gathered),
-            33..=64 => self.copy::<L, 64>(items, gathered),
-            _ => {}
+            ..=16 => self.copy::<16>(starts, gathered),
+            17..=32 => self.copy::<32>(starts, gathered),
+            33..=64 => self.copy::<64>(starts, gathered),
+            65..=128 => self.copy::<128>(starts, gathered),
+            _ => &[],
         }
     }
 
-    fn copy<L, const N: usize>(&self, items: &mut [Item<L>], gathered: &mut Vec<u8>) {
-        gathered.resize(gathered.len().max(items.len() * N + PADDING), 0);
-        for (nth, (item, to)) in items.iter_mut().zip(gathered.as_chunks_mut::<N>().0).enumerate() {
-            to.copy_from_slice(&self.by_row[item.start as usize..][..N]);
-            item.start = (nth * N) as u32;
+    fn copy<'b, const N: usize>(&self, starts: &mut [u32], gathered: &'b mut Vec<u8>) -> &'b [u8] {
+        gathered.resize(gathered.len().max(starts.len() * N + PADDING), 0);
+        for (nth, (start, to)) in starts.iter_mut().zip(gathered.as_chunks_mut::<N>().0).enumerate()
+        {
+            to.copy_from_slice(&self.by_row[*start as usize..][..N]);
+            *start = (nth * N) as u32;
         }
+        gathered
     }
 
     #[inline(always)]
@@ -133,7 +137,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    pub fn centres(&self, feature: usize) -> &[f32; MAX_BINS] {
+    pub fn centres(&self, feature: usize) -> &Rising<'a> {
         &self.centres[feature.min(self.centres.len() - 1)]
     }
 }

@@ -7,23 +7,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
+use super::items::Items;
+use super::label;
+use super::lanes::lane_sum;
 use crate::ensemble::{Leaves, MAX_CLASSES};
-use crate::{Result, ensure, load_then_store};
-
-const CLASS_BITS: u32 = MAX_CLASSES.ilog2();
-const CLASS_MASK: u32 = MAX_CLASSES as u32 - 1;
-/// The low bits of a sort key, below the bin.
-pub const PAYLOAD_MASK: u32 = (1 << 24) - 1;
-/// The weights that a label's five bits of exponent can hold. Any other counts as the nearest.
-pub const LIGHTEST: f32 = 1.0 / 65_536.0;
-const HEAVIEST: f32 = 60_000.0;
-
-/// A slice in a bag: where its bins start, and its target and weight.
-#[derive(Clone, Copy, Default)]
-pub struct Item<L> {
-    pub start: u32,
-    pub label: L,
-}
+use crate::{Result, ensure};
 
 /// What one node holds.
 #[derive(Default)]
@@ -42,35 +30,92 @@ pub struct Totals {
     mean: f32,
 }
 
+impl Totals {
+    pub fn new(leaves: Leaves, entropy: bool) -> Self {
+        let (class_weights, channel_of_class) =
+            (vec![[0.0; 4]; leaves.pure()], vec![0; MAX_CLASSES]);
+        Self { entropy, class_weights, channel_of_class, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn add_few_classes<S: Simd, const N: usize>(&mut self, simd: S, items: Items) {
+        let zero = f32x8::splat(simd, 0.0);
+        let mut sums = [zero; N];
+        for (nth, labels) in items.labels.iter().enumerate() {
+            let classes = u32x8::load_array_ref(simd, labels) & label::CLASS_MASK;
+            let weights = items.weights(simd, nth);
+            for (class, sum) in sums.iter_mut().enumerate() {
+                *sum += classes.simd_eq(class as u32).select(weights, zero);
+            }
+        }
+        let (mut classes, mut weights, mut count) = ([0; N], [0.0; N], 0);
+        for (class, sum) in sums.into_iter().enumerate() {
+            let weight = lane_sum(sum);
+            (classes[count % N], weights[count % N]) = (class as u32, weight);
+            self.channel_of_class[class] = count as u16;
+            self.weight += weight;
+            count += usize::from(weight > 0.0);
+        }
+        self.classes.extend(classes);
+        self.shares.extend(weights);
+        self.classes.truncate(count);
+        self.shares.truncate(count);
+    }
+
+    #[inline(always)]
+    fn add_many_classes(&mut self, items: Items) {
+        // Four sums a class, so that an addition need not wait for the one before.
+        let class_weights = &mut self.class_weights[..];
+        let mut seen = 0u64;
+        for (turn, (_, label)) in items.iter().enumerate() {
+            class_weights[label::class(label)][turn % 4] += label::weight(label);
+            seen |= 1 << (label % 64);
+        }
+        while seen != 0 {
+            let mut class = seen.trailing_zeros() as usize;
+            while class < class_weights.len() {
+                let [a, b, c, d] = std::mem::take(&mut class_weights[class]);
+                let weight = (a + b) + (c + d);
+                if weight > 0.0 {
+                    self.channel_of_class[class] = self.classes.len() as u16;
+                    self.classes.push(class as u32);
+                    self.shares.push(weight);
+                    self.weight += weight;
+                }
+                class += 64;
+            }
+            seen &= seen - 1;
+        }
+    }
+}
+
 pub trait Target: Sync {
-    type Label: Copy + Default + Send;
+    /// Whether an item has a value beside its label.
+    const HAS_VALUES: bool;
     /// The `(channel, amount)` pairs that one item adds to a cell.
     type Deposit: IntoIterator<Item = (usize, f32)> + Copy;
 
     fn leaves(&self) -> Leaves;
-    fn label(&self, row: usize, weight: f32) -> Self::Label;
-    fn weight(label: Self::Label) -> f32;
+    /// A row's class and its value, of which one counts.
+    fn of_row(&self, row: usize) -> (u32, f32);
     /// The place in a leaf that an item adds to, and its value there.
-    fn vote(label: Self::Label) -> (usize, f32);
-    fn same_target(a: Self::Label, b: Self::Label) -> bool;
-    fn add_up(&self, items: &[Item<Self::Label>], totals: &mut Totals);
+    fn vote(items: &Items, position: usize) -> (usize, f32);
+    fn add_up<S: Simd>(&self, simd: S, items: Items, totals: &mut Totals);
 
-    fn deposit(label: Self::Label, totals: &Totals) -> Self::Deposit;
-    fn cell_weight<S: Simd>(cell: &[f32x8<S>]) -> f32x8<S>;
+    fn deposits(items: &Items, totals: &Totals) -> impl Iterator<Item = Self::Deposit>;
+    fn cell_weight<S: Simd>(cell: impl Fn(usize) -> f32x8<S>, channels: usize) -> f32x8<S>;
 
     /// What a sort key carries about the item at `position`.
-    fn payload(label: Self::Label, position: usize) -> u32;
-    fn key_weight<S: Simd>(keys: u32x8<S>, items: &[Item<Self::Label>]) -> f32x8<S>;
+    fn payload(label: u32, position: usize) -> u32;
     fn key_amount<S: Simd>(
         keys: u32x8<S>,
         weight: f32x8<S>,
         channel: usize,
-        items: &[Item<Self::Label>],
+        items: &Items,
         totals: &Totals,
     ) -> f32x8<S>;
 }
 
-/// A label is 24 bits: the class, under a weight with 5 bits of exponent and 9 of fraction.
 pub struct Classification<'a> {
     codes: &'a [u32],
     count: usize,
@@ -90,7 +135,7 @@ impl<'a> Classification<'a> {
 }
 
 impl Target for Classification<'_> {
-    type Label = u32;
+    const HAS_VALUES: bool = false;
     type Deposit = [(usize, f32); 1];
 
     fn leaves(&self) -> Leaves {
@@ -98,60 +143,25 @@ impl Target for Classification<'_> {
     }
 
     #[inline(always)]
-    fn label(&self, row: usize, weight: f32) -> u32 {
-        let bits = weight.clamp(LIGHTEST, HEAVIEST).to_bits() - LIGHTEST.to_bits();
-        ((bits >> 4) + (1 << (CLASS_BITS - 1))) & !CLASS_MASK | self.codes[row]
+    fn of_row(&self, row: usize) -> (u32, f32) {
+        (self.codes[row], 0.0)
     }
 
     #[inline(always)]
-    fn weight(label: u32) -> f32 {
-        f32::from_bits(((label & !CLASS_MASK) << 4) + LIGHTEST.to_bits())
+    fn vote(items: &Items, position: usize) -> (usize, f32) {
+        (label::class(items.label(position)), 1.0)
     }
 
     #[inline(always)]
-    fn vote(label: u32) -> (usize, f32) {
-        ((label & CLASS_MASK) as usize, 1.0)
-    }
-
-    #[inline(always)]
-    fn same_target(a: u32, b: u32) -> bool {
-        (a ^ b) & CLASS_MASK == 0
-    }
-
-    #[inline(always)]
-    fn add_up(&self, items: &[Item<u32>], totals: &mut Totals) {
-        if totals.class_weights.is_empty() {
-            (totals.class_weights, totals.channel_of_class) =
-                (vec![[0.0; 4]; MAX_CLASSES], vec![0; MAX_CLASSES]);
-        }
-        // Four sums a class, so that an addition need not wait for the one before.
-        let class_weights = &mut totals.class_weights[..MAX_CLASSES];
-        let (mut seen, mut turn) = (0u64, 0);
-        load_then_store(
-            items,
-            |item| item.label,
-            |label| {
-                class_weights[Self::vote(label).0][turn % 4] += Self::weight(label);
-                (seen, turn) = (seen | 1 << (label % 64), turn + 1);
-            },
-        );
+    fn add_up<S: Simd>(&self, simd: S, items: Items, totals: &mut Totals) {
         totals.classes.clear();
         totals.shares.clear();
         totals.weight = 0.0;
-        while seen != 0 {
-            let mut class = seen.trailing_zeros() as usize;
-            while class < self.count {
-                let [a, b, c, d] = std::mem::take(&mut class_weights[class]);
-                let weight = (a + b) + (c + d);
-                if weight > 0.0 {
-                    totals.channel_of_class[class] = totals.classes.len() as u16;
-                    totals.classes.push(class as u32);
-                    totals.shares.push(weight);
-                    totals.weight += weight;
-                }
-                class += 64;
-            }
-            seen &= seen - 1;
+        match self.count {
+            ..=2 => totals.add_few_classes::<S, 2>(simd, items),
+            3..=4 => totals.add_few_classes::<S, 4>(simd, items),
+            5..=8 => totals.add_few_classes::<S, 8>(simd, items),
+            _ => totals.add_many_classes(items),
         }
         totals.channels = totals.classes.len();
         // Two classes have opposite residuals, so one of them tells all.
@@ -162,15 +172,17 @@ impl Target for Classification<'_> {
     }
 
     #[inline(always)]
-    fn deposit(label: u32, totals: &Totals) -> Self::Deposit {
-        [(usize::from(totals.channel_of_class[Self::vote(label).0]), Self::weight(label))]
+    fn deposits(items: &Items, totals: &Totals) -> impl Iterator<Item = Self::Deposit> {
+        let channels = &totals.channel_of_class[..MAX_CLASSES];
+        let deposit = |&label| [(usize::from(channels[label::class(label)]), label::weight(label))];
+        items.labels.as_flattened().iter().map(deposit)
     }
 
     #[inline(always)]
-    fn cell_weight<S: Simd>(cell: &[f32x8<S>]) -> f32x8<S> {
-        let mut weight = cell[0];
-        for &class in &cell[1..] {
-            weight += class;
+    fn cell_weight<S: Simd>(cell: impl Fn(usize) -> f32x8<S>, channels: usize) -> f32x8<S> {
+        let mut weight = cell(0);
+        for class in 1..channels {
+            weight += cell(class);
         }
         weight
     }
@@ -181,27 +193,16 @@ impl Target for Classification<'_> {
     }
 
     #[inline(always)]
-    fn key_weight<S: Simd>(keys: u32x8<S>, _: &[Item<u32>]) -> f32x8<S> {
-        (((keys & (PAYLOAD_MASK & !CLASS_MASK)) << 4) + LIGHTEST.to_bits()).bitcast()
-    }
-
-    #[inline(always)]
     fn key_amount<S: Simd>(
         keys: u32x8<S>,
         weight: f32x8<S>,
         channel: usize,
-        _: &[Item<u32>],
+        _: &Items,
         totals: &Totals,
     ) -> f32x8<S> {
-        let of_class = (keys & CLASS_MASK).simd_eq(totals.classes[channel]);
+        let of_class = (keys & label::CLASS_MASK).simd_eq(totals.classes[channel]);
         of_class.select(weight, f32x8::splat(keys.simd, 0.0))
     }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Weighted {
-    value: f32,
-    weight: f32,
 }
 
 /// A cell is the weighted distance from the node's mean, then the weight.
@@ -218,7 +219,7 @@ impl<'a> Regression<'a> {
 }
 
 impl Target for Regression<'_> {
-    type Label = Weighted;
+    const HAS_VALUES: bool = true;
     type Deposit = [(usize, f32); 2];
 
     fn leaves(&self) -> Leaves {
@@ -226,31 +227,23 @@ impl Target for Regression<'_> {
     }
 
     #[inline(always)]
-    fn label(&self, row: usize, weight: f32) -> Weighted {
-        Weighted { value: self.0[row], weight: weight.clamp(LIGHTEST, HEAVIEST) }
+    fn of_row(&self, row: usize) -> (u32, f32) {
+        // Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
+        (0, self.0[row] + 0.0)
     }
 
     #[inline(always)]
-    fn weight(label: Weighted) -> f32 {
-        label.weight
+    fn vote(items: &Items, position: usize) -> (usize, f32) {
+        (0, items.value(position))
     }
 
     #[inline(always)]
-    fn vote(label: Weighted) -> (usize, f32) {
-        (0, label.value)
-    }
-
-    #[inline(always)]
-    fn same_target(a: Weighted, b: Weighted) -> bool {
-        a.value == b.value
-    }
-
-    #[inline(always)]
-    fn add_up(&self, items: &[Item<Weighted>], totals: &mut Totals) {
+    fn add_up<S: Simd>(&self, _simd: S, items: Items, totals: &mut Totals) {
         let (mut weight, mut sum) = (0.0, 0.0);
-        for Item { label, .. } in items {
-            weight += f64::from(label.weight);
-            sum += f64::from(label.weight) * f64::from(label.value);
+        for position in 0..items.count {
+            let own = f64::from(label::weight(items.label(position)));
+            weight += own;
+            sum += own * f64::from(items.value(position));
         }
         let mean = sum / weight;
         (totals.weight, totals.mean, totals.channels) = (weight as f32, mean as f32, 2);
@@ -259,23 +252,25 @@ impl Target for Regression<'_> {
     }
 
     #[inline(always)]
-    fn deposit(label: Weighted, totals: &Totals) -> Self::Deposit {
-        [(0, label.weight * (label.value - totals.mean)), (1, label.weight)]
+    fn deposits(items: &Items, totals: &Totals) -> impl Iterator<Item = Self::Deposit> {
+        let mean = totals.mean;
+        items.labels.as_flattened().iter().zip(items.values.as_flattened()).map(
+            move |(&label, &value)| {
+                let weight = label::weight(label);
+                [(0, weight * (f32::from_bits(value) - mean)), (1, weight)]
+            },
+        )
     }
 
     #[inline(always)]
-    fn cell_weight<S: Simd>(cell: &[f32x8<S>]) -> f32x8<S> {
-        cell[1]
+    fn cell_weight<S: Simd>(cell: impl Fn(usize) -> f32x8<S>, _: usize) -> f32x8<S> {
+        cell(1)
     }
 
+    /// The position takes the place of the class.
     #[inline(always)]
-    fn payload(_: Weighted, position: usize) -> u32 {
-        position as u32
-    }
-
-    #[inline(always)]
-    fn key_weight<S: Simd>(keys: u32x8<S>, items: &[Item<Weighted>]) -> f32x8<S> {
-        look_up(keys, items, |label| label.weight)
+    fn payload(label: u32, position: usize) -> u32 {
+        label | position as u32
     }
 
     #[inline(always)]
@@ -283,23 +278,13 @@ impl Target for Regression<'_> {
         keys: u32x8<S>,
         weight: f32x8<S>,
         _: usize,
-        items: &[Item<Weighted>],
+        items: &Items,
         totals: &Totals,
     ) -> f32x8<S> {
-        weight * (look_up(keys, items, |label| label.value) - totals.mean)
+        let mut values = [0.0; 8];
+        for (value, position) in values.iter_mut().zip((keys & label::CLASS_MASK).to_array()) {
+            *value = items.value(position as usize);
+        }
+        weight * (f32x8::load_array(keys.simd, values) - totals.mean)
     }
-}
-
-#[inline(always)]
-fn look_up<S: Simd>(
-    keys: u32x8<S>,
-    items: &[Item<Weighted>],
-    field: impl Fn(Weighted) -> f32,
-) -> f32x8<S> {
-    let positions = (keys & PAYLOAD_MASK).to_array();
-    let mut values = [0.0; 8];
-    for (value, position) in values.iter_mut().zip(positions) {
-        *value = field(items[position as usize].label);
-    }
-    f32x8::load_array(keys.simd, values)
 }

@@ -13,20 +13,23 @@ use fearless_simd::Simd;
 use search::{Found, MAX_ITEMS, Search};
 
 use super::lanes::{LANES, Lanes};
-use super::node::Node;
-use super::target::Target;
+use super::node::{Node, Range};
+use super::ranges::{Ranges, WIDE};
+use super::target::{Target, Totals};
 use crate::bins::MISSING;
 use crate::draws::Draws;
 use crate::ensemble::Test;
+use crate::scan::Windows;
 
 pub struct BestSplit<S: Simd> {
     features: Vec<u32>,
+    ranges: Ranges,
     search: Search<S>,
 }
 
 impl<S: Simd> BestSplit<S> {
-    pub fn new(simd: S) -> Self {
-        Self { features: Vec::new(), search: Search::new(simd) }
+    pub fn new(simd: S, windows: &Windows) -> Self {
+        Self { features: Vec::new(), ranges: Ranges::new(windows), search: Search::new(simd) }
     }
 
     /// Forgets the order in which the last tree left the features.
@@ -36,40 +39,65 @@ impl<S: Simd> BestSplit<S> {
 
     /// Tries `max_features` features, and more only while none can split the node.
     #[inline(always)]
-    pub fn find<T: Target>(&mut self, simd: S, node: &Node<T>, draws: &mut Draws) -> Option<Test> {
+    pub fn find<T: Target>(
+        &mut self,
+        simd: S,
+        node: &Node,
+        totals: &Totals,
+        draws: &mut Draws,
+    ) -> Option<Test> {
         let (mut best_gain, mut best) = (-1.0, None);
-        let (mut taken, mut wanted) = (0, node.settings.max_features.min(self.features.len()));
+        let (max_features, windows) = (node.settings.max_features, node.table.windows);
+        let is_surveyed = node.layout.by_row() && windows.span() <= WIDE;
+        if is_surveyed && self.ranges.find(simd, node.layout.bins, node.items.starts) == 0 {
+            return None;
+        }
+        let features = &mut self.features[..];
+        let (mut taken, mut wanted) = (0, max_features.min(features.len()));
         let mut waiting = None;
         loop {
             let (mut lanes, mut highest) = (Lanes::default(), 0);
-            while lanes.count < LANES && (taken < wanted || waiting.is_some()) {
-                // A feature with missing values takes a second lane, which sends them left.
-                if let Some(feature) = waiting.take() {
-                    lanes.push(feature, true);
-                    highest = MISSING;
-                    continue;
-                }
-                let feature = draws.take(&mut self.features, taken);
+            // A feature with missing values takes a second lane, which sends them left.
+            if let Some(feature) = waiting.take() {
+                lanes.push(feature, 1, true);
+                highest = MISSING;
+            }
+            while lanes.count < LANES && taken < wanted {
+                let feature = draws.take(features, taken);
                 taken += 1;
-                lanes.push(feature, false);
-                highest = highest.max(node.table.highest[feature as usize]);
-                waiting = node.table.has_missing(feature as usize).then_some(feature);
+                let range = match is_surveyed {
+                    true => self.ranges.of(feature),
+                    false => Range { feature, low: 0, high: node.table.highest[feature as usize] },
+                };
+                highest = highest.max(range.high - range.low);
+                if range.high == MISSING && range.varies() {
+                    lanes.push(feature, 0, true);
+                    highest = MISSING;
+                    match lanes.count < LANES {
+                        true => lanes.push(feature, 1, true),
+                        false => waiting = Some(feature),
+                    }
+                } else {
+                    lanes.push(feature, range.low.wrapping_neg(), range.varies());
+                }
             }
             let bins = usize::from(highest) + 1;
             // A histogram pays for every bin, filled or not; about here, sorting costs as much.
-            let found = if node.items.len() <= (bins / 3 + 12).min(MAX_ITEMS) {
-                self.search.search_sorted(simd, node, &lanes)
+            let found = if lanes.count == 0 {
+                None
+            } else if node.items.count <= (bins / 3 + 12).min(MAX_ITEMS) {
+                self.search.search_sorted::<T>(simd, node, totals, &lanes)
             } else {
-                self.search.search_histogram(simd, node, &lanes, bins)
+                self.search.search_histogram::<T>(simd, node, totals, &lanes, bins)
             };
             if let Some(found) = found.filter(|found| found.gain > best_gain) {
                 (best_gain, best) = (found.gain, Some(found.test(&lanes)));
             }
             if taken == wanted && waiting.is_none() {
-                if best.is_some() || taken == self.features.len() {
+                if best.is_some() || taken == features.len() {
                     return best;
                 }
-                wanted = (wanted + node.settings.max_features).min(self.features.len());
+                wanted = (wanted + max_features).min(features.len());
             }
         }
     }
@@ -79,14 +107,11 @@ impl Found {
     /// Cuts halfway between the two bins, or between the missing values and all others.
     #[inline(always)]
     fn test(&self, lanes: &Lanes) -> Test {
-        let (feature, missing_left) = (lanes.features[self.lane], lanes.shifts[self.lane] == 1);
-        if (missing_left && self.below == 0) || (!missing_left && self.above == MISSING) {
+        let (feature, shift) = (lanes.features[self.lane], lanes.shifts[self.lane] as u8);
+        let (below, above) = (self.below.wrapping_sub(shift), self.above.wrapping_sub(shift));
+        if below == MISSING || above == MISSING {
             return Test::new(feature, MISSING - 1, false);
         }
-        Test::new(
-            feature,
-            self.below.midpoint(self.above - 1) - u8::from(missing_left),
-            missing_left,
-        )
+        Test::new(feature, below.midpoint(above - 1), shift == 1)
     }
 }

@@ -8,9 +8,10 @@ use fearless_simd_macros::simd;
 
 use super::search::{Found, MAX_ITEMS, Search};
 use super::sweep::{Steps, sweep};
+use crate::forest::label;
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
 use crate::forest::node::Node;
-use crate::forest::target::Target;
+use crate::forest::target::{Target, Totals};
 
 static NETWORKS: LazyLock<Vec<Vec<[u8; 2]>>> =
     LazyLock::new(|| (0..=MAX_ITEMS).map(merge_exchange).collect());
@@ -39,13 +40,14 @@ impl<S: Simd> Search<S> {
     pub(super) fn search_sorted<T: Target>(
         &mut self,
         simd: S,
-        node: &Node<T>,
+        node: &Node,
+        totals: &Totals,
         lanes: &Lanes,
     ) -> Option<Found> {
         let keys = &mut self.keys[..MAX_ITEMS];
-        lanes.read(simd, node, node.items, keys, T::payload);
+        lanes.read(simd, node, &node.items, keys, T::payload);
         // Four pairs come in one load, for the reason given at `load_then_store`.
-        for pairs in NETWORKS[node.items.len()].as_flattened().as_chunks::<8>().0 {
+        for pairs in NETWORKS[node.items.count].as_flattened().as_chunks::<8>().0 {
             let pairs = u64::from_le_bytes(*pairs);
             for shift in [0, 16, 32, 48] {
                 let low = (pairs >> shift) as usize % MAX_ITEMS;
@@ -53,16 +55,24 @@ impl<S: Simd> Search<S> {
                 (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
             }
         }
-        let keys = &keys[..=node.items.len() - node.settings.min_leaf];
-        let steps = Sorted { node, keys, bins: keys[node.settings.min_leaf - 1] >> BIN_SHIFT };
-        let (gain, lane, step) = sweep(simd, steps, node.totals, &mut self.sums)?;
+        let keys = &keys[..=node.items.count - node.settings.min_leaf];
+        let steps = Sorted::<S, T> {
+            target: std::marker::PhantomData,
+            node,
+            totals,
+            keys,
+            bins: keys[node.settings.min_leaf - 1] >> BIN_SHIFT,
+        };
+        let (gain, lane, step) = sweep(simd, steps, totals, &mut self.sums)?;
         let bin = |step: usize| (keys[step][lane] >> BIN_SHIFT) as u8;
         Some(Found { gain, lane, below: bin(step - 1), above: bin(step) })
     }
 }
 
 struct Sorted<'a, S: Simd, T: Target> {
-    node: &'a Node<'a, T>,
+    node: &'a Node<'a>,
+    totals: &'a Totals,
+    target: std::marker::PhantomData<T>,
     /// Up to the last place where the right side is large enough.
     keys: &'a [u32x8<S>],
     /// The highest bins so far. They start where the left side is large enough.
@@ -80,12 +90,12 @@ impl<S: Simd, T: Target> Steps<S> for Sorted<'_, S, T> {
         let bins = self.keys[step] >> BIN_SHIFT;
         let rises = bins.cast_signed().simd_gt(self.bins.cast_signed());
         self.bins = self.bins.max(bins);
-        (T::key_weight(self.keys[step], self.node.items), rises)
+        (label::weights(self.keys[step]), rises)
     }
 
     #[inline(always)]
     fn amount(&self, step: usize, weight: f32x8<S>, channel: usize) -> f32x8<S> {
-        T::key_amount(self.keys[step], weight, channel, self.node.items, self.node.totals)
+        T::key_amount(self.keys[step], weight, channel, &self.node.items, self.totals)
     }
 }
 
