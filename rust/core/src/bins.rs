@@ -57,7 +57,9 @@ impl<'a> Rising<'a> {
 /// How many of the first sixteen `values` are below `value`.
 #[inline(always)]
 fn count_below<S: Simd>(simd: S, values: &[f32], value: f32) -> u8 {
-    f32x16::from_slice(simd, &values[..16]).simd_lt(value).to_bitmask().count_ones() as u8
+    let (low, high) = f32x16::from_slice(simd, &values[..16]).split();
+    (low.simd_lt(value).to_bitmask().count_ones() + high.simd_lt(value).to_bitmask().count_ones())
+        as u8
 }
 
 /// Gives each value of a column its own bin where they fit. Otherwise the bins are about equally

@@ -21,7 +21,7 @@ use crate::ensemble::{Split, Test, Tree};
 use crate::{Result, Stop};
 
 /// The items of a level, and their rows, stay in the cache while they are this few.
-const LEVEL_ITEMS: usize = 2048;
+const LEVEL_ITEMS: usize = 4096;
 
 /// One thread's working memory.
 pub struct Grower<'a, S: Simd, T: Target> {
@@ -85,17 +85,12 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         self.stack.extend(self.level.drain());
         while let Some(top) = self.stack.last() {
             stop.check()?;
-            match self.is_small(top) {
+            match is_small(self.table, top) {
                 true => self.grow_small_nodes(simd, has_column_starts, draws),
-                false => self.divide_large_node(simd, draws),
+                false => self.divide_large_node(simd, draws, stop)?,
             }
         }
         Ok(self.finish(simd, weights))
-    }
-
-    fn is_small(&self, node: &Waiting) -> bool {
-        let count = node.place.count as usize;
-        !self.table.is_large(count) && (count <= LEVEL_ITEMS || self.table.is_large(usize::MAX - 1))
     }
 
     /// Lists the slices in the bag.
@@ -129,20 +124,27 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         Place { first: 0, count: count as u32 }
     }
 
-    /// Replaces the node on top of the stack by its children.
+    /// Divides the node on top of the stack, and then its larger child for as long as that is large.
     #[inline(always)]
-    fn divide_large_node(&mut self, simd: S, draws: &mut Draws) {
-        let Some(node) = self.stack.pop() else { return };
-        let (layout, children) =
-            (self.table.layout(node.place.count as usize, &[]), &mut self.buffers[0]);
+    fn divide_large_node(&mut self, simd: S, draws: &mut Draws, stop: &Stop) -> Result<()> {
+        let Some(node) = self.stack.pop() else { return Ok(()) };
+        let layout = self.table.layout(node.place.count as usize, &[]);
+        let (mut first, [from, to]) = (node.place.first, &mut self.buffers);
         self.level.nodes.push(node);
-        self.level.divide(simd, layout, &self.stacked, children, &mut self.draft, draws);
-        // The larger goes on top, so that small nodes pile up and fill a level.
-        let mut first = node.place.first;
-        for child in self.level.drain() {
-            let place = self.stacked.put::<T>(first, children, child.place);
-            self.stack.push(Waiting { place, ..child });
-            first = place.padded().end as u32;
+        self.level.divide(simd, layout, &self.stacked, from, &mut self.draft, draws);
+        loop {
+            stop.check()?;
+            self.level.nodes.sort_by_key(|child| child.place.count);
+            let larger = self.level.nodes.pop_if(|child| !is_small(self.table, child));
+            for child in self.level.drain() {
+                let place = self.stacked.put::<T>(first, from, child.place);
+                self.stack.push(Waiting { place, ..child });
+                first = place.padded().end as u32;
+            }
+            let Some(larger) = larger else { return Ok(()) };
+            self.level.nodes.push(larger);
+            self.level.divide(simd, layout, from, to, &mut self.draft, draws);
+            std::mem::swap(from, to);
         }
     }
 
@@ -150,7 +152,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
     #[inline(always)]
     fn grow_small_nodes(&mut self, simd: S, has_column_starts: bool, draws: &mut Draws) {
         let mut count = 0;
-        while let Some(&node) = self.stack.last().filter(|node| self.is_small(node)) {
+        while let Some(&node) = self.stack.last().filter(|node| is_small(self.table, node)) {
             count += node.place.count as usize;
             if count > LEVEL_ITEMS && !self.level.nodes.is_empty() {
                 break;
@@ -200,4 +202,10 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         weights.iter().map(|&weight| f64::from(weight)).sum::<f64>()
             * self.table.windows.slice_count() as f64
     }
+}
+
+/// Whether a node's subtree is grown a level at a time.
+fn is_small(table: &Table, node: &Waiting) -> bool {
+    let count = node.place.count as usize;
+    if table.has_columns() { !table.is_large(count) } else { count <= LEVEL_ITEMS }
 }

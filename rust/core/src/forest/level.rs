@@ -80,9 +80,7 @@ impl<'a, S: Simd, T: Target> Level<'a, S, T> {
         self.nodes.is_empty() && self.pairs.is_empty()
     }
 
-    /// Takes the nodes out, the smallest first.
     pub fn drain(&mut self) -> impl Iterator<Item = Waiting> {
-        self.nodes.sort_by_key(|node| node.place.count);
         self.pairs.drain(..).chain(self.nodes.drain(..))
     }
 

@@ -80,8 +80,9 @@ fn grow_trees<S: Simd, T: Target>(
     settings: &Settings,
     stop: &Stop,
 ) -> Result<Forest> {
-    let grown: Vec<_> = (0..settings.trees)
-        .into_par_iter()
+    // Trees are handed out one by one, so a thread keeps its working memory for all of its own.
+    let mut grown: Vec<_> = (0..settings.trees)
+        .par_bridge()
         .map_init(
             || Grower::new(simd, table, target, settings, bootstrap.mean_weight),
             |grower, tree| {
@@ -89,14 +90,15 @@ fn grow_trees<S: Simd, T: Target>(
                 let mut draws = stream(settings, tree);
                 let mut weights = bootstrap.draw(&mut draws);
                 bootstrap.balance(&mut weights);
-                Ok((grower.grow(simd, &weights, &mut draws, stop)?, Bag::of(&weights)))
+                Ok((tree, grower.grow(simd, &weights, &mut draws, stop)?, Bag::of(&weights)))
             },
         )
         .collect::<Result<_>>()?;
+    grown.sort_unstable_by_key(|&(tree, ..)| tree);
     let features = table.windows.span();
     let mut importances = vec![0.0; features];
     let (mut trees, mut bags) = (Vec::new(), Vec::new());
-    for ((tree, gains), bag) in grown {
+    for (_, (tree, gains), bag) in grown {
         let total = gains.iter().map(|&gain| f64::from(gain)).sum::<f64>().max(f64::MIN_POSITIVE);
         for (importance, gain) in importances.iter_mut().zip(gains) {
             *importance += f64::from(gain) / total / settings.trees as f64;

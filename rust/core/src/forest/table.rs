@@ -12,7 +12,7 @@ const CACHED_CELLS: usize = 1_000_000;
 /// Several random thresholds cost a pass each by column, which pays only beyond the last cache.
 const CACHED_CELLS_FOR_RANGES: usize = 16_000_000;
 /// A node is read by column while it holds one row in this many, and at least `FEWEST_SLICES`.
-const SPARSEST: usize = 32;
+const SPARSEST: usize = 16;
 const FEWEST_SLICES: usize = 64;
 
 /// One copy of the bins. A slice's bin is at its start plus `step` times the feature.
@@ -86,6 +86,10 @@ impl<'a> Table<'a> {
         let by_row = [bins, &[0; PADDING]].concat();
         let centres = centres.iter().map(Rising::new).collect();
         Ok(Self { by_row, by_column, large, rows, windows, highest, centres })
+    }
+
+    pub fn has_columns(&self) -> bool {
+        !self.by_column.is_empty()
     }
 
     /// Whether a node of this many slices is read by column.

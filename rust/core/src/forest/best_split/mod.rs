@@ -48,7 +48,8 @@ impl<S: Simd> BestSplit<S> {
     ) -> Option<Test> {
         let (mut best_gain, mut best) = (-1.0, None);
         let (max_features, windows) = (node.settings.max_features, node.table.windows);
-        let is_surveyed = node.layout.by_row() && windows.span() <= WIDE;
+        // Leaving out the features that are constant here often saves a second set of lanes.
+        let is_surveyed = max_features > LANES && node.layout.by_row() && windows.span() <= WIDE;
         if is_surveyed && self.ranges.find(simd, node.layout.bins, node.items.starts) == 0 {
             return None;
         }

@@ -30,6 +30,8 @@ pub fn sweep<S: Simd>(
         2 if is_default => sweep_residuals(steps, totals, 2, &mut [zero; 1]),
         3 if is_default => sweep_residuals(steps, totals, 3, &mut [zero; 3]),
         4 if is_default => sweep_residuals(steps, totals, 4, &mut [zero; 4]),
+        5 if is_default => sweep_residuals(steps, totals, 5, &mut [zero; 5]),
+        6 if is_default => sweep_residuals(steps, totals, 6, &mut [zero; 6]),
         channels => {
             sums.clear();
             sums.resize(totals.shares.len(), zero);
