@@ -6,11 +6,11 @@ use super::leaves::Leaves;
 use super::top::Top;
 use super::tree::{Test, Tree};
 
-/// The results of this many tests on a block, and this many bytes of splits that rows walk
-/// through, each fill about half of a second-level cache.
-const MAX_TESTS: usize = 4096;
-const MAX_WALKED_BYTES: usize = 1 << 18;
-const HASH_BITS: u32 = 14;
+/// The results of this many tests on a block fill about half of a second-level cache.
+const MAX_TESTS: usize = 8192;
+/// This many bytes of splits that rows walk through stay in the last cache.
+const MAX_WALKED_BYTES: usize = 1 << 22;
+const HASH_BITS: u32 = 15;
 
 /// Neighbouring trees, whose tops share the results of their tests.
 #[derive(Default)]

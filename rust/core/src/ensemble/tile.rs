@@ -9,8 +9,9 @@ use super::leaves::Leaves;
 use super::model::Ensemble;
 use super::plan::Batch;
 use super::sums::{add_by_shuffles, add_leaves};
-use super::top::{Sets, as_bytes, exit_numbers};
-use super::walk::Walk;
+use super::top::{Set, Sets, Top, as_bytes, exit_numbers};
+use super::tree::Tree;
+use super::walk::{WALKERS, Walk};
 use crate::scan::Windows;
 
 /// The leaves added up in the order of the trees, as tree outputs × slices × stride.
@@ -78,33 +79,50 @@ impl Tile<'_> {
         }
         let mut sums = self.empty_sums(rows.len().next_multiple_of(BLOCK));
         let (mut sets, mut walk) = (Sets::new(simd), Walk::new());
+        // For each tree of a batch that needs a walk, each walker's exit from its top.
+        let mut starts: Vec<[u16; WALKERS]> = Vec::new();
         for batch in batches {
-            let blocks = columns.chunks(features).zip(rows.chunks(BLOCK));
-            for (first, (columns, rows)) in (0..).step_by(BLOCK * leaves.stride()).zip(blocks) {
-                sets.run_tests(simd, &batch.tests, columns);
-                for (number, top) in (batch.first_tree..).zip(&batch.tops) {
-                    let (tree, bits) = (&trees[number], sets.exit_bits(simd, top));
-                    let sums = &mut sums.of(tree.output)[first..];
-                    if let (Some(values), None) = (&top.value_bytes, self.bags) {
-                        match top.exits.len() {
-                            ..=16 => {
-                                add_by_shuffles::<S, 1>(simd, values, as_bytes(&bits[..4]), sums)
-                            }
-                            _ => add_by_shuffles::<S, 2>(simd, values, as_bytes(&bits[..5]), sums),
+            let walks = self.bags.is_some() || batch.tops.iter().any(|top| !top.is_whole);
+            starts.resize(starts.len().max(usize::from(walks) * batch.tops.len()), [0; _]);
+            let parts = columns.chunks(WALKERS / BLOCK * features).zip(rows.chunks(WALKERS));
+            for (first, (columns, rows)) in (0..).step_by(WALKERS).zip(parts) {
+                for (block, columns) in columns.chunks(features).enumerate() {
+                    sets.run_tests(simd, &batch.tests, columns);
+                    for (nth, top) in batch.tops.iter().enumerate() {
+                        let (tree, bits) =
+                            (&trees[batch.first_tree + nth], sets.exit_bits(simd, top));
+                        if walks {
+                            starts[nth].as_chunks_mut().0[block] = exit_numbers(&bits);
+                        } else {
+                            let first = block * BLOCK + first;
+                            let sums = &mut sums.of(tree.output)[first * leaves.stride()..];
+                            add_exits(
+                                simd,
+                                tree,
+                                leaves,
+                                top,
+                                &bits,
+                                sums,
+                                BLOCK.min(rows.len() - block * BLOCK),
+                            );
                         }
-                        continue;
                     }
-                    let exits = exit_numbers(&bits);
-                    let exit = |n: usize| top.exits[usize::from(exits[n])];
-                    if top.is_whole && self.bags.is_none() {
-                        add_leaves(tree, leaves, sums, (0..rows.len()).map(|n| (n, exit(n))));
-                        continue;
-                    }
+                }
+                let tops = if walks { &batch.tops[..] } else { &[] };
+                for ((number, top), exits) in (batch.first_tree..).zip(tops).zip(&starts) {
                     match self.bags {
                         Some(bags) => walk.take(rows, |row| !bags[number].holds(row)),
                         None => walk.take_all(rows.len()),
                     }
-                    add_leaves(tree, leaves, sums, walk.finish(simd, tree, columns, exit));
+                    let (tree, children) = (&trees[number], &top.exits[..]);
+                    let found = walk
+                        .finish(simd, tree, columns, features, |n| children[usize::from(exits[n])]);
+                    add_leaves(
+                        tree,
+                        leaves,
+                        &mut sums.of(tree.output)[first * leaves.stride()..],
+                        found,
+                    );
                 }
             }
         }
@@ -138,6 +156,28 @@ impl Tile<'_> {
                 };
                 pooled.iter_mut().for_each(|sum| *sum /= votes);
             }
+        }
+    }
+}
+
+/// Adds the leaves of a tree that is all top to the sums of a block of `count` slices.
+#[inline(always)]
+fn add_exits<S: Simd>(
+    simd: S,
+    tree: &Tree,
+    leaves: Leaves,
+    top: &Top,
+    bits: &[Set<S>; 10],
+    sums: &mut [f32],
+    count: usize,
+) {
+    match (&top.value_bytes, top.exits.len()) {
+        (Some(values), ..=16) => add_by_shuffles::<S, 1>(simd, values, as_bytes(&bits[..4]), sums),
+        (Some(values), _) => add_by_shuffles::<S, 2>(simd, values, as_bytes(&bits[..5]), sums),
+        (None, _) => {
+            let (exits, children) = (exit_numbers(bits), &top.exits[..]);
+            let found = exits[..count].iter().map(|&exit| children[usize::from(exit)]);
+            add_leaves(tree, leaves, sums, found.enumerate());
         }
     }
 }

@@ -25,7 +25,7 @@ const EMPTY: u32 = SETS as u32 - 1;
 const MAX_STEPS: usize = SETS - 8;
 /// Trying a split on a whole block costs about as much as one slice's step in a walk. So the top
 /// of a larger tree has the splits that one slice in this many meets.
-const TOP_SHARE: u32 = 256;
+const TOP_SHARE: f32 = 200.0;
 /// Up to this many values are picked by byte shuffles.
 pub const FEW_EXITS: usize = 32;
 
@@ -70,7 +70,8 @@ impl Top {
     /// The top, whose tests are yet to be numbered.
     pub fn new(tree: &Tree, leaves: Leaves) -> Self {
         let splits = &tree.splits[..];
-        let (chosen, widths) = choose(splits);
+        let chosen = choose(tree);
+        let widths = exits_below(splits, &chosen);
         let (mut firsts, mut depths) = (vec![0; widths.len()], vec![0u8; widths.len()]);
         let mut exits = vec![0; chosen.len() + 1];
         let step = |&at: &usize| {
@@ -97,22 +98,28 @@ impl Top {
     }
 }
 
-/// The splits of the top, parents first, and the result of [`exits_below`] for them.
-fn choose(splits: &[Split]) -> (Vec<usize>, Vec<u32>) {
+/// The splits of the top, parents first.
+fn choose(tree: &Tree) -> Vec<usize> {
+    let splits = &tree.splits[..];
     let mut chosen: Vec<_> = (0..splits.len()).collect();
-    let leaves_below = exits_below(splits, &chosen);
     if chosen.len() <= MAX_STEPS {
-        return (chosen, leaves_below);
+        return chosen;
     }
-    // The leaves below a split tell roughly how many slices meet it.
-    let (least, mut count) = (leaves_below[0].div_ceil(TOP_SHARE), 0);
-    for (at, &leaves) in leaves_below[..splits.len()].iter().enumerate() {
+    // The covers of the leaves below a split, or else their number, tell how many slices meet it.
+    let mut met = vec![0.0; splits.len() + 1];
+    for (at, split) in splits.iter().enumerate().rev() {
+        let covers = tree.covers.get(at).unwrap_or(&[1.0; 2]);
+        for (child, &cover) in split.children.into_iter().zip(covers) {
+            met[at] += met[place(splits, child)] + f32::from(child < 0) * cover;
+        }
+    }
+    let (least, mut count) = (met[0] / TOP_SHARE, 0);
+    for (at, &met) in met[..splits.len()].iter().enumerate() {
         chosen[count] = at;
-        count += usize::from(leaves >= least);
+        count += usize::from(met >= least);
     }
     chosen.truncate(count.min(MAX_STEPS));
-    let widths = exits_below(splits, &chosen);
-    (chosen, widths)
+    chosen
 }
 
 /// For each child's [`place`], the number of exits below it, or 1 if it is one.

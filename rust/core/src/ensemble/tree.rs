@@ -1,5 +1,8 @@
 //! Trees, packed for prediction.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x8, u32x8};
+
 use super::leaves::Leaves;
 use crate::bins::MISSING;
 
@@ -39,6 +42,18 @@ impl Test {
     #[inline(always)]
     pub fn goes_right(self, bin: u8) -> bool {
         bin.wrapping_add(self.shift()) > self.cut()
+    }
+
+    /// [`Self::feature`] for the bits of eight tests.
+    #[inline(always)]
+    pub(super) fn features<S: Simd>(tests: u32x8<S>) -> u32x8<S> {
+        tests >> 9
+    }
+
+    /// [`Self::goes_right`] for the bits of eight tests.
+    #[inline(always)]
+    pub(super) fn go_right<S: Simd>(tests: u32x8<S>, bins: u32x8<S>) -> mask32x8<S> {
+        ((bins + (tests >> 8 & 1)) & 255).cast_signed().simd_gt((tests & 255).cast_signed())
     }
 }
 

@@ -1,19 +1,24 @@
-//! The way of a block's slices from the top of a tree to its leaves.
+//! The way of some blocks' slices from the top of a tree to its leaves.
 //!
-//! Each pass moves all that are still under way down one level, so no load waits for another and
-//! no branch depends on the data.
+//! Each pass moves all that are still under way down one level, so no branch depends on the data.
+//! It fetches all their splits and then all their bins, so that no load waits for another.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, mask32x8};
+use fearless_simd::{i32x8, mask32x8, u32x8};
 
 use super::block::{BLOCK, Column};
-use super::tree::Tree;
+use super::tree::{Test, Tree};
 use crate::load_then_store;
 
-/// Slices, each with the child that it has reached. A whole vector may be written past the last.
+/// The slices that walk together. The last passes move only a few, and take as long for any number.
+pub const WALKERS: usize = 4 * BLOCK;
+/// A whole vector may be written past the last.
+const ROOM: usize = WALKERS + 8;
+
+/// Slices, each with the child that it has reached.
 struct List {
-    slices: [i32; BLOCK + 8],
-    children: [i32; BLOCK + 8],
+    slices: [i32; ROOM],
+    children: [i32; ROOM],
 }
 
 impl List {
@@ -25,6 +30,7 @@ impl List {
         [slices, children]: [i32x8<S>; 2],
         chosen: mask32x8<S>,
     ) {
+        let place = place.min(WALKERS);
         slices.compress(chosen).store_slice(&mut self.slices[place..][..8]);
         children.compress(chosen).store_slice(&mut self.children[place..][..8]);
     }
@@ -34,18 +40,23 @@ pub struct Walk {
     moving: List,
     arrived: List,
     count: usize,
+    /// For each moving slice: its split's test and children, and its bin in that test's feature.
+    tests: [u32; ROOM],
+    sides: [[i32; 2]; ROOM],
+    bins: [u32; ROOM],
 }
 
 impl Walk {
     pub fn new() -> Self {
         let list = || List { slices: [0; _], children: [0; _] };
-        Self { moving: list(), arrived: list(), count: 0 }
+        let (tests, sides, bins) = ([0; _], [[0; 2]; _], [0; _]);
+        Self { moving: list(), arrived: list(), count: 0, tests, sides, bins }
     }
 
     /// Starts with the first `count` slices.
     #[inline(always)]
     pub fn take_all(&mut self, count: usize) {
-        self.moving.slices.iter_mut().zip(0..).for_each(|(slice, number)| *slice = number);
+        self.moving.slices[..count].iter_mut().zip(0..).for_each(|(slice, number)| *slice = number);
         self.count = count;
     }
 
@@ -57,7 +68,7 @@ impl Walk {
             rows,
             |&row| wanted(row),
             |is_wanted| {
-                self.moving.slices[count % BLOCK] = slice;
+                self.moving.slices[count % WALKERS] = slice;
                 (slice, count) = (slice + 1, count + usize::from(is_wanted));
             },
         );
@@ -65,34 +76,73 @@ impl Walk {
     }
 
     /// Each of those slices, with the leaf that it reaches from its `exit`.
+    ///
+    /// `columns` holds so many `features` for each block.
     #[inline(always)]
     pub fn finish<S: Simd>(
         &mut self,
         simd: S,
         tree: &Tree,
         columns: &[Column],
+        features: usize,
         exit: impl Fn(usize) -> i32,
     ) -> impl Iterator<Item = (usize, i32)> {
-        let (splits, all) = (&tree.splits[..], self.count);
-        self.advance(simd, all, |slice, _| exit(slice));
-        while self.count > 0 {
-            self.advance(simd, all, |slice, child| {
-                let split = &splits[child as u32 as usize];
-                let bin = columns[split.test.feature()].0[slice];
-                split.children[usize::from(split.test.goes_right(bin))]
-            });
+        let (moving, all) = (&mut self.moving, self.count);
+        for (child, &slice) in moving.children[..all].iter_mut().zip(&moving.slices) {
+            *child = exit(slice as usize % WALKERS);
         }
-        let slices = self.arrived.slices[..all].iter().map(|&slice| slice as usize % BLOCK);
+        self.set_leaves_aside(simd, all);
+        while self.count > 0 {
+            self.advance(simd, tree, columns, features);
+            self.set_leaves_aside(simd, all);
+        }
+        let slices = self.arrived.slices[..all].iter().map(|&slice| slice as usize % WALKERS);
         slices.zip(self.arrived.children.iter().copied())
     }
 
-    /// Moves each slice by `step`, and sets aside those that are then at a leaf.
+    /// Moves each slice down by one split.
     #[inline(always)]
-    fn advance<S: Simd>(&mut self, simd: S, all: usize, step: impl Fn(usize, i32) -> i32) {
-        let (moving, count) = (&mut self.moving, self.count);
-        for (child, &slice) in moving.children[..count].iter_mut().zip(&moving.slices) {
-            *child = step(slice as usize % BLOCK, *child);
+    fn advance<S: Simd>(&mut self, simd: S, tree: &Tree, columns: &[Column], features: usize) {
+        let (vectors, splits) = (self.count.div_ceil(8), &tree.splits[..]);
+        // Spare lanes take the first slice through the root.
+        self.moving.slices[self.count..][..8].fill(0);
+        self.moving.children[self.count..][..8].fill(0);
+        let slices = &self.moving.slices.as_chunks::<8>().0[..vectors];
+        let children = &mut self.moving.children.as_chunks_mut::<8>().0[..vectors];
+        let tests = &mut self.tests.as_chunks_mut::<8>().0[..vectors];
+        let sides = &mut self.sides.as_chunks_mut::<8>().0[..vectors];
+        let bins = &mut self.bins.as_chunks_mut::<8>().0[..vectors];
+        for nth in 0..vectors {
+            for lane in 0..8 {
+                let split = splits[children[nth][lane] as u32 as usize];
+                (tests[nth][lane], sides[nth][lane]) = (split.test.0, split.children);
+            }
         }
+        for nth in 0..vectors {
+            let slices = i32x8::load_array_ref(simd, &slices[nth]).cast_unsigned();
+            let feature = Test::features(u32x8::load_array_ref(simd, &tests[nth]));
+            let column = (slices >> BLOCK.ilog2()) * features as u32 + feature;
+            (column << BLOCK.ilog2() | slices & (BLOCK as u32 - 1)).store_slice(&mut bins[nth]);
+        }
+        for bins in &mut *bins {
+            for bin in bins {
+                *bin = u32::from(columns[*bin as usize / BLOCK].0[*bin as usize % BLOCK]);
+            }
+        }
+        for nth in 0..vectors {
+            let tests = u32x8::load_array_ref(simd, &tests[nth]);
+            let goes_right = Test::go_right(tests, u32x8::load_array_ref(simd, &bins[nth]));
+            let (low, high) = sides[nth].as_flattened().split_at(8);
+            let (left, right) =
+                i32x8::from_slice(simd, low).deinterleave(i32x8::from_slice(simd, high));
+            goes_right.select(right, left).store_slice(&mut children[nth]);
+        }
+    }
+
+    /// Moves the slices that are at a leaf to those of `all` that have arrived.
+    #[inline(always)]
+    fn set_leaves_aside<S: Simd>(&mut self, simd: S, all: usize) {
+        let (moving, count) = (&mut self.moving, self.count);
         // Spare lanes count as leaves. They arrive last, so the next pass writes over them.
         moving.children[count..][..8].fill(-1);
         let mut kept = 0;
