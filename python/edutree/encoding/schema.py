@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
@@ -60,7 +60,7 @@ class Schema:
     @classmethod
     def of_numbers(cls, width: int) -> Self:
         """The columns of an array."""
-        return cls(tuple(Column(f"x{place}") for place in range(width)), named=False)
+        return cls(_numbered_columns(width), named=False)
 
     @classmethod
     def learn(
@@ -190,6 +190,12 @@ def categorical_mask(categorical: Categorical, names: list[str]) -> list[bool]:
                 f"{len(names) - 1}; give those or their names."
             )
     return mask
+
+
+@lru_cache(maxsize=1)
+def _numbered_columns(width: int) -> tuple[Column, ...]:
+    """Kept, since a search or a cross-validation fits arrays of one width again and again."""
+    return tuple(Column(f"x{place}") for place in range(width))
 
 
 def _column_names(frame: pd.DataFrame) -> list[str]:

@@ -22,6 +22,8 @@ const TAIL: usize = 32;
 /// between it and the nearer end. Rare classes, such as the top thousandth, lie in the tails.
 const EVEN_BINS: f64 = 220.0;
 const TAIL_STEPS: f64 = 5.0;
+/// Rows up to this wide stay in the cache while a sample's columns are read one by one.
+const WIDE: usize = 128;
 const ROWS_A_TASK: usize = 512;
 /// The cells of this many rows and columns, and those columns' edges, stay in the first cache.
 const TILE: [usize; 2] = [64, 16];
@@ -65,14 +67,18 @@ fn count_below<S: Simd>(simd: S, values: &[f32], value: f32) -> u8 {
 /// Gives each value of a column its own bin where they fit. Otherwise the bins are about equally
 /// full, but finer towards both ends.
 pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
-    if !matrix.by_column && matrix.width > 1 && (1..=SAMPLE).contains(&matrix.rows) {
+    if !matrix.by_column && matrix.width > WIDE && (1..=SAMPLE).contains(&matrix.rows) {
         let values = &transposed(matrix.values, matrix.width);
         return learn(Matrix { values, by_column: true, ..matrix });
     }
+    let is_indicator = dispatch!(Level::new(), simd => find_indicators(simd, matrix));
     let learn_column = |column| {
         let (values, step) = matrix.column(column, 0);
-        let ranges = match few_distinct(values.iter().step_by(step).map(|&value| f64::from(value)))
-        {
+        let distinct = match is_indicator[column] {
+            true => Some(vec![0.0, 1.0]),
+            false => few_distinct(values.iter().step_by(step).map(|&value| f64::from(value))),
+        };
+        let ranges = match distinct {
             Some(distinct) => {
                 distinct.into_iter().map(|value| (value as f32, value as f32)).collect()
             }
@@ -90,6 +96,42 @@ pub fn learn(matrix: Matrix<f32>) -> Vec<ColumnBins> {
         bins
     };
     (0..matrix.width).into_par_iter().map(learn_column).collect()
+}
+
+/// For each column, whether it holds 0 and 1 and nothing else. One pass tells that of them all.
+#[simd]
+fn find_indicators<S: Simd>(_simd: S, matrix: Matrix<f32>) -> Vec<bool> {
+    const OTHER: u32 = 4;
+    let kind = |value: f32| {
+        if value == 0.0 {
+            1
+        } else if value == 1.0 {
+            2
+        } else {
+            OTHER
+        }
+    };
+    let mut seen = vec![0; matrix.width];
+    if matrix.by_column {
+        for (seen, column) in seen.iter_mut().zip(matrix.values.chunks(matrix.rows.max(1))) {
+            for values in column.chunks(256) {
+                *seen = values.iter().fold(*seen, |seen, &value| seen | kind(value));
+                if *seen >= OTHER {
+                    break;
+                }
+            }
+        }
+    } else {
+        for rows in matrix.values.chunks(64 * matrix.width) {
+            for row in rows.chunks(matrix.width) {
+                seen.iter_mut().zip(row).for_each(|(seen, &value)| *seen |= kind(value));
+            }
+            if seen.iter().all(|&seen| seen >= OTHER) {
+                break;
+            }
+        }
+    }
+    seen.into_iter().map(|seen| seen == 1 | 2).collect()
 }
 
 /// The sorted distinct values, unless there are more than fit the bins.
@@ -221,19 +263,48 @@ fn fill_rows<S: Simd>(
         for (row, out) in (first_row..).step_by(height).zip(out.chunks_mut(height * width)) {
             for (column, edges) in (first_column..).zip(edges) {
                 let (values, step) = matrix.column(column, row);
-                let edges = Rising::new(edges);
-                let few = edges.values[15].is_infinite();
-                for (nth, out) in out.chunks_exact_mut(width).enumerate() {
-                    let value = values[nth * step];
-                    let bin = if few {
-                        count_below(simd, edges.values, value)
-                    } else {
-                        edges.count_below(simd, value)
-                    };
-                    out[column] = select_unpredictable(value.is_nan(), MISSING, bin);
+                let (cells, first) = (out[column..].iter_mut().step_by(width), edges[0]);
+                if edges[1].is_infinite() {
+                    fill_column(
+                        cells,
+                        values,
+                        step,
+                        #[inline(always)]
+                        |value| u8::from(first < value),
+                    );
+                } else if edges[15].is_infinite() {
+                    fill_column(
+                        cells,
+                        values,
+                        step,
+                        #[inline(always)]
+                        |value| count_below(simd, edges, value),
+                    );
+                } else {
+                    let edges = Rising::new(edges);
+                    fill_column(
+                        cells,
+                        values,
+                        step,
+                        #[inline(always)]
+                        |value| edges.count_below(simd, value),
+                    );
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn fill_column<'a>(
+    cells: impl Iterator<Item = &'a mut u8>,
+    values: &[f32],
+    step: usize,
+    bin: impl Fn(f32) -> u8,
+) {
+    for (nth, cell) in cells.enumerate() {
+        let value = values[nth * step];
+        *cell = select_unpredictable(value.is_nan(), MISSING, bin(value));
     }
 }
 

@@ -3,15 +3,15 @@
 //! Most nodes hold a few slices, so their time goes to waiting for results and to wrongly predicted
 //! branches. A level takes each step for all its nodes in turn, with those of one size together.
 
-use fearless_simd::Simd;
-use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::draft::{Draft, Edge};
 use super::importance::importances;
 use super::items::{Buffer, Place};
 use super::label;
-use super::lanes::LANES;
+use super::lanes::{LANES, padded};
 use super::level::{Level, Waiting};
 use super::settings::Settings;
 use super::table::Table;
@@ -77,7 +77,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         let least = if least_share > 0.0 { least_share * self.total(weights) } else { 0.0 };
         self.level.reset(least as f32);
         self.draft.clear();
-        let root = Waiting { place: self.fill(weights), edge: Edge::ROOT, depth: 0 };
+        let root = Waiting { place: self.fill(simd, weights), edge: Edge::ROOT, depth: 0 };
         let has_column_starts = self.table.is_large(root.place.count as usize);
         self.level.nodes.push(root);
         self.level.settle(simd, &mut self.stacked, &mut self.draft);
@@ -95,31 +95,32 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
 
     /// Lists the slices in the bag.
     #[inline(always)]
-    fn fill(&mut self, weights: &[f32]) -> Place {
+    fn fill(&mut self, simd: S, weights: &[f32]) -> Place {
         let windows = self.table.windows;
         let slices = windows.starts.len() * weights.iter().filter(|&&weight| weight > 0.0).count();
         let layout = self.table.layout(slices, &[]);
-        let (step, row_step) =
-            (layout.step as u32, if layout.by_row() { windows.row_width() } else { 1 });
-        // A row without weight is written too, and then written over.
-        self.stacked.make_room::<T>(slices + windows.starts.len() + LANES);
-        let Buffer { starts, labels, values } = &mut self.stacked;
-        let (starts, labels, values) = (&mut starts[..], &mut labels[..], &mut values[..]);
-        let mut count = 0;
-        for (row, &weight) in weights.iter().enumerate() {
-            let (class, value) = self.target.of_row(row);
-            let (first, label) = ((row * row_step) as u32, label::new(class, weight));
-            let mut put = |position: usize, start: u32| {
-                (starts[position], labels[position]) = (first + start * step, label);
+        let row_step = if layout.by_row() { windows.row_width() as u32 } else { 1 };
+        self.stacked.make_room::<T>(slices + LANES);
+        let (mut firsts, mut count) = (u32x8::from_fn(simd, |row| row as u32) * row_step, 0);
+        for (weights, targets) in weights.chunks(LANES).zip(self.target.bits().chunks(LANES)) {
+            let weights = f32x8::load_array(simd, padded(weights));
+            let (targets, in_bag) =
+                (u32x8::load_array(simd, padded(targets)), weights.simd_gt(0.0));
+            let labels =
+                label::new(if T::HAS_VALUES { u32x8::splat(simd, 0) } else { targets }, weights);
+            let (rows, labels) = (firsts.compress(in_bag), labels.compress(in_bag));
+            for &start in &windows.starts {
+                (rows + start * layout.step as u32)
+                    .store_slice(&mut self.stacked.starts[count..][..LANES]);
+                labels.store_slice(&mut self.stacked.labels[count..][..LANES]);
                 if T::HAS_VALUES {
-                    values[position] = value.to_bits();
+                    targets
+                        .compress(in_bag)
+                        .store_slice(&mut self.stacked.values[count..][..LANES]);
                 }
-            };
-            match windows.starts[..] {
-                [start] => put(count, start),
-                _ => (count..).zip(&windows.starts).for_each(|(at, &start)| put(at, start)),
+                count += in_bag.to_bitmask().count_ones() as usize;
             }
-            count += windows.starts.len() * usize::from(weight > 0.0);
+            firsts += LANES as u32 * row_step;
         }
         Place { first: 0, count: count as u32 }
     }

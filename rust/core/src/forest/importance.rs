@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::draft::Draft;
-use super::lanes::{LANES, lane_sum};
+use super::lanes::{LANES, lane_sum, padded};
 use crate::ensemble::Leaves;
 
 /// `means` is working memory.
@@ -29,7 +29,7 @@ pub fn importances<S: Simd>(
             *mean = f32x8::from_fn(simd, |lane| f32::from(first + lane == class));
         }
         for (mean, values) in stored.iter_mut().rev().zip(draft.values.chunks_exact(width)) {
-            *mean = f32x8::from_fn(simd, |lane| *values.get(first + lane).unwrap_or(&0.0));
+            *mean = f32x8::load_array(simd, padded(&values[first..]));
         }
         for (at, (split, &[left, right])) in
             draft.splits.iter().zip(&draft.covers).enumerate().rev()

@@ -13,9 +13,9 @@ pub const LIGHTEST: f32 = 1.0 / 65_536.0;
 const HEAVIEST: f32 = 60_000.0;
 
 #[inline(always)]
-pub fn new(class: u32, weight: f32) -> u32 {
-    let bits = weight.clamp(LIGHTEST, HEAVIEST).to_bits() - LIGHTEST.to_bits();
-    ((bits >> 4) + (1 << (CLASS_BITS - 1))) & !CLASS_MASK | class
+pub fn new<S: Simd>(classes: u32x8<S>, weights: f32x8<S>) -> u32x8<S> {
+    let bits = weights.max(LIGHTEST).min(HEAVIEST).bitcast::<u32x8<S>>() - LIGHTEST.to_bits();
+    ((bits >> 4) + (1 << (CLASS_BITS - 1))) & !CLASS_MASK | classes
 }
 
 #[inline(always)]

@@ -103,6 +103,16 @@ fn shuffle<S: Simd, const PARTS: usize>(
     }
 }
 
+/// Up to eight values, and then zeros.
+#[inline(always)]
+pub fn padded<T: Copy + Default>(values: &[T]) -> [T; LANES] {
+    values.first_chunk().copied().unwrap_or_else(|| {
+        let mut lanes = [T::default(); LANES];
+        lanes[..values.len()].copy_from_slice(values);
+        lanes
+    })
+}
+
 /// The first `count` lanes, or all of them.
 #[inline(always)]
 pub fn lanes_below<S: Simd>(simd: S, count: usize) -> mask32x8<S> {

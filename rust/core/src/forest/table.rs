@@ -14,6 +14,8 @@ const CACHED_CELLS_FOR_RANGES: usize = 16_000_000;
 /// A node is read by column while it holds one row in this many, and at least `FEWEST_SLICES`.
 const SPARSEST: usize = 16;
 const FEWEST_SLICES: usize = 64;
+/// A copy of more slices would not stay in any cache.
+const MOST_GATHERED: usize = 1 << 20;
 
 /// One copy of the bins. A slice's bin is at its start plus `step` times the feature.
 #[derive(Clone, Copy)]
@@ -117,6 +119,7 @@ impl<'a> Table<'a> {
             _ => starts.iter_mut().for_each(|start| *start = *start % rows * width + *start / rows),
         }
         match self.windows.span() {
+            _ if starts.len() > MOST_GATHERED => &[],
             ..=16 => self.copy::<16>(starts, gathered),
             17..=32 => self.copy::<32>(starts, gathered),
             33..=64 => self.copy::<64>(starts, gathered),

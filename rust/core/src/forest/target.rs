@@ -5,7 +5,7 @@
 //! fall in Gini impurity, or in variance, is the squared residuals over the product of the weights.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
+use fearless_simd::{f32x8, f64x8, u32x8};
 
 use super::items::Items;
 use super::label;
@@ -96,8 +96,8 @@ pub trait Target: Sync {
     type Deposit: IntoIterator<Item = (usize, f32)> + Copy;
 
     fn leaves(&self) -> Leaves;
-    /// A row's class and its value, of which one counts.
-    fn of_row(&self, row: usize) -> (u32, f32);
+    /// Each row's class, or the bits of its value.
+    fn bits(&self) -> &[u32];
     /// The place in a leaf that an item adds to, and its value there.
     fn vote(items: &Items, position: usize) -> (usize, f32);
     fn add_up<S: Simd>(&self, simd: S, items: Items, totals: &mut Totals);
@@ -143,8 +143,8 @@ impl Target for Classification<'_> {
     }
 
     #[inline(always)]
-    fn of_row(&self, row: usize) -> (u32, f32) {
-        (self.codes[row], 0.0)
+    fn bits(&self) -> &[u32] {
+        self.codes
     }
 
     #[inline(always)]
@@ -206,19 +206,20 @@ impl Target for Classification<'_> {
 }
 
 /// A cell is the weighted distance from the node's mean, then the weight.
-pub struct Regression<'a>(&'a [f32]);
+pub struct Regression(Vec<u32>);
 
-impl<'a> Regression<'a> {
-    pub fn new(values: &'a [f32], rows: usize) -> Result<Self> {
+impl Regression {
+    pub fn new(values: &[f32], rows: usize) -> Result<Self> {
         ensure!(
             values.len() == rows && values.iter().all(|value| value.abs() <= 1e9),
             "the target must be {rows} numbers, scaled to at most 1e9"
         );
-        Ok(Self(values))
+        // Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
+        Ok(Self(values.iter().map(|value| (value + 0.0).to_bits()).collect()))
     }
 }
 
-impl Target for Regression<'_> {
+impl Target for Regression {
     const HAS_VALUES: bool = true;
     type Deposit = [(usize, f32); 2];
 
@@ -227,9 +228,8 @@ impl Target for Regression<'_> {
     }
 
     #[inline(always)]
-    fn of_row(&self, row: usize) -> (u32, f32) {
-        // Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
-        (0, self.0[row] + 0.0)
+    fn bits(&self) -> &[u32] {
+        &self.0
     }
 
     #[inline(always)]
@@ -238,13 +238,15 @@ impl Target for Regression<'_> {
     }
 
     #[inline(always)]
-    fn add_up<S: Simd>(&self, _simd: S, items: Items, totals: &mut Totals) {
-        let (mut weight, mut sum) = (0.0, 0.0);
-        for position in 0..items.count {
-            let own = f64::from(label::weight(items.label(position)));
-            weight += own;
-            sum += own * f64::from(items.value(position));
+    fn add_up<S: Simd>(&self, simd: S, items: Items, totals: &mut Totals) {
+        let (mut weights, mut sums) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        for (nth, values) in items.values.iter().enumerate() {
+            let values = u32x8::load_array_ref(simd, values).bitcast();
+            let (own, values) = (widened(items.weights(simd, nth)), widened(values));
+            (weights, sums) = (weights + own, sums + own * values);
         }
+        let (weight, sum): (f64, f64) =
+            (weights.to_array().iter().sum(), sums.to_array().iter().sum());
         let mean = sum / weight;
         (totals.weight, totals.mean, totals.channels) = (weight as f32, mean as f32, 2);
         totals.shares.clear();
@@ -287,4 +289,10 @@ impl Target for Regression<'_> {
         }
         weight * (f32x8::load_array(keys.simd, values) - totals.mean)
     }
+}
+
+#[inline(always)]
+fn widened<S: Simd>(values: f32x8<S>) -> f64x8<S> {
+    let (low, high) = values.widen();
+    low.combine(high)
 }
