@@ -5,12 +5,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
 
 from edutree import _core
 from edutree.cascade.features import TrainingFeatures
+from edutree.cascade.members.base import FoldTask, Rows, Stop
+from edutree.cascade.members.linear import Linear
 from edutree.cascade.members.network import Network
 from edutree.cascade.predictors import DensePredictor, padded
 from edutree.cascade.standardiser import Standardiser
+from edutree.primitives.trees import EncodedTarget
 
 
 def table(kind, n_rows):
@@ -69,3 +73,14 @@ def test_backpropagation_gives_the_slopes_of_the_loss(kind, n_outputs):
     trainer.train(data, np.arange(7, dtype=np.uint32), schedule)
     step, slopes = flat(layers) - flat(trainer.layers()), approx_fprime(flat(layers), loss)
     assert_allclose(step / np.abs(step).max(), slopes / np.abs(slopes).max(), atol=2e-3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 11])
+def test_the_linear_member_is_scikit_learn_s_logistic_regression(n_classes):
+    random, (rows, standardiser) = np.random.default_rng(0), table("sparse", 300)
+    x = standardiser(rows.values).astype(float)
+    y = (x[:, :n_classes] + random.gumbel(size=(300, n_classes))).argmax(axis=1)
+    train = Rows(rows, EncodedTarget(y, n_classes, weights=random.random(300)))
+    fitted = Linear().fit(FoldTask(train, (train,), standardiser, standardiser, Stop()))
+    peer = LogisticRegression(C=0.1, tol=1e-8, max_iter=1000).fit(x, y, train.weights)
+    assert_allclose(fitted.outputs, peer.predict_proba(x), atol=0.01)

@@ -1,4 +1,4 @@
-use edutree_core::dense::{self, Batches, Layer, Standardiser};
+use edutree_core::dense::{self, Batches, Layer, Logistic, Standardiser};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -14,6 +14,7 @@ type Floats<'py> = PyReadonlyArray2<'py, f32>;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(predict_dense, module)?)?;
     module.add_function(wrap_pyfunction!(standardise, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_logistic, module)?)?;
     module.add_class::<Trainer>()
 }
 
@@ -78,6 +79,20 @@ fn predict_dense<'py>(
     };
     let means = run_unless_small(py, threads, threads == 1 || rows < FEW_ROWS, predict)?;
     means.into_pyarray(py).reshape([rows, outputs])
+}
+
+#[pyfunction]
+fn fit_logistic<'py>(
+    x: Floats<'py>,
+    labels: PyReadonlyArray1<u32>,
+    classes: usize,
+    weights: PyReadonlyArray1<f64>,
+    c: f64,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (py, inputs) = (x.py(), x.shape()[1]);
+    let (x, labels, weights) = (slice(&x)?, slice(&labels)?, slice(&weights)?);
+    let layer = py.detach(|| Logistic { x, inputs, labels, classes, weights, c }.fit());
+    layer.map_err(to_python)?.into_pyarray(py).reshape([inputs + 1, classes])
 }
 
 #[derive(FromPyObject)]

@@ -1,13 +1,14 @@
-"""Linear members, fitted by scikit-learn."""
+"""Linear members."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression, RidgeCV, SGDClassifier, SGDRegressor
+from sklearn.linear_model import RidgeCV, SGDClassifier, SGDRegressor
 
-from edutree.cascade.members.base import Fitted, FoldTask
+from edutree import _core
+from edutree.cascade.members.base import Fitted, FoldTask, Rows
 from edutree.cascade.predictors import DensePredictor, padded
 
 # Past this much arithmetic an iteration, more rows no longer pay for a linear model.
@@ -67,10 +68,21 @@ class Linear:
         if (y == y[0]).all():
             layer[-1, present] = 0 if target.is_classification else y[0]
             return layer
+        if target.is_classification and self.name != "sgd":
+            layer[:, present] = self._logistic(x, task.train, present)
+            return layer
         model = self._model(task).fit(x, y, sample_weight=task.train.weights)
         fitted = np.vstack([np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)])
         layer[:, present] = fitted * [-0.5, 0.5] if len(present) == 2 else fitted
         return layer
+
+    def _logistic(self, x: NDArray[Any], rows: Rows, classes: NDArray[Any]) -> NDArray[np.float64]:
+        """As scikit-learn's, whose steps cost far more in Python than in arithmetic."""
+        labels = np.searchsorted(classes, rows.target.values).astype(np.uint32)
+        weights = np.ones(len(x)) if rows.weights is None else rows.weights
+        # Two classes share their log-odds' weights, which halves the sum of the squares.
+        C = self.C / 2 if len(classes) == 2 else self.C
+        return _core.fit_logistic(x.astype(np.float32), labels, len(classes), weights, C)
 
     def _model(self, task: FoldTask) -> Any:
         classification = task.train.target.is_classification
@@ -89,6 +101,4 @@ class Linear:
                 if classification
                 else SGDRegressor(**settings)
             )
-        if classification:
-            return LogisticRegression(C=self.C, tol=5e-4, max_iter=100)
         return RidgeCV(np.logspace(-2, 4, 13) if self.alpha is None else [self.alpha])

@@ -1,6 +1,8 @@
 //! Dense networks with ReLU between the layers. A linear model is a network of one layer.
 
 mod basis;
+mod lbfgs;
+mod logistic;
 mod product;
 mod sparse;
 mod standardise;
@@ -8,6 +10,7 @@ mod train;
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
+pub use logistic::Logistic;
 use product::{Left, product};
 use rayon::prelude::*;
 use sparse::Batch;
@@ -69,6 +72,17 @@ enum Input<'a> {
 struct Buffers {
     batch: Batch,
     values: [Vec<f32>; 2],
+}
+
+/// Turns scores into probabilities. Returns the highest score, and the sum of the powers that
+/// were taken relative to it.
+#[inline(always)]
+fn softmax(scores: &mut [f32]) -> (f32, f32) {
+    let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter_mut().for_each(|score| *score = libm::expf((*score - highest).max(-20.0)));
+    let total: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|power| *power /= total);
+    (highest, total)
 }
 
 fn check(layers: &[Layer], mut inputs: usize, outputs: usize) -> Result<()> {

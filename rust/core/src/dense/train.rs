@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::basis::Basis;
 use super::product::{Left, add, product};
 use super::sparse::Batch;
-use super::{Input, Layer, Standardiser, check};
+use super::{Input, Layer, Standardiser, check, softmax};
 use crate::{Result, ensure};
 
 const MOMENTUM: f32 = 0.9;
@@ -161,11 +161,9 @@ fn into_errors(outputs: &mut [f32], target: f32, weight: f32) {
         *output = weight * (*output - target);
         return;
     }
-    let highest = outputs.iter().copied().fold(f32::MIN, f32::max);
-    outputs.iter_mut().for_each(|output| *output = libm::expf((*output - highest).max(-20.0)));
-    let total: f32 = outputs.iter().sum();
+    softmax(outputs);
     for (class, output) in outputs.iter_mut().enumerate() {
-        *output = weight * (*output / total - f32::from(u8::from(class as f32 == target)));
+        *output = weight * (*output - f32::from(u8::from(class as f32 == target)));
     }
 }
 
