@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +12,7 @@ from edutree.cascade.folds import Fold, Splitter
 from edutree.cascade.inputs import LayerInput
 from edutree.cascade.members.base import FoldTask, Member, Rows
 from edutree.cascade.members.forests import Forest
-from edutree.cascade.members.kernel_ridge import KernelRidge
-from edutree.cascade.members.linear import Linear
-from edutree.cascade.predictors import ForestPredictor, Predictor
+from edutree.cascade.predictors import Predictor
 from edutree.cascade.scheduler import Batch, Scheduler, Timed
 from edutree.cascade.standardiser import Standardiser
 from edutree.primitives.trees import EncodedTarget
@@ -109,21 +106,9 @@ class LayerTrainer:
         return {place: self._joined(place) for place, done in enumerate(self._results) if done}
 
     def predictor(self, place: int, share: float) -> Predictor:
-        """The mean of a `share` of the member's folds' models, or of its one forest's trees."""
-        parts: list[Any] = [result.fitted.predictor for result in self._results[place].values()]
-        if len(parts) == 1 and isinstance(parts[0], ForestPredictor):
-            trees = parts[0].trees
-            return (
-                parts[0] if share == 1 else ForestPredictor(trees.first(ceil(share * len(trees))))
-            )
-        member = self.members[place]
-        if isinstance(member, KernelRidge):
-            # It has no use for held-out rows, and one fit on all rows beats the mean of the folds'.
-            return member.predictor(self._start(place, self.folds[0]))
-        # The mean of linear models is one linear model, so they all stay.
-        count = len(parts) if isinstance(member, Linear) else ceil(share * len(parts))
-        mean: Predictor = parts[0].mean_of(parts[:count])
-        return mean
+        """The member for new rows, with a `share` of its models."""
+        parts = [result.fitted.predictor for result in self._results[place].values()]
+        return self.members[place].predictor(parts, share, self._start(place, self.folds[0]))
 
     def nested_outputs(
         self, places: Sequence[int], folds: Sequence[Fold]

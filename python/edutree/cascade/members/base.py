@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -91,6 +92,11 @@ class Member(Protocol):
         """Its place in the queue under a time limit: the lowest runs first."""
 
     def fit(self, task: FoldTask) -> Fitted: ...
+
+    def predictor(self, parts: Sequence[Any], share: float, whole: FoldTask) -> Predictor:
+        """For new rows: the mean of a `share` of the folds' predictors. `whole` has every row."""
+        mean: Predictor = parts[0].mean_of(parts[: math.ceil(share * len(parts))])
+        return mean
 
 
 class OptionalMember(Member, Protocol):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edutree.cascade.members.base import Fitted, FoldTask, Rows
+from edutree.cascade.members.base import Fitted, FoldTask, Member, Rows
 from edutree.cascade.members.conversion import BoostedTrees, from_lightgbm, from_xgboost
 from edutree.cascade.members.screening import select_pairs
 from edutree.cascade.members.stopping import EarlyStopping
@@ -36,7 +36,7 @@ class _Boosted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Booster:
+class Booster(Member):
     """Each fold chooses what it reads.
 
     That is the features which hold the share `selection` of a quick forest's gain, and up to

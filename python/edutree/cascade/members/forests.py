@@ -1,10 +1,12 @@
 """edutree's own forests as members."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from edutree.cascade.members.base import Fitted, FoldTask
-from edutree.cascade.predictors import ForestPredictor
+from edutree.cascade.members.base import Fitted, FoldTask, Member
+from edutree.cascade.predictors import ForestPredictor, Predictor
 from edutree.forest.parameters import features_to_try
 from edutree.primitives.trees import Growth, grow_forest
 
@@ -13,7 +15,7 @@ _LIGHTEST_LEAF = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Forest:
+class Forest(Member):
     """A bootstrapped forest. With no held-out rows, it predicts its own out of bag."""
 
     completely_random: bool
@@ -49,6 +51,13 @@ class Forest:
         if growth.out_of_bag:
             return Fitted(predictor, grown.out_of_bag_or_prior(target), grown.importances)
         return task.fitted(predictor, grown.importances)
+
+    def predictor(self, parts: Sequence[Any], share: float, whole: FoldTask) -> Predictor:
+        """Of one forest that was grown on every row, a `share` of the trees stay."""
+        if len(parts) > 1:
+            return super().predictor(parts, share, whole)
+        trees = parts[0].trees
+        return ForestPredictor(trees if share == 1 else trees.first(math.ceil(share * len(trees))))
 
 
 def trees_a_fold(n_trees: int, n_folds: int) -> int:

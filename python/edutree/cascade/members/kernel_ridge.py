@@ -1,5 +1,6 @@
 """Kernel ridge regression: the member for smooth outcomes with little noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from scipy import linalg
 from sklearn.linear_model import RidgeCV
 
 from edutree.cascade.kernel import KernelPredictor, LogScale, distances, matern
-from edutree.cascade.members.base import Fitted, FoldTask, Rows
+from edutree.cascade.members.base import Fitted, FoldTask, OptionalMember, Rows
 from edutree.cascade.members.screening import forest_residuals
 
 # Time grows with the cube of the rows that choose the length scales, and of the centres.
@@ -36,7 +37,7 @@ class _Tuned(NamedTuple):
 
 
 @dataclass(frozen=True)
-class KernelRidge:
+class KernelRidge(OptionalMember):
     """A Gaussian process's mean, with a length scale for each feature."""
 
     name: str = "kernel_ridge"
@@ -53,10 +54,14 @@ class KernelRidge:
         return bool(error < _MOST_ERROR * min(np.mean(errors**2), linear_error))
 
     def fit(self, task: FoldTask) -> Fitted:
-        predictor = self.predictor(task)
+        predictor = self._fit(task)
         return task.fitted(predictor, predictor.relevance[: task.train.features.bins.shape[1]] ** 2)
 
-    def predictor(self, task: FoldTask) -> KernelPredictor:
+    def predictor(self, parts: Sequence[Any], share: float, whole: FoldTask) -> KernelPredictor:
+        """It has no use for held-out rows, and one fit on all rows beats the mean of the folds'."""
+        return self._fit(whole)
+
+    def _fit(self, task: FoldTask) -> KernelPredictor:
         train = task.thinned(_MOST_ROWS).train
         scale, few = LogScale.of(train.features.values), train.at_most(_TUNING_ROWS, task.seed)
         relevance, noise, _ = _tune(scale(few.features.values), few.target.values)

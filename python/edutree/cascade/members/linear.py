@@ -1,5 +1,6 @@
 """Linear members."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV, SGDClassifier, SGDRegressor
 
 from edutree import _core
-from edutree.cascade.members.base import Fitted, FoldTask, Rows
+from edutree.cascade.members.base import Fitted, FoldTask, Member, Rows
 from edutree.cascade.predictors import DensePredictor, padded
 
 # Past this much arithmetic an iteration, more rows no longer pay for a linear model.
@@ -19,7 +20,7 @@ _PLENTY_OF_ROWS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
-class Linear:
+class Linear(Member):
     """Logistic or ridge regression or, under the name "sgd", a linear model fitted by SGD.
 
     `C` is logistic regression's inverse penalty, and `alpha` the others' penalty. Without one,
@@ -56,6 +57,10 @@ class Linear:
         whole = padded(np.pad(layer, [(first, 0), (0, 0)]))
         importances = np.pad(sizes * x.std(axis=0), (first, 0))[:width] ** 2
         return task.fitted(DensePredictor(task.standardiser, [[whole]], n_outputs), importances)
+
+    def predictor(self, parts: Sequence[Any], share: float, whole: FoldTask) -> DensePredictor:
+        """The mean of linear models is one linear model, so they all stay."""
+        return DensePredictor.mean_of(parts)
 
     def _solve(self, x: NDArray[Any], task: FoldTask) -> NDArray[Any]:
         """A row of weights for each feature, then one of biases."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edutree import _core
 from edutree.cascade.features import spread_rows
-from edutree.cascade.members.base import Fitted, FoldTask, Rows
+from edutree.cascade.members.base import Fitted, FoldTask, Member, Rows
 from edutree.cascade.members.stopping import EarlyStopping
 from edutree.cascade.predictors import DensePredictor, padded
 from edutree.cascade.scores import loss
@@ -24,7 +24,7 @@ _WHITENING_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(Member):
     """Trained by AdamW until the running mean of its weights stops gaining on held-out rows."""
 
     hidden_layer_sizes: tuple[int, ...] = (96,)

@@ -7,13 +7,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from edutree.cascade.libraries import seeded
-from edutree.cascade.members.base import Fitted, FoldTask
+from edutree.cascade.members.base import Fitted, FoldTask, Member
 from edutree.cascade.predictors import EstimatorPredictor
 from edutree.errors import InputError
 
 
 @dataclass(frozen=True)
-class UserEstimator:
+class UserEstimator(Member):
     """It is given standardised features without missing values, and class codes from 0."""
 
     estimator: Any
