@@ -11,6 +11,7 @@ from joblib.parallel import get_active_backend
 
 from edutree.cascade.libraries import single_threaded_libraries
 from edutree.cascade.members.base import Fitted, FoldTask, Member, Stop
+from edutree.cascade.members.boosters import Booster
 from edutree.cascade.members.forests import Forest
 from edutree.runtime import in_parallel
 
@@ -63,8 +64,7 @@ class Scheduler:
         local = getattr(backend, "supports_sharedmem", False)
         results: list[list[Timed]] = [[] for _ in batches]
         places, queue = [], []
-        # The dearest go first, so that no thread is left alone with one at the end.
-        for place in sorted(range(len(batches)), key=lambda place: -batches[place].member.cost):
+        for place in sorted(range(len(batches)), key=lambda place: _turn(batches[place].member)):
             member, tasks = batches[place]
             for task in tasks:
                 if local and isinstance(member, Forest):
@@ -81,6 +81,14 @@ class Scheduler:
             results[place].append(result)
             self.step(batches[place].member.name)
         return results
+
+
+def _turn(member: Member) -> tuple[bool, int]:
+    """The longest go first, so that no thread is left alone with one at the end.
+
+    A booster mostly takes longest, though its `cost` is low, since it also gains the most.
+    """
+    return not isinstance(member, Booster), -member.cost
 
 
 def _fit(member: Member, make_task: Callable[[], FoldTask], threads: int, seconds: float) -> Timed:
