@@ -117,7 +117,8 @@ def _least_log_loss(
 ) -> tuple[NDArray[np.float64], float, NDArray[np.float64]]:
     """The weights, power and shifts, which the search holds in one vector in that order."""
     count, n_classes, n_rows = sample.outputs.shape
-    flat, own = sample.outputs.reshape(count, -1), (sample.labels, np.arange(n_rows))
+    flat, own = sample.outputs.reshape(count, -1), sample.labels * n_rows + np.arange(n_rows)
+    truth = (sample.labels == np.arange(n_classes)[:, None]).astype(np.float64)
     start = np.array([*Blend.equal(count).weights, 1.0, *np.zeros(n_classes)])
 
     def objective(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -125,8 +126,8 @@ def _least_log_loss(
         mean = (weights @ flat).reshape(n_classes, n_rows) + prior.floor
         logs = np.log(mean)
         errors = softmax((power * logs + shifts[:, None]).T).T
-        value = -sample.shares @ np.log(errors[own] + 1e-300)
-        errors[own] -= 1
+        value = -sample.shares @ np.log(errors.take(own) + 1e-300)
+        errors -= truth
         errors *= sample.shares
         slopes: list[Any] = [
             power * (flat @ (errors / mean).ravel()),
