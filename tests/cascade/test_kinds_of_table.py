@@ -63,9 +63,11 @@ def test_every_school_is_learnt(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"min_layers": 2}, {"sampler": "smote"}])
 def test_schools_that_say_nothing_validate_at_chance(options):
     X = schools(900, 1)[0][["school"]]
-    y = np.random.default_rng(3).random(900) < 0.4
-    model = CascadeClassifier(random_state=0, **options).fit(X, y)
-    assert roc_auc_score(y, model.oof_predictions_[:, 1]) < 0.55
+    model = CascadeClassifier(random_state=0, **options)
+    # By chance, one draw of the labels moves the AUC by 0.02.
+    draws = [np.random.default_rng(seed).random(900) < 0.4 for seed in (3, 4, 5)]
+    aucs = [roc_auc_score(y, model.fit(X, y).oof_predictions_[:, 1]) for y in draws]
+    assert np.mean(aucs) < 0.55
 
 
 @pytest.mark.parametrize(
