@@ -86,7 +86,7 @@ impl<S: Simd> BestSplit<S> {
             // A histogram pays for every bin, filled or not; about here, sorting costs as much.
             let found = if lanes.count == 0 {
                 None
-            } else if node.items.count <= (bins / 3 + 12).min(MAX_ITEMS) {
+            } else if node.items.count <= (bins * 2 / 5 + 16).min(MAX_ITEMS) {
                 self.search.search_sorted::<T>(simd, node, totals, &lanes)
             } else {
                 self.search.search_histogram::<T>(simd, node, totals, &lanes, bins)

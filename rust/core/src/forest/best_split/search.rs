@@ -6,6 +6,9 @@ use fearless_simd::{f32x8, u32x8};
 /// The most items that are sorted, and that a histogram reads at a time.
 pub const MAX_ITEMS: usize = 128;
 
+/// Keys are sorted this many at a time in registers, and those runs are then merged in memory.
+pub const RUN: usize = 8;
+
 /// The best split of one set of lanes, between two shifted bins that occur in the node.
 pub struct Found {
     pub gain: f32,
@@ -24,6 +27,10 @@ pub struct Search<S: Simd> {
 
 impl<S: Simd> Search<S> {
     pub fn new(simd: S) -> Self {
-        Self { keys: vec![u32x8::splat(simd, 0); MAX_ITEMS], cells: Vec::new(), sums: Vec::new() }
+        Self {
+            keys: vec![u32x8::splat(simd, 0); MAX_ITEMS + RUN],
+            cells: Vec::new(),
+            sums: Vec::new(),
+        }
     }
 }

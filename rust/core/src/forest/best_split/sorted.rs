@@ -6,33 +6,69 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 use fearless_simd_macros::simd;
 
-use super::search::{Found, MAX_ITEMS, Search};
+use super::search::{Found, MAX_ITEMS, RUN, Search};
 use super::sweep::{Steps, sweep};
 use crate::forest::label;
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
 use crate::forest::node::Node;
 use crate::forest::target::{Target, Totals};
 
-static NETWORKS: LazyLock<Vec<Vec<[u8; 2]>>> =
-    LazyLock::new(|| (0..=MAX_ITEMS).map(merge_exchange).collect());
+static MERGES: LazyLock<Vec<Vec<[u8; 2]>>> =
+    LazyLock::new(|| (0..=MAX_ITEMS).map(odd_even_merges).collect());
 
-/// The pairs that Batcher's merge exchange compares to sort `size` values, and idle ones to
-/// make a multiple of four.
-fn merge_exchange(size: usize) -> Vec<[u8; 2]> {
+/// The pairs that Batcher's odd-even merges compare to sort `size` values that lie in sorted runs,
+/// and idle ones to make a multiple of four.
+fn odd_even_merges(size: usize) -> Vec<[u8; 2]> {
     let mut pairs = Vec::new();
-    let half = size.next_power_of_two() / 2;
-    let mut bit = half;
-    while bit > 0 {
-        let (mut merge, mut side, mut distance) = (half, 0, bit);
-        while distance > 0 {
-            let firsts = (0..size - distance).filter(|first| first & bit == side);
-            pairs.extend(firsts.map(|first| [first as u8, (first + distance) as u8]));
-            (distance, merge, side) = (merge - bit, merge / 2, bit);
+    for run in (RUN.ilog2()..).map(|power| 1 << power).take_while(|&run| run < size) {
+        for distance in (0..=run.ilog2()).map(|halvings| run >> halvings) {
+            let is_compared = |&low: &usize| {
+                low & distance == distance % run && low / (2 * run) == (low + distance) / (2 * run)
+            };
+            let lows = (0..size - distance).filter(is_compared);
+            pairs.extend(lows.map(|low| [low as u8, (low + distance) as u8]));
         }
-        bit /= 2;
     }
     pairs.resize(pairs.len().next_multiple_of(4), [u8::MAX >> 1; 2]);
     pairs
+}
+
+#[inline(always)]
+fn order<S: Simd>(keys: &mut [u32x8<S>], low: usize, high: usize) {
+    (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
+}
+
+/// Spelled out, one round to a line, so that the run stays in registers.
+#[inline(always)]
+fn sorted<S: Simd>(mut run: [u32x8<S>; RUN]) -> [u32x8<S>; RUN] {
+    macro_rules! round {
+        ($([$low:literal, $high:literal]),+) => { $(order(&mut run, $low, $high);)+ };
+    }
+    round!([0, 1], [2, 3], [4, 5], [6, 7]);
+    round!([0, 2], [1, 3], [4, 6], [5, 7]);
+    round!([1, 2], [5, 6], [0, 4], [3, 7]);
+    round!([1, 5], [2, 6]);
+    round!([2, 4], [3, 5]);
+    round!([1, 2], [3, 4], [5, 6]);
+    run
+}
+
+/// Sorts each lane of the first `count` keys, of which there is room for a run more.
+#[inline(always)]
+fn sort<S: Simd>(simd: S, keys: &mut [u32x8<S>], count: usize) {
+    keys[count..][..RUN].fill(u32x8::splat(simd, u32::MAX));
+    for run in &mut keys.as_chunks_mut::<RUN>().0[..count.div_ceil(RUN)] {
+        *run = sorted(*run);
+    }
+    let keys = &mut keys[..MAX_ITEMS];
+    // Four pairs come in one load, for the reason given at `load_then_store`.
+    for pairs in MERGES[count].as_flattened().as_chunks::<8>().0 {
+        let pairs = u64::from_le_bytes(*pairs);
+        for shift in [0, 16, 32, 48] {
+            let (low, high) = ((pairs >> shift) as usize, (pairs >> (shift + 8)) as usize);
+            order(keys, low % MAX_ITEMS, high % MAX_ITEMS);
+        }
+    }
 }
 
 impl<S: Simd> Search<S> {
@@ -44,17 +80,9 @@ impl<S: Simd> Search<S> {
         totals: &Totals,
         lanes: &Lanes,
     ) -> Option<Found> {
-        let keys = &mut self.keys[..MAX_ITEMS];
+        let keys = &mut self.keys[..];
         lanes.read(simd, node, &node.items, keys, T::payload);
-        // Four pairs come in one load, for the reason given at `load_then_store`.
-        for pairs in NETWORKS[node.items.count].as_flattened().as_chunks::<8>().0 {
-            let pairs = u64::from_le_bytes(*pairs);
-            for shift in [0, 16, 32, 48] {
-                let low = (pairs >> shift) as usize % MAX_ITEMS;
-                let high = (pairs >> (shift + 8)) as usize % MAX_ITEMS;
-                (keys[low], keys[high]) = (keys[low].min(keys[high]), keys[low].max(keys[high]));
-            }
-        }
+        sort(simd, keys, node.items.count);
         let keys = &keys[..=node.items.count - node.settings.min_leaf];
         let steps = Sorted::<S, T> {
             target: std::marker::PhantomData,
@@ -101,19 +129,24 @@ impl<S: Simd, T: Target> Steps<S> for Sorted<'_, S, T> {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
 
     #[test]
-    fn every_network_sorts() {
-        for (size, network) in NETWORKS.iter().enumerate() {
+    fn every_count_is_sorted() {
+        for count in 0..=MAX_ITEMS {
             for multiplier in 1..200 {
-                let mut values: Vec<usize> = (0..size).map(|n| n * multiplier % 131).collect();
-                for [low, high] in network.iter().map(|pair| pair.map(usize::from)) {
-                    if low != high && values[low] > values[high] {
-                        values.swap(low, high);
-                    }
-                }
-                assert!(values.is_sorted(), "size {size}");
+                let mut values: Vec<u32> =
+                    (0..count as u32).map(|n| n * multiplier % 131).collect();
+                let sorted: Vec<_> = dispatch!(Level::new(), simd => {
+                    let mut keys = Search::new(simd).keys;
+                    keys.iter_mut().zip(&values).for_each(|(key, &value)| key[3] = value);
+                    sort(simd, &mut keys, count);
+                    keys[..count].iter().map(|key| key[3]).collect()
+                });
+                values.sort_unstable();
+                assert_eq!(sorted, values);
             }
         }
     }
