@@ -69,7 +69,7 @@ class Trees:
 
     @property
     def n_features(self) -> int:
-        return int(self.__getstate__()["n_features"])
+        return self._engine.n_features()
 
     def has_covers(self) -> bool:
         """Whether the trees know how much of their training weight went each way at each split."""

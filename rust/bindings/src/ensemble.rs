@@ -87,6 +87,10 @@ impl Ensemble {
         self.0.tree_count()
     }
 
+    fn n_features(&self) -> usize {
+        self.0.features()
+    }
+
     fn has_covers(&self) -> bool {
         self.0.has_covers()
     }

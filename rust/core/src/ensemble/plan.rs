@@ -10,6 +10,8 @@ use super::tree::{Test, Tree};
 const MAX_TESTS: usize = 8192;
 /// This many bytes of splits that rows walk through stay in the last cache.
 const MAX_WALKED_BYTES: usize = 1 << 22;
+/// A walk keeps each slice's exit from each top of a batch.
+const MAX_TREES: usize = 1024;
 const HASH_BITS: u32 = 15;
 
 /// Neighbouring trees, whose tops share the results of their tests.
@@ -31,7 +33,10 @@ pub fn plan(trees: &[Tree], leaves: Leaves, parallel: bool) -> Vec<Batch> {
     // The number last given to a test of each hash. A collision only makes a test run twice.
     let mut numbers = vec![0u16; 1 << HASH_BITS];
     for (first_tree, mut top) in tops.into_iter().enumerate() {
-        if batch.tests.len() >= MAX_TESTS || walked_bytes >= MAX_WALKED_BYTES {
+        if batch.tests.len() >= MAX_TESTS
+            || walked_bytes >= MAX_WALKED_BYTES
+            || batch.tops.len() >= MAX_TREES
+        {
             batches.push(std::mem::replace(&mut batch, Batch { first_tree, ..Batch::default() }));
             walked_bytes = 0;
         }

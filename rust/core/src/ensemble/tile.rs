@@ -9,8 +9,7 @@ use super::leaves::Leaves;
 use super::model::Ensemble;
 use super::plan::Batch;
 use super::sums::{add_by_shuffles, add_leaves};
-use super::top::{Set, Sets, Top, as_bytes, exit_numbers};
-use super::tree::Tree;
+use super::top::{Sets, as_bytes, exit_numbers};
 use super::walk::{WALKERS, Walk};
 use crate::scan::Windows;
 
@@ -71,62 +70,91 @@ impl Tile<'_> {
 
     #[simd]
     pub fn sums<S: Simd>(&self, simd: S, batches: &[Batch]) -> Sums {
-        let Ensemble { ref trees, leaves, features, .. } = *self.ensemble;
-        let (rows, starts) = self.slices();
+        let (features, (rows, starts)) = (self.ensemble.features, self.slices());
         let mut columns = vec![Column([0; BLOCK]); rows.len().div_ceil(BLOCK) * features];
         for (columns, starts) in columns.chunks_mut(features).zip(starts.chunks(BLOCK)) {
             transpose(simd, self.bins, starts, columns);
         }
         let mut sums = self.empty_sums(rows.len().next_multiple_of(BLOCK));
-        let (mut sets, mut walk) = (Sets::new(simd), Walk::new());
-        // For each tree of a batch that needs a walk, each walker's exit from its top.
-        let mut starts: Vec<[u16; WALKERS]> = Vec::new();
+        let mut sets = Sets::new(simd);
         for batch in batches {
-            let walks = self.bags.is_some() || batch.tops.iter().any(|top| !top.is_whole);
-            starts.resize(starts.len().max(usize::from(walks) * batch.tops.len()), [0; _]);
-            let parts = columns.chunks(WALKERS / BLOCK * features).zip(rows.chunks(WALKERS));
-            for (first, (columns, rows)) in (0..).step_by(WALKERS).zip(parts) {
-                for (block, columns) in columns.chunks(features).enumerate() {
-                    sets.run_tests(simd, &batch.tests, columns);
-                    for (nth, top) in batch.tops.iter().enumerate() {
-                        let (tree, bits) =
-                            (&trees[batch.first_tree + nth], sets.exit_bits(simd, top));
-                        if walks {
-                            starts[nth].as_chunks_mut().0[block] = exit_numbers(&bits);
-                        } else {
-                            let first = block * BLOCK + first;
-                            let sums = &mut sums.of(tree.output)[first * leaves.stride()..];
-                            add_exits(
-                                simd,
-                                tree,
-                                leaves,
-                                top,
-                                &bits,
-                                sums,
-                                BLOCK.min(rows.len() - block * BLOCK),
-                            );
-                        }
-                    }
-                }
-                let tops = if walks { &batch.tops[..] } else { &[] };
-                for ((number, top), exits) in (batch.first_tree..).zip(tops).zip(&starts) {
-                    match self.bags {
-                        Some(bags) => walk.take(rows, |row| !bags[number].holds(row)),
-                        None => walk.take_all(rows.len()),
-                    }
-                    let (tree, children) = (&trees[number], &top.exits[..]);
-                    let found = walk
-                        .finish(simd, tree, columns, features, |n| children[usize::from(exits[n])]);
-                    add_leaves(
-                        tree,
-                        leaves,
-                        &mut sums.of(tree.output)[first * leaves.stride()..],
-                        found,
-                    );
-                }
+            match self.bags.is_none() && batch.tops.iter().all(|top| top.is_whole) {
+                true => self.add_whole_tops(simd, batch, &columns, &rows, &mut sets, &mut sums),
+                false => self.add_by_walking(simd, batch, &columns, &rows, &mut sets, &mut sums),
             }
         }
         sums
+    }
+
+    /// Adds the leaves of trees that are all top, block by block.
+    #[simd]
+    fn add_whole_tops<S: Simd>(
+        &self,
+        simd: S,
+        batch: &Batch,
+        columns: &[Column],
+        rows: &[usize],
+        sets: &mut Sets<S>,
+        sums: &mut Sums,
+    ) {
+        let Ensemble { ref trees, leaves, features, .. } = *self.ensemble;
+        let blocks = columns.chunks(features).zip(rows.chunks(BLOCK));
+        for (first, (columns, rows)) in (0..).step_by(BLOCK * leaves.stride()).zip(blocks) {
+            sets.run_tests(simd, &batch.tests, columns);
+            for (tree, top) in trees[batch.first_tree..].iter().zip(&batch.tops) {
+                let (bits, sums) = (sets.exit_bits(simd, top), &mut sums.of(tree.output)[first..]);
+                match (&top.value_bytes, &top.exits[..]) {
+                    (Some(values), children) if children.len() <= 16 => {
+                        add_by_shuffles::<S, 1>(simd, values, as_bytes(&bits[..4]), sums)
+                    }
+                    (Some(values), _) => {
+                        add_by_shuffles::<S, 2>(simd, values, as_bytes(&bits[..5]), sums)
+                    }
+                    (None, children) => {
+                        let exits = &exit_numbers(&bits)[..rows.len()];
+                        let found = exits.iter().map(|&exit| children[usize::from(exit)]);
+                        add_leaves(tree, leaves, sums, found.enumerate());
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes a few blocks through all the tops, and then walks them through each tree's rest.
+    #[simd]
+    fn add_by_walking<S: Simd>(
+        &self,
+        simd: S,
+        batch: &Batch,
+        columns: &[Column],
+        rows: &[usize],
+        sets: &mut Sets<S>,
+        sums: &mut Sums,
+    ) {
+        let Ensemble { ref trees, leaves, features, .. } = *self.ensemble;
+        let (mut walk, blocks) = (Walk::new(), rows.len().min(WALKERS).div_ceil(BLOCK));
+        let mut exits = vec![[0; BLOCK]; batch.tops.len() * blocks];
+        let parts = columns.chunks(blocks * features).zip(rows.chunks(WALKERS));
+        for (first, (columns, rows)) in (0..).step_by(WALKERS * leaves.stride()).zip(parts) {
+            for (block, columns) in columns.chunks(features).enumerate() {
+                sets.run_tests(simd, &batch.tests, columns);
+                for (top, exits) in batch.tops.iter().zip(exits.chunks_mut(blocks)) {
+                    exits[block] = exit_numbers(&sets.exit_bits(simd, top));
+                }
+            }
+            let tops = batch.tops.iter().zip(exits.chunks(blocks));
+            for (number, (top, exits)) in (batch.first_tree..).zip(tops) {
+                match self.bags {
+                    Some(bags) => walk.take(rows, |row| !bags[number].holds(row)),
+                    None => walk.take_all(rows.len()),
+                }
+                let (tree, children, exits) =
+                    (&trees[number], &top.exits[..], exits.as_flattened());
+                let exit = |slice: usize| children[usize::from(exits[slice])];
+                let found = walk.finish(simd, tree, columns, features, exit);
+                add_leaves(tree, leaves, &mut sums.of(tree.output)[first..], found);
+            }
+        }
     }
 
     /// Pools the slices' sums, and divides by the number of votes.
@@ -156,28 +184,6 @@ impl Tile<'_> {
                 };
                 pooled.iter_mut().for_each(|sum| *sum /= votes);
             }
-        }
-    }
-}
-
-/// Adds the leaves of a tree that is all top to the sums of a block of `count` slices.
-#[inline(always)]
-fn add_exits<S: Simd>(
-    simd: S,
-    tree: &Tree,
-    leaves: Leaves,
-    top: &Top,
-    bits: &[Set<S>; 10],
-    sums: &mut [f32],
-    count: usize,
-) {
-    match (&top.value_bytes, top.exits.len()) {
-        (Some(values), ..=16) => add_by_shuffles::<S, 1>(simd, values, as_bytes(&bits[..4]), sums),
-        (Some(values), _) => add_by_shuffles::<S, 2>(simd, values, as_bytes(&bits[..5]), sums),
-        (None, _) => {
-            let (exits, children) = (exit_numbers(bits), &top.exits[..]);
-            let found = exits[..count].iter().map(|&exit| children[usize::from(exit)]);
-            add_leaves(tree, leaves, sums, found.enumerate());
         }
     }
 }

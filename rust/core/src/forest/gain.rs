@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8};
 
-use super::target::Totals;
+use super::totals::Totals;
 
 /// Each lane's gain, from the weight and the channels' amounts on its left; -1 if a side is too
 /// light.

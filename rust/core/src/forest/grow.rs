@@ -3,15 +3,13 @@
 //! Most nodes hold a few slices, so their time goes to waiting for results and to wrongly predicted
 //! branches. A level takes each step for all its nodes in turn, with those of one size together.
 
+use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::draft::{Draft, Edge};
 use super::importance::importances;
-use super::items::{Buffer, Place};
-use super::label;
-use super::lanes::{LANES, padded};
+use super::items::Buffer;
 use super::level::{Level, Waiting};
 use super::settings::Settings;
 use super::table::Table;
@@ -57,7 +55,7 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
             stacked: Buffer::default(),
             buffers: Default::default(),
             gathered: Vec::new(),
-            level: Level::new(simd, table, target, settings),
+            level: Level::new(simd, table, settings, target.leaves()),
             means: Vec::new(),
             draft: Draft::default(),
             mean_weight,
@@ -77,52 +75,20 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         let least = if least_share > 0.0 { least_share * self.total(weights) } else { 0.0 };
         self.level.reset(least as f32);
         self.draft.clear();
-        let root = Waiting { place: self.fill(simd, weights), edge: Edge::ROOT, depth: 0 };
-        let has_column_starts = self.table.is_large(root.place.count as usize);
+        let place = self.stacked.fill(simd, self.table, self.target, weights);
+        let root = Waiting { place, edge: Edge::ROOT, depth: 0 };
+        let has_column_starts = self.table.is_large(place.count as usize);
         self.level.nodes.push(root);
         self.level.settle(simd, &mut self.stacked, &mut self.draft);
         self.stack.clear();
         self.stack.extend(self.level.drain());
         while let Some(top) = self.stack.last() {
-            stop.check()?;
             match is_small(self.table, top) {
-                true => self.grow_small_nodes(simd, has_column_starts, draws),
+                true => self.grow_small_nodes(simd, has_column_starts, draws, stop)?,
                 false => self.divide_large_node(simd, draws, stop)?,
             }
         }
         Ok(self.finish(simd, weights))
-    }
-
-    /// Lists the slices in the bag.
-    #[inline(always)]
-    fn fill(&mut self, simd: S, weights: &[f32]) -> Place {
-        let windows = self.table.windows;
-        let slices = windows.starts.len() * weights.iter().filter(|&&weight| weight > 0.0).count();
-        let layout = self.table.layout(slices, &[]);
-        let row_step = if layout.by_row() { windows.row_width() as u32 } else { 1 };
-        self.stacked.make_room::<T>(slices + LANES);
-        let (mut firsts, mut count) = (u32x8::from_fn(simd, |row| row as u32) * row_step, 0);
-        for (weights, targets) in weights.chunks(LANES).zip(self.target.bits().chunks(LANES)) {
-            let weights = f32x8::load_array(simd, padded(weights));
-            let (targets, in_bag) =
-                (u32x8::load_array(simd, padded(targets)), weights.simd_gt(0.0));
-            let labels =
-                label::new(if T::HAS_VALUES { u32x8::splat(simd, 0) } else { targets }, weights);
-            let (rows, labels) = (firsts.compress(in_bag), labels.compress(in_bag));
-            for &start in &windows.starts {
-                (rows + start * layout.step as u32)
-                    .store_slice(&mut self.stacked.starts[count..][..LANES]);
-                labels.store_slice(&mut self.stacked.labels[count..][..LANES]);
-                if T::HAS_VALUES {
-                    targets
-                        .compress(in_bag)
-                        .store_slice(&mut self.stacked.values[count..][..LANES]);
-                }
-                count += in_bag.to_bitmask().count_ones() as usize;
-            }
-            firsts += LANES as u32 * row_step;
-        }
-        Place { first: 0, count: count as u32 }
     }
 
     /// Divides the node on top of the stack, and then its larger child for as long as that is large.
@@ -151,7 +117,13 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
 
     /// Takes small nodes from the top of the stack, and grows them to their leaves.
     #[inline(always)]
-    fn grow_small_nodes(&mut self, simd: S, has_column_starts: bool, draws: &mut Draws) {
+    fn grow_small_nodes(
+        &mut self,
+        simd: S,
+        has_column_starts: bool,
+        draws: &mut Draws,
+        stop: &Stop,
+    ) -> Result<()> {
         let mut count = 0;
         while let Some(&node) = self.stack.last().filter(|node| is_small(self.table, node)) {
             count += node.place.count as usize;
@@ -171,9 +143,11 @@ impl<'a, S: Simd, T: Target> Grower<'a, S, T> {
         let (layout, [from, to]) = (self.table.layout(0, gathered), &mut self.buffers);
         self.level.divide(simd, layout, &self.stacked, from, &mut self.draft, draws);
         while !self.level.is_empty() {
+            stop.check()?;
             self.level.divide(simd, layout, from, to, &mut self.draft, draws);
             std::mem::swap(from, to);
         }
+        Ok(())
     }
 
     #[inline(always)]

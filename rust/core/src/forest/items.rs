@@ -1,19 +1,17 @@
-//! The slices of a bag, held in vectors of eight, and their way into a split's two sides.
+//! The slices of a bag, held in vectors of eight.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8, u8x16, u8x32, u32x8};
+use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd_macros::simd;
 
 use super::label;
-use super::lanes::{LANES, lane_sum, lanes_below};
-use super::node::Bins;
+use super::lanes::{LANES, lane_sum, lanes_below, padded};
+use super::table::Table;
 use super::target::Target;
-use crate::ensemble::Test;
 
 pub type Vector = [u32; LANES];
-/// The vectors that a partition needs beyond its items': between the sides, and after them.
-pub const SPARE: usize = 2;
 
 /// Where a node's items lie in a [`Buffer`]. The rest of its last vector is its own too.
 #[derive(Clone, Copy, Default)]
@@ -66,6 +64,40 @@ impl Buffer {
         self.items::<T>(Place { count: 2, ..place })
     }
 
+    /// Lists the slices of the rows that have weight.
+    #[simd]
+    pub fn fill<S: Simd, T: Target>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        target: &T,
+        weights: &[f32],
+    ) -> Place {
+        let windows = table.windows;
+        let slices = windows.starts.len() * weights.iter().filter(|&&weight| weight > 0.0).count();
+        let layout = table.layout(slices, &[]);
+        let row_step = if layout.by_row() { windows.row_width() as u32 } else { 1 };
+        self.make_room::<T>(slices + LANES);
+        let (mut firsts, mut count) = (u32x8::from_fn(simd, |row| row as u32) * row_step, 0);
+        for (weights, targets) in weights.chunks(LANES).zip(target.bits().chunks(LANES)) {
+            let weights = f32x8::load_array(simd, padded(weights));
+            let targets = u32x8::load_array(simd, padded(targets));
+            let classes = if T::HAS_VALUES { u32x8::splat(simd, 0) } else { targets };
+            let (labels, in_bag) = (label::new(classes, weights), weights.simd_gt(0.0));
+            for &start in &windows.starts {
+                let starts = firsts + start * layout.step as u32;
+                starts.compress(in_bag).store_slice(&mut self.starts[count..][..LANES]);
+                labels.compress(in_bag).store_slice(&mut self.labels[count..][..LANES]);
+                if T::HAS_VALUES {
+                    targets.compress(in_bag).store_slice(&mut self.values[count..][..LANES]);
+                }
+                count += in_bag.to_bitmask().count_ones() as usize;
+            }
+            firsts += LANES as u32 * row_step;
+        }
+        Place { first: 0, count: count as u32 }
+    }
+
     /// Copies the items at `place` in `other` to the positions from `first` on.
     pub fn put<T: Target>(&mut self, first: u32, other: &Self, place: Place) -> Place {
         let (from, to) = (place.padded(), Place { first, ..place });
@@ -84,72 +116,7 @@ impl Buffer {
         let first = u32x8::splat(simd, self.starts[place.first as usize]);
         first.store_slice(&mut self.starts[place.first as usize + place.count as usize..][..LANES]);
     }
-
-    /// Writes the sides of `test` to the two ends of a room of [`SPARE`] more vectors than the
-    /// items have, from position `first` on. `bins` are their own in the test's feature.
-    #[inline(always)]
-    pub fn partition<S: Simd, T: Target>(
-        &mut self,
-        simd: S,
-        first: usize,
-        items: Items,
-        bins: &[Bins],
-        test: Test,
-    ) -> [Place; 2] {
-        let size = LANES * (items.starts.len() + 1);
-        let (starts, labels) =
-            (&mut self.starts[first..][..size], &mut self.labels[first..][..size]);
-        let values = if T::HAS_VALUES { &mut self.values[first..][..size] } else { &mut [] };
-        let (mut rights, count) = (0, items.starts.len());
-        let (shift, cut) = (u8x16::splat(simd, test.shift()), u8x16::splat(simd, test.cut()));
-        let last = u8::MAX >> (items.count.wrapping_neg() % LANES);
-        for (nth, &bins) in bins[..count].iter().enumerate() {
-            let used = if nth + 1 < count { u8::MAX } else { last };
-            let right = (bins.twice(simd) + shift).simd_gt(cut).to_bitmask() as u8 & used;
-            let order = u8x32::load_array_ref(simd, &LEFT_THEN_RIGHT.0[usize::from(right)]);
-            let ends = [(LANES * nth - rights) as u32, (size - LANES - rights) as u32];
-            write_twice(simd, &items.starts[nth], order, starts, ends);
-            write_twice(simd, &items.labels[nth], order, labels, ends);
-            if T::HAS_VALUES {
-                write_twice(simd, &items.values[nth], order, values, ends);
-            }
-            rights += right.count_ones() as usize;
-        }
-        [
-            Place { first: first as u32, count: (items.count - rights) as u32 },
-            Place { first: (first + size - rights) as u32, count: rights as u32 },
-        ]
-    }
 }
-
-/// The lanes that belong to the other side land between the sides, and are written over later.
-#[inline(always)]
-fn write_twice<S: Simd>(simd: S, lanes: &Vector, order: u8x32<S>, to: &mut [u32], ends: [u32; 2]) {
-    let ordered = u32x8::load_array_ref(simd, lanes).swizzle_dyn(order);
-    for end in ends {
-        ordered.store_slice(&mut to[end as usize..end as usize + LANES]);
-    }
-}
-
-#[repr(align(32))]
-struct Orders([[u8; 32]; 256]);
-
-/// For each set of lanes that go right, the order of bytes that puts them after the others.
-static LEFT_THEN_RIGHT: Orders = {
-    let (mut orders, mut n) = ([[0; 32]; 256], 0usize);
-    while n < 256 * 32 {
-        let (right, byte) = (n / 32, n % 32);
-        let lane = byte / 4;
-        let rights_before = (right & ((1 << lane) - 1)).count_ones() as usize;
-        let place = match right >> lane & 1 {
-            0 => lane - rights_before,
-            _ => LANES - right.count_ones() as usize + rights_before,
-        };
-        orders[right][4 * place + byte % 4] = byte as u8;
-        n += 1;
-    }
-    Orders(orders)
-};
 
 /// One node's part of a [`Buffer`].
 #[derive(Clone, Copy)]

@@ -1,18 +1,22 @@
 //! Dividing some nodes, each step for all of them in turn.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::best_split::BestSplit;
 use super::draft::{Draft, Edge};
-use super::items::{Buffer, Place, SPARE};
+use super::items::{Buffer, Place};
 use super::label;
 use super::lanes::LANES;
 use super::node::{Bins, Node, Range};
+use super::partition::SPARE;
 use super::random_split::{RandomSplit, draw_test, halfway};
 use super::settings::Settings;
 use super::table::{Layout, Table};
-use super::target::{Target, Totals};
+use super::target::Target;
+use super::totals::Totals;
 use crate::draws::Draws;
 use crate::ensemble::{Leaves, Test};
 
@@ -25,7 +29,7 @@ pub struct Waiting {
 }
 
 pub struct Level<'a, S: Simd, T: Target> {
-    target: &'a T,
+    target: PhantomData<T>,
     table: &'a Table<'a>,
     settings: &'a Settings,
     leaves: Leaves,
@@ -38,20 +42,20 @@ pub struct Level<'a, S: Simd, T: Target> {
     tests: Vec<Option<Test>>,
     /// Each node's bins in the feature that divides it.
     bins: Vec<Bins>,
-    /// The pure nodes, the pairs, the others of one vector, and the rest.
+    /// In four parts: the pure nodes, the pairs, the others of one vector, and the rest.
     by_kind: Vec<Waiting>,
     children: Vec<Waiting>,
     totals: Totals,
+    /// Working memory for a mixed leaf.
     sums: Vec<f64>,
     best: BestSplit<S>,
     random: RandomSplit<S>,
 }
 
 impl<'a, S: Simd, T: Target> Level<'a, S, T> {
-    pub fn new(simd: S, table: &'a Table, target: &'a T, settings: &'a Settings) -> Self {
-        let leaves = target.leaves();
+    pub fn new(simd: S, table: &'a Table, settings: &'a Settings, leaves: Leaves) -> Self {
         Self {
-            target,
+            target: PhantomData,
             table,
             settings,
             leaves,
@@ -190,7 +194,10 @@ impl<'a, S: Simd, T: Target> Level<'a, S, T> {
         for (node, &first) in self.nodes.iter().zip(&self.firsts) {
             let bins = &mut self.bins[first..][..node.place.vectors()];
             let node = view(node);
-            self.target.add_up(simd, node.items, &mut self.totals);
+            match T::HAS_VALUES {
+                true => self.totals.add_up_values(simd, node.items),
+                false => self.totals.add_up_classes(simd, node.items),
+            }
             self.tests.push(match settings.random_thresholds {
                 true => self.random.best_of_several::<T>(simd, &node, &self.totals, bins, draws),
                 false => self.best.find::<T>(simd, &node, &self.totals, draws),
@@ -256,6 +263,7 @@ impl<'a, S: Simd, T: Target> Level<'a, S, T> {
             draft.add_pure_leaf::<T>(node.edge, T::vote(&items, 0), items.weight(simd));
         }
         self.nodes.clear();
+        // A side may be too light even in a pair, which then needs a score.
         let pairs =
             if self.settings.min_leaf_weight > 0.0 { &mut self.nodes } else { &mut self.pairs };
         pairs.extend_from_slice(&by_kind[room..ends[1]]);

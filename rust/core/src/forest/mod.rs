@@ -13,12 +13,14 @@ mod label;
 mod lanes;
 mod level;
 mod node;
+mod partition;
 mod prune;
 mod random_split;
 mod ranges;
 mod settings;
 mod table;
 mod target;
+mod totals;
 
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;

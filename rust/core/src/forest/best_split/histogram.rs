@@ -1,5 +1,7 @@
 //! Large nodes: each slice is added to the cell of its bin.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 use fearless_simd_macros::simd;
@@ -8,7 +10,8 @@ use super::search::{Found, MAX_ITEMS, Search};
 use super::sweep::{Steps, sweep};
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
 use crate::forest::node::Node;
-use crate::forest::target::{Target, Totals};
+use crate::forest::target::Target;
+use crate::forest::totals::Totals;
 
 /// With this many cells after a channel's first, no bin needs a check.
 const BINS: usize = 256;
@@ -51,7 +54,7 @@ impl<S: Simd> Search<S> {
         }
         let cells = &self.cells[..channels * stride];
         let steps = Cells::<S, T> {
-            target: std::marker::PhantomData,
+            target: PhantomData,
             node,
             cells,
             stride,
@@ -90,7 +93,7 @@ fn add<S: Simd, D: IntoIterator<Item = (usize, f32)>, const USED: usize>(
 
 struct Cells<'a, S: Simd, T: Target> {
     node: &'a Node<'a>,
-    target: std::marker::PhantomData<T>,
+    target: PhantomData<T>,
     cells: &'a [f32x8<S>],
     stride: usize,
     bins: usize,

@@ -1,5 +1,6 @@
 //! Small nodes: a sorting network orders all eight lanes at once, without a branch.
 
+use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
@@ -11,7 +12,8 @@ use super::sweep::{Steps, sweep};
 use crate::forest::label;
 use crate::forest::lanes::{BIN_SHIFT, Lanes};
 use crate::forest::node::Node;
-use crate::forest::target::{Target, Totals};
+use crate::forest::target::Target;
+use crate::forest::totals::Totals;
 
 static MERGES: LazyLock<Vec<Vec<[u8; 2]>>> =
     LazyLock::new(|| (0..=MAX_ITEMS).map(odd_even_merges).collect());
@@ -85,7 +87,7 @@ impl<S: Simd> Search<S> {
         sort(simd, keys, node.items.count);
         let keys = &keys[..=node.items.count - node.settings.min_leaf];
         let steps = Sorted::<S, T> {
-            target: std::marker::PhantomData,
+            target: PhantomData,
             node,
             totals,
             keys,
@@ -100,7 +102,7 @@ impl<S: Simd> Search<S> {
 struct Sorted<'a, S: Simd, T: Target> {
     node: &'a Node<'a>,
     totals: &'a Totals,
-    target: std::marker::PhantomData<T>,
+    target: PhantomData<T>,
     /// Up to the last place where the right side is large enough.
     keys: &'a [u32x8<S>],
     /// The highest bins so far. They start where the left side is large enough.

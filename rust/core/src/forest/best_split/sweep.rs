@@ -5,7 +5,7 @@ use fearless_simd::{f32x8, mask32x8, u32x8};
 
 use crate::forest::gain::gains;
 use crate::forest::lanes::best_lane;
-use crate::forest::target::Totals;
+use crate::forest::totals::Totals;
 
 /// A node's contents in order of bin: a step is one slice, or all those of one bin.
 pub trait Steps<S: Simd> {
