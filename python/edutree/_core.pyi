@@ -16,7 +16,9 @@ def information_gain(
     blocks: list[NDArray[np.int64]], labels: NDArray[np.int64], threads: int
 ) -> NDArray[np.float64]: ...
 def seed_centroids(x: NDArray[np.floating[Any]], k: int, threads: int) -> list[int]: ...
-def number_items(baskets: Any) -> tuple[NDArray[np.int64], NDArray[np.int32], list[Any]]: ...
+def number_items(
+    baskets: Any,
+) -> tuple[NDArray[np.int64], NDArray[np.int32], list[Any] | NDArray[np.int32]]: ...
 def mine_itemsets(
     baskets: tuple[NDArray[np.int64], NDArray[np.int32]] | tuple[NDArray[np.uint64], int],
     names: NDArray[np.int32],
@@ -24,7 +26,7 @@ def mine_itemsets(
     max_len: int,
     max_itemsets: int,
     threads: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64]]: ...
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64], NDArray[np.float64]]: ...
 def find_rules(
     items: NDArray[np.int32],
     offsets: NDArray[np.int32],

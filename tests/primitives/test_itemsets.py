@@ -115,3 +115,28 @@ def test_an_object_that_takes_a_freed_ones_address_is_another_item():
     baskets = ([f"item {n % 7}", 10**30 + n % 2, 1000 + n % 3] for n in range(420))
     counts = primitives.count_itemsets(baskets, 1, 1).counts
     assert sorted(counts) == [60] * 7 + [140] * 3 + [210] * 2
+
+
+def test_texts_that_differ_in_one_character_or_in_length_are_different_items():
+    texts = ["a" * at + "b" + "a" * (size - at - 1) for size in range(1, 36) for at in range(size)]
+    texts += ["a" * size for size in range(1, 36)] + ["é", "\ud800"]
+    # Each is a new object, and the set sends its neighbours down the path for any iterable.
+    baskets = [["".join(list(text))] for text in texts * 3] + [{"é"}, None, ("é",)]
+    expected = {frozenset([text]): 5 if text == "é" else 3 for text in texts}
+    assert primitives.count_itemsets(baskets, 1).to_dict() == expected
+
+
+def test_more_frequent_items_than_16_bits_can_rank():
+    baskets = [[n, n + 1, n + 2] for n in range(70_000)]
+    found = primitives.count_itemsets(baskets, 2)
+    pairs = found.items[found.offsets[70_000] :].reshape(-1, 2)
+    assert sorted(pairs.tolist()) == [[n, n + 1] for n in range(1, 70_000)]
+
+
+@pytest.mark.parametrize("size", [8, 9, 16, 17])
+def test_long_itemsets_are_whole_and_sorted(size):
+    found = primitives.count_itemsets([list(range(size))[::-1], []], 1)
+    subsets = np.add.reduceat(1 << found.items, found.offsets[:-1])
+    assert np.array_equal(np.sort(subsets), np.arange(1, 2**size))
+    assert found.items[-size:].tolist() == list(range(size))
+    assert (found.supports == 0.5).all()

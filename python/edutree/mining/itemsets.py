@@ -14,6 +14,11 @@ from edutree.errors import InputError
 from edutree.mining.baskets import read_baskets
 from edutree.primitives.itemsets import MAX_ITEMSETS, count_itemsets
 
+try:
+    from pandas.api.internals import create_dataframe_from_blocks
+except ImportError:  # It is new in pandas 3.
+    create_dataframe_from_blocks = None
+
 _COLUMNS = pd.Index(["itemset", "count", "support"])
 
 
@@ -55,7 +60,7 @@ def apriori(
     found = count_itemsets(baskets, min_count, max_len, max_itemsets=max_itemsets, n_jobs=n_jobs)
     labels = None if found.labels is None else _to_arrow(found.labels)
     itemsets = list_column(found.items, found.offsets, labels)
-    return frame_of(_COLUMNS, [itemsets, found.counts, found.counts / max(baskets.n_baskets, 1)])
+    return frame_of(_COLUMNS, [itemsets, found.counts, found.supports])
 
 
 def check_support(min_support: Any) -> None:
@@ -91,7 +96,14 @@ def list_column(
 
 def frame_of(names: pd.Index, columns: Sequence[Any]) -> pd.DataFrame:
     """A frame that shares the columns' memory."""
-    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    if create_dataframe_from_blocks is None:
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    # The constructor takes longer than a small search.
+    blocks = [
+        (column[np.newaxis] if isinstance(column, np.ndarray) else column, np.array([place]))
+        for place, column in enumerate(columns)
+    ]
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(len(columns[0])), names.view())
 
 
 def _to_arrow(labels: Sequence[Any]) -> pa.Array:

@@ -43,6 +43,8 @@ class Baskets:
             )
         if hasattr(transactions, "to_pylist"):
             transactions = transactions.to_pylist()
+        elif isinstance(transactions, tuple) or getattr(transactions, "dtype", None) == "O":
+            transactions = list(transactions)  # The baskets of a list are read many at a time.
         offsets, items, labels = _core.number_items(transactions)
         return cls((offsets, items), len(offsets) - 1, *_name_items(labels))
 
@@ -109,11 +111,13 @@ def _refuse(column: int, value: Any, labels: Sequence[Any] | None) -> NoReturn:
     )
 
 
-def _name_items(labels: list[Any]) -> tuple[NDArray[np.int32], Sequence[Any] | None]:
+def _name_items(
+    labels: list[Any] | NDArray[np.int32],
+) -> tuple[NDArray[np.int32], Sequence[Any] | None]:
     """Number the items in sorted order, leaving out missing ones."""
+    if isinstance(labels, np.ndarray):
+        return labels, None
     kinds = set(map(type, labels))
-    if kinds == {int} and min(labels) >= 0 and max(labels) < _INT32_END:
-        return np.array(labels, dtype=np.int32), None
     present = [n for n, label in enumerate(labels) if label is not None]
     if not kinds <= {int, str, type(None)}:
         import pandas as pd

@@ -19,13 +19,14 @@ _LARGEST = 2**31 - 1
 class Itemsets:
     """Itemset `i` is `items[offsets[i]:offsets[i + 1]]`, and is in `counts[i]` baskets.
 
-    The shortest itemsets come first. `items` holds positions in `labels`, or without `labels` the
-    items themselves.
+    The shortest itemsets come first. `supports` holds the counts as shares of all baskets. `items`
+    holds positions in `labels`, or without `labels` the items themselves.
     """
 
     items: NDArray[np.int32]
     offsets: NDArray[np.int32]
     counts: NDArray[np.int64]
+    supports: NDArray[np.float64]
     labels: Sequence[Any] | None
 
     def __len__(self) -> int:

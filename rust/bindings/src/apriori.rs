@@ -6,6 +6,7 @@ use edutree_core::apriori::rules::{self, Itemsets, MEASURES, Selection, Side};
 use edutree_core::apriori::{Baskets, Limits, Output, mine};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::arrays::slice;
 use crate::runtime::{run, run_unless_small};
@@ -21,7 +22,9 @@ enum Layout<'py> {
     Columns(PyReadonlyArray1<'py, u64>, usize),
 }
 
-/// Returns the itemsets' items, offsets and counts.
+/// The itemsets' items, offsets, counts and supports.
+type Mined<'py> = (Array<'py, i32>, Array<'py, i32>, Array<'py, i64>, Array<'py, f64>);
+
 #[pyfunction]
 fn mine_itemsets<'py>(
     baskets: Layout<'py>,
@@ -30,7 +33,7 @@ fn mine_itemsets<'py>(
     max_len: usize,
     max_itemsets: usize,
     threads: usize,
-) -> PyResult<(Array<'py, i32>, Array<'py, i32>, Array<'py, i64>)> {
+) -> PyResult<Mined<'py>> {
     let baskets = match &baskets {
         Layout::Rows(offsets, items) => {
             Baskets::Rows { offsets: slice(offsets)?, items: slice(items)? }
@@ -42,14 +45,15 @@ fn mine_itemsets<'py>(
     let (py, names) = (names.py(), slice(&names)?);
     let limits = Limits { min_count, max_len, max_itemsets };
     let found = run(py, threads, |stop| mine(&baskets, names, limits, stop))?;
-    let arrays =
-        (zeros(py, found.n_items), zeros(py, found.n_itemsets + 1), zeros(py, found.n_itemsets));
-    let (mut items, mut offsets, mut counts) =
-        (arrays.0.readwrite(), arrays.1.readwrite(), arrays.2.readwrite());
+    let n = found.n_itemsets;
+    let arrays = (empty(py, found.n_items)?, empty(py, n + 1)?, empty(py, n)?, empty(py, n)?);
+    let (mut items, mut offsets, mut counts, mut supports) =
+        (arrays.0.readwrite(), arrays.1.readwrite(), arrays.2.readwrite(), arrays.3.readwrite());
     let output = Output {
         items: items.as_slice_mut()?,
         offsets: offsets.as_slice_mut()?,
         counts: counts.as_slice_mut()?,
+        supports: supports.as_slice_mut()?,
     };
     run_unless_small(py, threads, found.n_items < FEW_ITEMS, |_, parallel| {
         found.write(output, parallel);
@@ -96,8 +100,8 @@ fn find_rules<'py>(
         Ok((rules, offsets))
     })?;
     let n = rules.count();
-    let [ifs, thens] = [&if_offsets, &then_offsets].map(|ends| zeros(py, ends[n] as usize));
-    let (counts, measures) = (zeros(py, n), zeros(py, n * MEASURES.len()));
+    let (ifs, thens) = (empty(py, if_offsets[n] as usize)?, empty(py, then_offsets[n] as usize)?);
+    let (counts, measures) = (empty(py, n)?, empty(py, n * MEASURES.len())?);
     let mut writable =
         (ifs.readwrite(), thens.readwrite(), counts.readwrite(), measures.readwrite());
     let (if_places, then_places) = (writable.0.as_slice_mut()?, writable.1.as_slice_mut()?);
@@ -116,8 +120,10 @@ fn find_rules<'py>(
     ))
 }
 
-fn zeros<T: numpy::Element>(py: Python<'_>, len: usize) -> Array<'_, T> {
-    PyArray1::zeros(py, len, false)
+/// Zeros would be written on one thread, only to be overwritten.
+fn empty<T: numpy::Element>(py: Python<'_>, len: usize) -> PyResult<Array<'_, T>> {
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    Ok(EMPTY.import(py, "numpy", "empty")?.call1((len, T::get_dtype(py)))?.cast_into()?)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

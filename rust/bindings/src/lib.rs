@@ -15,6 +15,7 @@ mod forest;
 mod id3;
 mod kmeans;
 mod neighbours;
+mod numbering;
 mod pairs;
 mod ranges;
 mod runtime;

@@ -23,5 +23,6 @@ mod stop;
 pub mod workbook;
 
 pub use error::{Error, Result};
+pub use memory::prefetch;
 use memory::{load_then_store, transposed, zeros};
 pub use stop::Stop;

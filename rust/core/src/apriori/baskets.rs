@@ -1,8 +1,10 @@
 //! The two layouts in which baskets arrive, and the first level: single items.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::bitsets::{Bitsets, count_ones};
@@ -10,7 +12,7 @@ use crate::memory::load_then_store;
 use crate::{Error, Result, ensure};
 
 /// Baskets that one task turns into bits.
-const STRIPE: usize = 2048;
+const STRIPE: usize = 512;
 /// Writes for ignored items avoid a branch. With a single place, each would wait for the last.
 const SINKS: usize = 32;
 /// Items that one task counts, at least.
@@ -24,15 +26,40 @@ pub enum Baskets<'a> {
     Columns { words: &'a [u64], n_baskets: usize },
 }
 
-/// The items that may be frequent, ranked from the commonest.
+/// The items that may be frequent, ranked from the commonest if they were counted.
 pub struct Frequent {
     /// By rank.
-    pub names: Vec<i32>,
+    pub names: Vec<u32>,
     /// By rank: the item's number in the input.
     items: Vec<usize>,
     /// By item. Items that are left out have one of the `SINKS` ranks after the last.
     ranks: Vec<u32>,
     pub occurrences: usize,
+}
+
+impl Frequent {
+    /// Every item that has a name.
+    pub fn uncounted(occurrences: &[i32], names: &[i32]) -> Result<Self> {
+        let mut items: Vec<_> = (0..names.len()).filter(|&item| names[item] >= 0).collect();
+        items.sort_unstable_by_key(|&item| names[item]);
+        let largest = dispatch!(Level::new(), _ => {
+            occurrences.iter().fold(0, |largest, &item| largest.max(item as u32))
+        });
+        if !occurrences.is_empty() && largest as usize >= names.len() {
+            return Err(unknown_item(names.len()));
+        }
+        Ok(Self::new(items, names, occurrences.len()))
+    }
+
+    fn new(items: Vec<usize>, names: &[i32], occurrences: usize) -> Self {
+        let mut ranks: Vec<_> =
+            (0..names.len()).map(|item| (items.len() + item % SINKS) as u32).collect();
+        for (rank, &item) in items.iter().enumerate() {
+            ranks[item] = rank as u32;
+        }
+        let names = items.iter().map(|&item| names[item] as u32).collect();
+        Self { names, items, ranks, occurrences }
+    }
 }
 
 impl Baskets<'_> {
@@ -77,17 +104,8 @@ impl Baskets<'_> {
             .filter(|&item| counts[item] >= min_count && names[item] >= 0)
             .collect();
         items.sort_unstable_by_key(|&item| (Reverse(counts[item]), names[item]));
-        let mut ranks: Vec<_> =
-            (0..names.len()).map(|item| (items.len() + item % SINKS) as u32).collect();
-        for (rank, &item) in items.iter().enumerate() {
-            ranks[item] = rank as u32;
-        }
-        Ok(Frequent {
-            names: items.iter().map(|&item| names[item]).collect(),
-            occurrences: items.iter().map(|&item| counts[item] as usize).sum(),
-            items,
-            ranks,
-        })
+        let occurrences = items.iter().map(|&item| counts[item] as usize).sum();
+        Ok(Frequent::new(items, names, occurrences))
     }
 
     /// One bitset for each frequent item, over all baskets.
@@ -107,53 +125,64 @@ impl Baskets<'_> {
         }
         stripes.into_par_iter().enumerate().for_each(|(stripe, mut columns)| {
             let mut words = vec![0u64; columns.len() + SINKS];
-            let firsts = (stripe * STRIPE..self.len()).step_by(64).take(STRIPE / 64);
-            for (position, first) in firsts.enumerate() {
-                for (bit, ends) in offsets[first..].windows(2).take(64).enumerate() {
-                    load_then_store(
-                        &items[ends[0] as usize..ends[1] as usize],
-                        |&item| frequent.ranks[item as usize],
-                        |rank| words[rank as usize] |= 1 << bit,
-                    );
-                }
+            let offsets = &offsets[stripe * STRIPE..=self.len().min((stripe + 1) * STRIPE)];
+            let ranks = &frequent.ranks[..];
+            for_each_word(offsets, items, |position, items, bits| {
+                set_bits(items, bits, |&item| ranks[item as usize] as usize, &mut words);
                 for (column, word) in columns.iter_mut().zip(&mut words) {
                     column[position] = std::mem::take(word);
                 }
-            }
+            });
         });
         bitsets
     }
 
-    /// `(rank, basket - range.start)` for each frequent item in these baskets. An item's baskets
-    /// come in rising order. The range starts at a multiple of 64.
-    pub(super) fn occurrences(&self, frequent: &Frequent, range: Range<usize>) -> Vec<(u32, u32)> {
-        let Self::Rows { offsets, items } = *self else {
-            let mut pairs = Vec::new();
+    /// `(basket - range.start, rank)` for each frequent item in these baskets, by rank, and where
+    /// each rank starts. The range starts at a multiple of 64.
+    pub(super) fn occurrences(
+        &self,
+        frequent: &Frequent,
+        range: Range<usize>,
+    ) -> (Vec<(u32, u32)>, Vec<u32>) {
+        let n_ranks = frequent.names.len();
+        let mut pairs = Vec::new();
+        if let Self::Rows { offsets, items } = *self {
+            let offsets = &offsets[range.start..=range.end];
+            let own = &items[offsets[0] as usize..offsets[range.len()] as usize];
+            let ranks = &frequent.ranks[..];
+            let mut ranked: Vec<_> = own.iter().map(|&item| (ranks[item as usize], 0)).collect();
+            let starts = number_within_groups(&mut ranked, n_ranks + SINKS);
+            pairs = vec![(0, 0); own.len()];
+            let mut rest = &ranked[..];
+            for_each_word(offsets, items, |position, _, bits| {
+                let (starts, pairs) = (&starts[..], &mut pairs[..]);
+                let ranked = rest.split_off(..bits.len()).expect("one for each item");
+                let place = |&(rank, nth): &(u32, u32)| (starts[rank as usize] + nth, rank);
+                load_then_store_with(ranked, bits, place, |(place, rank), bit| {
+                    pairs[place as usize] = (position as u32 * 64 + u32::from(bit), rank);
+                });
+            });
+            pairs.truncate(starts[n_ranks] as usize);
+            pairs.dedup();
+            pairs.shrink_to_fit();
+            if pairs.len() == starts[n_ranks] as usize {
+                return (pairs, starts);
+            }
+        } else {
             for (rank, &item) in frequent.items.iter().enumerate() {
                 let words = &self.column(item)[range.start / 64..range.end.div_ceil(64)];
                 for (position, mut word) in words.iter().copied().enumerate() {
                     while word != 0 {
-                        pairs.push((rank as u32, position as u32 * 64 + word.trailing_zeros()));
+                        pairs.push((position as u32 * 64 + word.trailing_zeros(), rank as u32));
                         word &= word - 1;
                     }
                 }
             }
-            return pairs;
-        };
-        let offsets = &offsets[range.start..=range.end];
-        let mut pairs = vec![(0, 0); (offsets[range.len()] - offsets[0]) as usize];
-        let mut last_basket = vec![u32::MAX; frequent.names.len() + SINKS];
-        let mut kept = 0;
-        for (basket, ends) in (0..).zip(offsets.windows(2)) {
-            for &item in &items[ends[0] as usize..ends[1] as usize] {
-                let rank = frequent.ranks[item as usize];
-                pairs[kept] = (rank, basket);
-                let last = std::mem::replace(&mut last_basket[rank as usize], basket);
-                kept += usize::from((last != basket) & ((rank as usize) < frequent.names.len()));
-            }
         }
-        pairs.truncate(kept);
-        pairs
+        let starts = (0..=n_ranks as u32)
+            .map(|rank| pairs.partition_point(|pair| pair.1 < rank) as u32)
+            .collect();
+        (pairs, starts)
     }
 
     fn column(&self, item: usize) -> &[u64] {
@@ -165,6 +194,73 @@ impl Baskets<'_> {
             }
         }
     }
+}
+
+/// Calls `visit` for each 64 baskets, with their position, their items, and each item's basket
+/// among the 64. One loop over those is quicker than one a basket, whose end is mispredicted.
+#[inline(always)]
+fn for_each_word(offsets: &[i64], items: &[i32], mut visit: impl FnMut(usize, &[i32], &[u8])) {
+    // Most baskets then take one fill of a fixed length; the next overwrites the excess.
+    const FILL: usize = 64;
+    let mut bits = Vec::new();
+    for (position, first) in (0..offsets.len() - 1).step_by(64).enumerate() {
+        let offsets = &offsets[first..offsets.len().min(first + 65)];
+        let items = &items[offsets[0] as usize..offsets[offsets.len() - 1] as usize];
+        bits.resize(bits.len().max(items.len() + FILL), 0);
+        for (bit, ends) in (0..).zip(offsets.windows(2)) {
+            let (start, end) = ((ends[0] - offsets[0]) as usize, (ends[1] - offsets[0]) as usize);
+            bits[start..start + FILL].fill(bit);
+            if end > start + FILL {
+                bits[start..end].fill(bit);
+            }
+        }
+        visit(position, items, &bits[..items.len()]);
+    }
+}
+
+/// Sets each item's bit, modulo 64, in the word of its rank.
+#[inline(always)]
+pub fn set_bits<T>(items: &[T], bits: &[u8], rank: impl Fn(&T) -> usize, words: &mut [u64]) {
+    load_then_store_with(items, bits, rank, |rank, bit| words[rank] |= 1 << (bit % 64));
+}
+
+/// As [`load_then_store`], but `store` also gets the item's counterpart in `others`.
+#[inline(always)]
+pub fn load_then_store_with<T, U: Copy, L: Copy>(
+    items: &[T],
+    others: &[U],
+    load: impl Fn(&T) -> L,
+    mut store: impl FnMut(L, U),
+) {
+    let ((groups, rest), (other_groups, other_rest)) =
+        (items.as_chunks::<8>(), others.as_chunks::<8>());
+    for ([a, b, c, d, e, f, g, h], others) in groups.iter().zip(other_groups) {
+        let loaded = [load(a), load(b), load(c), load(d), load(e), load(f), load(g), load(h)];
+        for nth in 0..8 {
+            store(loaded[nth], others[nth]);
+        }
+    }
+    for (item, &other) in rest.iter().zip(other_rest) {
+        store(load(item), other);
+    }
+}
+
+/// Half of a counting sort. Given each value's group, sets its place within the group. Returns
+/// where each group starts, and then where the last ends.
+pub fn number_within_groups(values: &mut [(u32, u32)], n_groups: usize) -> Vec<u32> {
+    let mut starts = vec![0; n_groups + 1];
+    let (counts, cells) = (&mut starts[1..], Cell::from_mut(values).as_slice_of_cells());
+    load_then_store(
+        cells,
+        |value| (value, value.get().0),
+        |(value, group)| {
+            let count = &mut counts[group as usize];
+            value.set((group, *count));
+            *count += 1;
+        },
+    );
+    (0..n_groups).for_each(|group| starts[group + 1] += starts[group]);
+    starts
 }
 
 fn count_items(items: &[i32], n_items: usize) -> Result<Vec<u32>> {
@@ -181,6 +277,9 @@ fn count_items(items: &[i32], n_items: usize) -> Result<Vec<u32>> {
     };
     let chunks = items.par_chunks(COUNTING_CHUNK.max(8 * n_items));
     let counts = chunks.map(count).try_reduce_with(add).unwrap_or_else(|| count(&[]));
-    counts
-        .ok_or_else(|| Error::Input(format!("an item's number is negative or not below {n_items}")))
+    counts.ok_or_else(|| unknown_item(n_items))
+}
+
+fn unknown_item(n_items: usize) -> Error {
+    Error::Input(format!("an item's number is negative or not below {n_items}"))
 }

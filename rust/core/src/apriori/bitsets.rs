@@ -9,14 +9,14 @@ type Block = [u64; LANES];
 
 pub struct Bitsets {
     /// The item of each column.
-    pub names: Vec<i32>,
+    pub names: Vec<u32>,
     /// Words in a column.
     pub width: usize,
     words: Vec<u64>,
 }
 
 impl Bitsets {
-    pub fn zeros(names: Vec<i32>, n_baskets: usize) -> Self {
+    pub fn zeros(names: Vec<u32>, n_baskets: usize) -> Self {
         let width = Self::width_for(n_baskets);
         Self { words: vec![0; width * names.len()], names, width }
     }
@@ -34,15 +34,14 @@ impl Bitsets {
         self.words.chunks_exact_mut(self.width)
     }
 
-    pub fn insert(&mut self, column: u32, basket: usize) {
-        self.words[column as usize * self.width + basket / 64] |= 1 << (basket % 64);
-    }
-
-    /// These columns over only the baskets of `cover`, of which there are `n_baskets`.
-    pub fn restrict(&self, columns: &[u32], cover: &[u64], n_baskets: usize) -> Self {
+    /// The columns of `extensions`, which are numbered anew, over only the `count` baskets of
+    /// `cover`.
+    pub fn restrict(&self, extensions: &mut [[u32; 2]], cover: &[u64], count: u32) -> Self {
+        let renumbered = (0..).zip(extensions).map(|(new, [old, _])| std::mem::replace(old, new));
+        let columns: Vec<_> = renumbered.collect();
         let names = columns.iter().map(|&column| self.names[column as usize]).collect();
-        let mut restricted = Self::zeros(names, n_baskets);
-        dispatch!(Level::new(), simd => pack(simd, self, columns, cover, &mut restricted));
+        let mut restricted = Self::zeros(names, count as usize);
+        dispatch!(Level::new(), simd => pack(simd, self, &columns, cover, &mut restricted));
         restricted
     }
 }
@@ -60,30 +59,41 @@ pub fn intersect<S: Simd>(_simd: S, left: &[u64], right: &[u64], out: &mut [u64]
     }
 }
 
-/// For each of `columns`, how many baskets of `cover` hold it.
+/// Those of `siblings` that at least `min_count` baskets of `cover` hold, with their new counts.
 #[simd]
 pub fn count_within<S: Simd>(
     _simd: S,
     bitsets: &Bitsets,
     cover: &[u64],
-    columns: &[u32],
-    counts: &mut Vec<u32>,
+    siblings: &[[u32; 2]],
+    min_count: u32,
+    frequent: &mut Vec<[u32; 2]>,
 ) {
     #[inline(always)]
-    fn ones(left: &[u64], right: &[u64]) -> u32 {
-        left.iter().zip(right).map(|(a, b)| u64::from((a & b).count_ones())).sum::<u64>() as u32
+    fn count(words: &[u64], cover: &[u64], siblings: &[[u32; 2]], counted: &mut [[u32; 2]]) {
+        for (counted, &[column, _]) in counted.iter_mut().zip(siblings) {
+            let bits = &words[column as usize * cover.len()..][..cover.len()];
+            let ones = cover.iter().zip(bits).map(|(a, b)| u64::from((a & b).count_ones()));
+            *counted = [column, ones.sum::<u64>() as u32];
+        }
     }
-    counts.resize(columns.len(), 0);
-    for (count, &column) in counts.iter_mut().zip(columns) {
-        let bits = bitsets.column(column);
-        // Sparse data has short bitsets, which a loop of unknown length handles slowly.
-        *count = match bits.len() {
-            4 => ones(&cover[..4], &bits[..4]),
-            8 => ones(&cover[..8], &bits[..8]),
-            12 => ones(&cover[..12], &bits[..12]),
-            _ => ones(cover, bits),
-        };
+    frequent.resize(siblings.len(), [0; 2]);
+    let (words, counted) = (&bitsets.words[..], &mut frequent[..]);
+    // Sparse data has short bitsets, which a loop of unknown length handles slowly.
+    match cover.len() {
+        4 => count(words, &cover[..4], siblings, counted),
+        8 => count(words, &cover[..8], siblings, counted),
+        12 => count(words, &cover[..12], siblings, counted),
+        _ => count(words, cover, siblings, counted),
     }
+    // About half of the candidates are frequent, so a branch on that would often be wrong.
+    let mut kept = 0;
+    for nth in 0..counted.len() {
+        let extension = counted[nth];
+        counted[kept] = extension;
+        kept += usize::from(extension[1] >= min_count);
+    }
+    frequent.truncate(kept);
 }
 
 /// Moves the bits under `cover` to the front of each column. This is `pext` in six shifts whose
@@ -140,6 +150,12 @@ fn shift_masks(mut mask: Block) -> [Block; 6] {
 mod tests {
     use super::*;
 
+    impl Bitsets {
+        fn insert(&mut self, column: usize, basket: usize) {
+            self.words[column * self.width + basket / 64] |= 1 << (basket % 64);
+        }
+    }
+
     #[test]
     fn restrict_keeps_the_covered_baskets_in_order() {
         let held = |basket: usize| basket * basket % 7 < 3;
@@ -151,7 +167,7 @@ mod tests {
             let mut expected = Bitsets::zeros(vec![5], covered.len());
             (0..covered.len()).filter(|&i| held(covered[i])).for_each(|i| expected.insert(0, i));
             assert_eq!(
-                source.restrict(&[0], source.column(1), covered.len()).words,
+                source.restrict(&mut [[0, 0]], source.column(1), covered.len() as u32).words,
                 expected.words
             );
         }

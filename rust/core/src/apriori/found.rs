@@ -3,112 +3,140 @@
 //! An item that is in every basket of an itemset is a *perfect extension* of it. The search does
 //! not count such items again: any choice of them joins the itemset at the same count.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x8};
+use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use crate::{Result, ensure};
 
-/// Itemsets of one size, each with its count and its perfect extensions.
+/// No search needs longer itemsets: the subsets of one this long are already too many.
+pub const LONGEST: usize = 32;
+
+/// The itemsets that consist of `itemset`, one of `extensions` and any choice of `perfect`.
+pub struct Group<'a> {
+    pub itemset: &'a [u32],
+    pub perfect: &'a [u32],
+    /// Each an item, and the count with it.
+    pub extensions: &'a [[u32; 2]],
+}
+
+/// Groups end to end, each after its three lengths.
+#[derive(Default)]
 pub struct Batch {
-    pub size: usize,
-    items: Vec<i32>,
-    counts: Vec<u32>,
-    perfect: Vec<i32>,
-    perfect_ends: Vec<usize>,
+    words: Vec<u32>,
+    /// How many itemsets there are of one item, of two, and so on.
+    totals: [usize; LONGEST],
 }
 
 impl Batch {
-    /// An empty batch with room for `n` itemsets.
-    pub fn new(size: usize, n: usize) -> Self {
-        let (items, counts) = (Vec::with_capacity(n * size), Vec::with_capacity(n));
-        Self { size, items, counts, perfect: Vec::new(), perfect_ends: Vec::with_capacity(n) }
-    }
-
-    pub fn push(&mut self, itemset: &[i32], count: u32, perfect: &[i32]) {
-        self.items.extend_from_slice(itemset);
-        self.counts.push(count);
-        self.perfect.extend_from_slice(perfect);
-        self.perfect_ends.push(self.perfect.len());
-    }
-
-    pub fn len(&self) -> usize {
-        self.counts.len()
-    }
-
-    pub fn itemset(&self, index: usize) -> &[i32] {
-        &self.items[index * self.size..][..self.size]
-    }
-
-    pub fn perfect(&self, index: usize) -> &[i32] {
-        let start = index.checked_sub(1).map_or(0, |before| self.perfect_ends[before]);
-        &self.perfect[start..self.perfect_ends[index]]
-    }
-
-    /// How many itemsets this batch expands to, by size.
-    fn totals(&self, max_len: usize) -> Vec<usize> {
-        // For each number of perfect extensions, the itemsets that have so many.
-        let mut having = vec![self.len()];
-        if !self.perfect.is_empty() {
-            let n_perfect = (0..self.len()).map(|index| self.perfect(index).len());
-            having = vec![0; n_perfect.clone().max().unwrap_or(0) + 1];
-            n_perfect.for_each(|n| having[n] += 1);
+    /// Adds a group, and returns how many itemsets of at most `max_len` items it has.
+    #[inline(always)]
+    pub fn push(&mut self, group: Group, max_len: usize) -> usize {
+        let (size, n) = (group.itemset.len(), group.extensions.len());
+        let perfect = if size + 1 < max_len { group.perfect } else { &[] };
+        self.words.extend([size as u32, perfect.len() as u32, n as u32]);
+        self.words.extend_from_slice(group.itemset);
+        self.words.extend_from_slice(group.extensions.as_flattened());
+        self.totals[size] += n;
+        if perfect.is_empty() {
+            return n;
         }
-        let mut totals = vec![0; max_len.min(self.size + having.len() - 1) + 1];
-        for (n, &itemsets) in having.iter().enumerate() {
-            for (total, ways) in totals[self.size..].iter_mut().zip(binomials(n)) {
-                *total += itemsets * ways;
-            }
+        self.words.extend_from_slice(perfect);
+        let (mut with_chosen, mut added) = (n, n);
+        for (chosen, total) in (1..=perfect.len()).zip(&mut self.totals[size + 1..max_len]) {
+            // `n` times a binomial coefficient. One that saturates is far past any limit.
+            with_chosen = with_chosen.saturating_mul(perfect.len() + 1 - chosen) / chosen;
+            *total = total.saturating_add(with_chosen);
+            added = added.saturating_add(with_chosen);
         }
-        totals
+        added
+    }
+
+    fn groups(&self) -> impl Iterator<Item = Group<'_>> {
+        let mut words = &self.words[..];
+        std::iter::from_fn(move || {
+            let (&[size, n_perfect, n], rest) = words.split_first_chunk()?;
+            let (itemset, rest) = rest.split_at(size as usize);
+            let (extensions, rest) = rest.split_at(2 * n as usize);
+            let (perfect, rest) = rest.split_at(n_perfect as usize);
+            words = rest;
+            Some(Group { itemset, perfect, extensions: extensions.as_chunks().0 })
+        })
     }
 
     /// Fills `regions`, which has a place for this batch's itemsets of each size.
-    fn expand(&self, mut regions: Vec<Region>) {
-        let counts = self.counts.iter().map(|&count| i64::from(count));
-        regions[self.size].take(self.len(), self.size, counts).copy_from_slice(&self.items);
-        for index in (0..self.len()).filter(|&index| !self.perfect(index).is_empty()) {
-            let (count, perfect) = (i64::from(self.counts[index]), self.perfect(index));
-            let mut shorter = self.itemset(index);
-            let choices = (1..).zip(binomials(perfect.len()).skip(1));
-            for ((chosen, total), region) in choices.zip(&mut regions[self.size + 1..]) {
-                let size = self.size + chosen;
-                let longer = region.take(total, size, std::iter::repeat(count));
-                let mut places = longer.chunks_exact_mut(size);
-                // The choices that end in `perfect[last]` extend the first
-                // `C(last, chosen - 1)` choices of the size before.
-                let mut earlier = 1;
-                for (last, &item) in perfect.iter().enumerate().skip(chosen - 1) {
-                    for (source, place) in (0..earlier).zip(&mut places) {
-                        insert_sorted(&shorter[source * (size - 1)..][..size - 1], item, place);
-                    }
-                    if chosen > 1 {
-                        earlier = earlier * (last + 1) / (last + 2 - chosen);
-                    }
+    fn expand(&self, mut regions: Vec<Region>, n_baskets: f64) {
+        dispatch!(Level::new(), simd => match regions.len().div_ceil(8) {
+            1 => expand::<_, 1>(simd, self, &mut regions, n_baskets),
+            2 => expand::<_, 2>(simd, self, &mut regions, n_baskets),
+            _ => expand::<_, { LONGEST / 8 }>(simd, self, &mut regions, n_baskets),
+        });
+    }
+}
+
+/// Itemsets are held sorted and padded in `N` vectors, so that a few operations make each.
+#[simd]
+fn expand<S: Simd, const N: usize>(simd: S, batch: &Batch, regions: &mut [Region], n_baskets: f64) {
+    // Itemsets with a choice of perfect extensions: their size, and how many more they may take.
+    let mut pending = Vec::new();
+    for group in batch.groups() {
+        let mut itemset = [i32x8::splat(simd, i32::MAX); N];
+        for &item in group.itemset {
+            itemset = with_item(simd, itemset, item);
+        }
+        let (mut size, mut n_perfect) = (group.itemset.len(), group.perfect.len());
+        loop {
+            let Region { items, counts, filled, .. } = &mut regions[size];
+            let (mut items, counts) = (&mut items[*filled * (size + 1)..], &mut counts[*filled..]);
+            *filled += group.extensions.len();
+            for (place, &[item, count]) in counts.iter_mut().zip(group.extensions) {
+                *place = i64::from(count);
+                let longer = with_item(simd, itemset, item);
+                if items.len() >= 8 * N {
+                    // The next itemset overwrites the padding.
+                    (0..N).for_each(|nth| longer[nth].store_slice(&mut items[8 * nth..][..8]));
+                } else {
+                    store_exactly(longer, &mut items[..=size]);
                 }
-                shorter = longer;
+                items = &mut items[size + 1..];
             }
+            if size + 1 < regions.len() {
+                for (earlier, &item) in group.perfect[..n_perfect].iter().enumerate() {
+                    pending.push((with_item(simd, itemset, item), size + 1, earlier));
+                }
+            }
+            let Some(next) = pending.pop() else { break };
+            (itemset, size, n_perfect) = next;
+        }
+    }
+    for (size, region) in (1..).zip(regions) {
+        let start = region.start as i32;
+        region.ends.iter_mut().zip(1..).for_each(|(end, nth)| *end = start + nth * size);
+        for (support, &count) in region.supports.iter_mut().zip(&*region.counts) {
+            *support = f64::from(count as i32) / n_baskets;
         }
     }
 }
 
-/// `C(n, 0)`, `C(n, 1)` ... `C(n, n)`. Once one overflows, it and the rest are `usize::MAX`.
-pub fn binomials(n: usize) -> impl Iterator<Item = usize> {
-    (0..n + 1).scan(1usize, move |ways, k| {
-        if k == 1 {
-            *ways = n;
-        } else if k > 1 && *ways < usize::MAX {
-            *ways = ways.checked_mul(n + 1 - k).map_or(usize::MAX, |product| product / k);
-        }
-        Some(*ways)
-    })
+#[cold]
+fn store_exactly<S: Simd, const N: usize>(padded: [i32x8<S>; N], place: &mut [i32]) {
+    place.copy_from_slice(&padded.map(i32x8::to_array).as_flattened()[..place.len()]);
 }
 
-/// Writes sorted `items` with `item` in its place to `out`, which is one longer, without a branch.
-pub fn insert_sorted(items: &[i32], mut item: i32, out: &mut [i32]) {
-    for (place, &next) in out.iter_mut().zip(items) {
-        *place = item.min(next);
-        item = item.max(next);
+/// Puts `item` in its place among sorted items, without a branch. The last one drops out.
+#[inline(always)]
+fn with_item<S: Simd, const N: usize>(
+    simd: S,
+    mut sorted: [i32x8<S>; N],
+    item: u32,
+) -> [i32x8<S>; N] {
+    let mut before = i32x8::splat(simd, 0);
+    for items in &mut sorted {
+        let shifted = std::mem::replace(&mut before, *items).slide::<7>(*items);
+        *items = items.min(i32x8::splat(simd, item as i32)).max(shifted);
     }
-    out[items.len()] = item;
+    sorted
 }
 
 /// Flat arrays for the itemsets, shortest first: itemset `i` is
@@ -117,54 +145,32 @@ pub struct Output<'a> {
     pub items: &'a mut [i32],
     pub offsets: &'a mut [i32],
     pub counts: &'a mut [i64],
+    /// The counts as shares of all baskets.
+    pub supports: &'a mut [f64],
 }
 
-/// The part of the output that one batch has yet to fill with itemsets of one size.
-#[derive(Default)]
+/// The part of the output that one batch fills with itemsets of one size.
 struct Region<'a> {
     items: &'a mut [i32],
     ends: &'a mut [i32],
     counts: &'a mut [i64],
+    supports: &'a mut [f64],
+    /// Where `items` starts in the output.
     start: usize,
-}
-
-impl<'a> Region<'a> {
-    fn split_off(&mut self, n: usize, size: usize) -> Self {
-        fn front<'a, T>(values: &mut &'a mut [T], n: usize) -> &'a mut [T] {
-            values.split_off_mut(..n).expect("the totals were counted beforehand")
-        }
-        // The empty itemset is not part of the result.
-        let n = if size == 0 { 0 } else { n };
-        let start = self.start;
-        self.start += n * size;
-        Self {
-            items: front(&mut self.items, n * size),
-            ends: front(&mut self.ends, n),
-            counts: front(&mut self.counts, n),
-            start,
-        }
-    }
-
-    /// Records the next `n` itemsets, and returns the place for their items.
-    fn take(&mut self, n: usize, size: usize, counts: impl Iterator<Item = i64>) -> &'a mut [i32] {
-        let part = self.split_off(n, size);
-        (1..).zip(part.ends).for_each(|(nth, end)| *end = (part.start + nth * size) as i32);
-        part.counts.iter_mut().zip(counts).for_each(|(place, count)| *place = count);
-        part.items
-    }
+    filled: usize,
 }
 
 /// The result of a search. The caller allocates the [`Output`], whose sizes are known here.
 pub struct Found {
-    batches: Vec<(Batch, Vec<usize>)>,
+    batches: Vec<Batch>,
+    n_baskets: usize,
     pub n_itemsets: usize,
     pub n_items: usize,
 }
 
 impl Found {
-    pub(super) fn new(batches: Vec<Batch>, max_len: usize) -> Result<Self> {
-        let totals: Vec<_> = batches.par_iter().map(|batch| batch.totals(max_len)).collect();
-        let by_size = || totals.iter().flat_map(|totals| totals.iter().enumerate().skip(1));
+    pub(super) fn new(batches: Vec<Batch>, n_baskets: usize) -> Result<Self> {
+        let by_size = || batches.iter().flat_map(|batch| (1..).zip(batch.totals));
         let n_itemsets = by_size().map(|(_, total)| total).sum();
         let n_items = by_size().map(|(size, total)| size * total).sum();
         ensure!(
@@ -172,24 +178,36 @@ impl Found {
             "The itemsets hold {n_items} items in all, more than one table can. \
              Raise min_support or set max_len."
         );
-        Ok(Self { batches: batches.into_iter().zip(totals).collect(), n_itemsets, n_items })
+        Ok(Self { batches, n_baskets, n_itemsets, n_items })
     }
 
     /// # Panics
     /// If `output` has not the sizes given by `n_items` and `n_itemsets`.
     pub fn write(&self, output: Output, parallel: bool) {
-        output.offsets[0] = 0;
-        let ends = &mut output.offsets[1..];
-        let mut rest = Region { items: output.items, ends, counts: output.counts, start: 0 };
+        fn front<'a, T>(values: &mut &'a mut [T], n: usize) -> &'a mut [T] {
+            values.split_off_mut(..n).expect("the totals were counted beforehand")
+        }
+        let Output { mut items, mut offsets, mut counts, mut supports } = output;
+        front(&mut offsets, 1)[0] = 0;
         let mut regions: Vec<Vec<Region>> = self.batches.iter().map(|_| Vec::new()).collect();
-        for size in 0..self.batches.iter().map(|(_, totals)| totals.len()).max().unwrap_or(0) {
-            for ((_, totals), regions) in self.batches.iter().zip(&mut regions) {
-                regions.extend(totals.get(size).map(|&total| rest.split_off(total, size)));
+        let mut start = 0;
+        for size in 1..=LONGEST {
+            for (batch, regions) in self.batches.iter().zip(&mut regions) {
+                if batch.totals[size - 1..].iter().any(|&total| total > 0) {
+                    let n = batch.totals[size - 1];
+                    let (ends, counts) = (front(&mut offsets, n), front(&mut counts, n));
+                    let (items, supports) = (front(&mut items, n * size), front(&mut supports, n));
+                    regions.push(Region { items, ends, counts, supports, start, filled: 0 });
+                    start += n * size;
+                }
+            }
+            if items.is_empty() {
+                break;
             }
         }
-        let expand = |((batch, _), regions): (&(Batch, _), _)| batch.expand(regions);
+        let expand = |(batch, regions): (&Batch, _)| batch.expand(regions, self.n_baskets as f64);
         if parallel {
-            let most_a_task = self.batches.len() / 256 + 1;
+            let most_a_task = self.batches.len() / 64 + 1;
             self.batches.par_iter().zip(regions).with_max_len(most_a_task).for_each(expand);
         } else {
             self.batches.iter().zip(regions).for_each(expand);

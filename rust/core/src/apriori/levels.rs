@@ -1,71 +1,139 @@
 //! The level-wise search: two frequent itemsets that differ in their last item join into a
-//! candidate for the next level.
+//! candidate for the next level. A level that is much work is divided, and each part goes on alone.
 //!
 //! A level stores no bitsets, which would take far more memory than the result. An itemset's
 //! *cover* (its baskets) is rebuilt from the prefix that it shares with the itemset before it.
-
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::Limits;
-use super::bitsets::{Bitsets, count_ones, count_within, intersect};
-use super::found::{Batch, binomials, insert_sorted};
-use crate::error::with_commas;
-use crate::{Result, Stop, ensure};
+use super::bitsets::{Bitsets, count_within, intersect};
+use super::found::Group;
+use super::search::Task;
+use crate::Result;
 
 /// Word operations in one task: enough to hide its overhead, few enough to share out evenly.
-const TASK_WORDS: usize = 200_000;
+const TASK_WORDS: usize = 100_000;
 /// What a candidate costs besides its words.
 const CANDIDATE_WORDS: usize = 16;
+
+/// A column, and how many baskets of some itemset hold it.
+type Extension = [u32; 2];
 
 /// A frequent itemset and the items that can join it.
 #[derive(Default)]
 pub struct Family {
-    pub itemset: Vec<i32>,
-    pub count: u32,
-    pub perfect: Vec<i32>,
-    /// The count and column of each other item with which the itemset is still frequent.
-    pub extensions: Vec<(u32, u32)>,
+    pub itemset: Vec<u32>,
+    pub perfect: Vec<u32>,
+    /// The other items with which the itemset is still frequent.
+    pub extensions: Vec<Extension>,
+    /// Space for the same by name.
+    named: Vec<[u32; 2]>,
 }
 
-/// Part of one level: families whose extensions are the frequent itemsets of the next size.
+impl Family {
+    /// Reports the itemsets that the extensions make, and sets the perfect ones apart. `count` is
+    /// the itemset's own. Returns whether there are candidates left to count.
+    #[inline(always)]
+    pub fn settle(&mut self, count: u32, names: &[u32], task: &mut Task) -> Result<bool> {
+        let Self { itemset, perfect, extensions, named } = self;
+        // The rarest first makes for the fewest candidates.
+        extensions.sort_unstable_by_key(|&[column, n]| u64::from(n) << 32 | u64::from(column));
+        while let Some([column, _]) = extensions.pop_if(|last| last[1] == count) {
+            let name = names[column as usize];
+            task.add(Group { itemset, perfect, extensions: &[[name, count]] })?;
+            perfect.push(name);
+        }
+        if !extensions.is_empty() {
+            named.clear();
+            named.extend(extensions.iter().map(|&[column, n]| [names[column as usize], n]));
+            task.add(Group { itemset, perfect, extensions: named })?;
+        }
+        Ok(extensions.len() > 1 && itemset.len() + 2 <= task.search.limits.max_len)
+    }
+
+    /// Finds the longer itemsets of a settled family. `bitsets` spans its baskets.
+    pub fn search(&self, bitsets: &Bitsets, task: &mut Task) -> Result<()> {
+        let mut first = Level::new(0);
+        first.push(Member::whole(&[], self));
+        climb(bitsets, &self.itemset, first, task)
+    }
+}
+
+/// A family as a level stores it.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    /// The columns whose intersection is its cover.
+    path: &'a [u32],
+    perfect: &'a [u32],
+    extensions: &'a [Extension],
+    /// So many extensions are joined with those after them. Other parts of the level do the rest.
+    n_joins: usize,
+}
+
+impl<'a> Member<'a> {
+    fn whole(path: &'a [u32], Family { perfect, extensions, .. }: &'a Family) -> Self {
+        Self { path, perfect, extensions, n_joins: extensions.len() - 1 }
+    }
+
+    fn candidates(&self) -> usize {
+        self.n_joins * (2 * self.extensions.len() - self.n_joins + 1) / 2
+    }
+}
+
+/// Families end to end, each after its three lengths. Their paths are `depth` long.
 struct Level {
-    batch: Batch,
-    /// For each family, the `depth` columns whose intersection is its cover.
-    paths: Vec<u32>,
+    words: Vec<u32>,
     depth: usize,
-    /// For each extension, its family and count; and its column.
-    extensions: Vec<(u32, u32)>,
-    columns: Vec<u32>,
     candidates: usize,
 }
 
 impl Level {
-    /// An empty level with room for `n` families.
-    fn new(size: usize, depth: usize, n: usize) -> Self {
-        let (batch, paths) = (Batch::new(size, n), Vec::with_capacity(n * depth));
-        Self { batch, paths, depth, extensions: Vec::new(), columns: Vec::new(), candidates: 0 }
+    fn new(depth: usize) -> Self {
+        Self { words: Vec::with_capacity(256), depth, candidates: 0 }
     }
 
-    fn push(&mut self, family: &Family, path: &[u32]) {
-        let number = self.batch.len() as u32;
-        self.extensions.extend(family.extensions.iter().map(|&(count, _)| (number, count)));
-        self.columns.extend(family.extensions.iter().map(|&(_, column)| column));
-        self.candidates += family.extensions.len() * (family.extensions.len() + 3) / 2;
-        self.paths.extend_from_slice(path);
-        self.batch.push(&family.itemset, family.count, &family.perfect);
+    #[inline(always)]
+    fn push(&mut self, member: Member) {
+        let Member { path, perfect, extensions, n_joins } = member;
+        self.words.extend([perfect.len() as u32, extensions.len() as u32, n_joins as u32]);
+        self.words.extend(path.iter().copied());
+        self.words.extend(perfect.iter().copied());
+        self.words.extend_from_slice(extensions.as_flattened());
+        self.candidates += member.candidates();
     }
 
-    /// Runs of extensions, each about one task's work.
-    fn tasks(&self, width: usize) -> impl Iterator<Item = (&Self, Range<usize>)> {
-        let n = self.columns.len();
-        let tasks = self.candidates.saturating_mul(width + CANDIDATE_WORDS) / TASK_WORDS + 1;
-        let step = n.div_ceil(tasks).max(1);
-        (0..n).step_by(step).map(move |start| (self, start..n.min(start + step)))
+    fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        let mut words = &self.words[..];
+        std::iter::from_fn(move || {
+            let (&[n_perfect, n, n_joins], rest) = words.split_first_chunk()?;
+            let (path, rest) = rest.split_at(self.depth);
+            let (perfect, rest) = rest.split_at(n_perfect as usize);
+            let (extensions, rest) = rest.split_at(2 * n as usize);
+            words = rest;
+            let (extensions, n_joins) = (extensions.as_chunks().0, n_joins as usize);
+            Some(Member { path, perfect, extensions, n_joins })
+        })
+    }
+
+    /// Parts of about so many candidates.
+    fn divide(self, candidates: usize) -> Vec<Self> {
+        let (mut parts, mut part) = (Vec::new(), Self::new(self.depth));
+        for mut member in self.members() {
+            while member.n_joins > 0 {
+                let room = (candidates - part.candidates).div_ceil(member.extensions.len());
+                let n_joins = member.n_joins.min(room);
+                part.push(Member { n_joins, ..member });
+                member.extensions = &member.extensions[n_joins..];
+                member.n_joins -= n_joins;
+                if part.candidates >= candidates {
+                    parts.push(std::mem::replace(&mut part, Self::new(self.depth)));
+                }
+            }
+        }
+        parts.push(part);
+        parts
     }
 }
 
@@ -90,173 +158,97 @@ impl Covers<'_> {
     fn descend<S: Simd>(&mut self, simd: S, column: u32) {
         let (width, bits) = (self.bitsets.width, self.bitsets.column(column));
         let (before, own) = self.words.split_at_mut(self.path.len() * width);
-        match before.len().checked_sub(width) {
-            Some(parent) => intersect(simd, &before[parent..], bits, &mut own[..width]),
-            None => own[..width].copy_from_slice(bits),
-        }
+        let parent = before.len().checked_sub(width).map_or(bits, |parent| &before[parent..]);
+        intersect(simd, parent, bits, &mut own[..width]);
         self.path.push(column);
     }
 
+    #[inline(always)]
     fn current(&self) -> &[u64] {
         &self.words[(self.path.len() - 1) * self.bitsets.width..][..self.bitsets.width]
     }
 }
 
-pub struct Search<'a> {
-    pub limits: Limits,
-    stop: &'a Stop,
-    total: Counter,
+/// Goes from `level` up to the last. `root` is the itemset whose baskets `bitsets` spans.
+fn climb(bitsets: &Bitsets, root: &[u32], level: Level, task: &mut Task) -> Result<()> {
+    let most = TASK_WORDS.div_ceil(bitsets.width + CANDIDATE_WORDS);
+    let climb_part = |level, task: &mut Task| {
+        let rest = dispatch!(fearless_simd::Level::new(), simd => {
+            join_levels(simd, bitsets, root, level, 2 * most, task)
+        })?;
+        if rest.candidates > 0 { climb(bitsets, root, rest, task) } else { Ok(()) }
+    };
+    if level.candidates <= 2 * most {
+        return climb_part(level, task);
+    }
+    let search = task.search;
+    let found = level.divide(most).into_par_iter().with_max_len(1).map(|part| {
+        let mut task = Task::new(search);
+        climb_part(part, &mut task)?;
+        task.finish()
+    });
+    task.append(found.collect::<Result<_>>()?)
 }
 
-/// On a cache line of its own, or each addition would evict the limits from every core.
-#[repr(align(128))]
-struct Counter(AtomicUsize);
-
-impl<'a> Search<'a> {
-    pub fn new(limits: Limits, stop: &'a Stop) -> Self {
-        Self { limits, stop, total: Counter(AtomicUsize::new(0)) }
-    }
-
-    /// Every frequent itemset, from bitsets over all the baskets.
-    pub fn run_whole(&self, bitsets: &Bitsets, n_baskets: usize) -> Result<Vec<Batch>> {
-        let mut root = Family { count: n_baskets as u32, ..Family::default() };
-        let columns: Vec<_> = (0..bitsets.names.len() as u32).collect();
-        let counts: Vec<_> = columns.iter().map(|&n| count_ones(bitsets.column(n))).collect();
-        self.admit(&mut root, &bitsets.names, &columns, &counts);
-        self.run(bitsets, &mut root)
-    }
-
-    /// Sets the family's extensions, from how many of its baskets hold each of these columns.
-    #[inline(always)]
-    pub fn admit(&self, family: &mut Family, names: &[i32], columns: &[u32], counts: &[u32]) {
-        family.extensions.resize(columns.len(), (0, 0));
-        let (extensions, mut kept) = (&mut family.extensions[..], 0);
-        for (&column, &count) in columns.iter().zip(counts) {
-            // About half of the candidates are frequent, so a branch on that would often be wrong.
-            let is_frequent = count >= self.limits.min_count;
-            if is_frequent & (count == family.count) {
-                family.perfect.push(names[column as usize]);
-            } else {
-                extensions[kept] = (count, column);
-                kept += usize::from(is_frequent);
+/// Makes each level from the one before, and returns the first that has no candidates or more
+/// than `most`.
+#[simd]
+fn join_levels<S: Simd>(
+    simd: S,
+    bitsets: &Bitsets,
+    root: &[u32],
+    mut level: Level,
+    most: usize,
+    task: &mut Task,
+) -> Result<Level> {
+    let min_count = task.search.limits.min_count;
+    let mut covers = Covers { bitsets, path: Vec::with_capacity(16), words: Vec::new() };
+    let (mut family, mut next) = (Family::default(), Level::new(0));
+    family.itemset.reserve(16);
+    family.itemset.extend_from_slice(root);
+    loop {
+        task.search.stop.check()?;
+        next.words.clear();
+        (next.depth, next.candidates) = (level.depth + 1, 0);
+        covers.words.resize(next.depth * bitsets.width, 0);
+        family.itemset.resize(root.len() + next.depth, 0);
+        for parent in level.members() {
+            covers.move_to(simd, parent.path);
+            for (item, &column) in family.itemset[root.len()..].iter_mut().zip(parent.path) {
+                *item = bitsets.names[column as usize];
             }
-        }
-        family.extensions.truncate(kept);
-    }
-
-    /// `root` and every frequent itemset that extends it. `bitsets` spans the baskets of `root`.
-    pub fn run(&self, bitsets: &Bitsets, root: &mut Family) -> Result<Vec<Batch>> {
-        let mut first = Level::new(root.itemset.len(), 0, 1);
-        self.spend(self.settle(root))?;
-        first.push(root, &[]);
-        if root.extensions.is_empty() {
-            return Ok(vec![first.batch]);
-        }
-        let (mut level, mut found) = (vec![first], Vec::new());
-        while !level.is_empty() {
-            let tasks: Vec<_> = level.iter().flat_map(|part| part.tasks(bitsets.width)).collect();
-            let cpu = fearless_simd::Level::new();
-            let join = |(part, run)| dispatch!(cpu, simd => self.join(simd, bitsets, part, run));
-            let results: Vec<_> = match tasks.len() {
-                0 | 1 => tasks.into_iter().map(join).collect::<Result<_>>()?,
-                _ => tasks.into_par_iter().with_max_len(1).map(join).collect::<Result<_>>()?,
-            };
-            found.extend(level.drain(..).map(|part| part.batch));
-            for (next, finished) in results {
-                level.push(next);
-                found.extend(finished);
-            }
-        }
-        Ok(found)
-    }
-
-    /// Joins each of these extensions with the later ones of its family, and counts the
-    /// candidates. Returns the next level, and what was found on bitsets of their own.
-    #[simd]
-    fn join<S: Simd>(
-        &self,
-        simd: S,
-        bitsets: &Bitsets,
-        level: &Level,
-        extensions: Range<usize>,
-    ) -> Result<(Level, Vec<Batch>)> {
-        let size = level.batch.size + 1;
-        let (mut next, mut finished) =
-            (Level::new(size, level.depth + 1, extensions.len()), Vec::new());
-        let words = vec![0; next.depth * bitsets.width];
-        let mut covers = Covers { bitsets, path: Vec::new(), words };
-        let mut family = Family { itemset: vec![0; size], ..Family::default() };
-        let (mut path, mut counts) = (vec![0; next.depth], Vec::new());
-        let (mut family_end, mut added) = (0, 0usize);
-        self.stop.check()?;
-        for extension in extensions {
-            let ((parent, count), column) = (level.extensions[extension], level.columns[extension]);
-            if extension >= family_end {
-                let same = level.extensions[extension..].iter().take_while(|next| next.0 == parent);
-                family_end = extension + same.count();
-                let own = &level.paths[parent as usize * level.depth..][..level.depth];
-                path[..level.depth].copy_from_slice(own);
-            }
-            let (parent, name) = (parent as usize, bitsets.names[column as usize]);
-            insert_sorted(level.batch.itemset(parent), name, &mut family.itemset);
-            path[level.depth] = column;
-            family.count = count;
-            family.perfect.clear();
-            family.extensions.clear();
-            if size < self.limits.max_len {
-                family.perfect.extend_from_slice(level.batch.perfect(parent));
-                let siblings = &level.columns[extension + 1..family_end];
-                if !siblings.is_empty() {
-                    covers.move_to(simd, &path);
-                    count_within(simd, bitsets, covers.current(), siblings, &mut counts);
-                    self.admit(&mut family, &bitsets.names, siblings, &counts);
+            for (nth, &[column, count]) in parent.extensions[..parent.n_joins].iter().enumerate() {
+                covers.path.truncate(level.depth);
+                covers.descend(simd, column);
+                let (siblings, extensions) =
+                    (&parent.extensions[nth + 1..], &mut family.extensions);
+                count_within(simd, bitsets, covers.current(), siblings, min_count, extensions);
+                if extensions.is_empty() {
+                    continue;
+                }
+                family.itemset[root.len() + level.depth] = bitsets.names[column as usize];
+                family.perfect.clear();
+                family.perfect.extend(parent.perfect.iter().copied());
+                if !family.settle(count, &bitsets.names, task)? {
+                    continue;
+                }
+                if gains_by_restricting(family.extensions.len(), count, bitsets.width) {
+                    let own = bitsets.restrict(&mut family.extensions, covers.current(), count);
+                    family.search(&own, task)?;
+                } else {
+                    next.push(Member::whole(&covers.path, &family));
                 }
             }
-            if size + 2 <= self.limits.max_len && gains_by_restricting(&family, bitsets.width) {
-                let columns = (0..).zip(&mut family.extensions);
-                let columns: Vec<_> =
-                    columns.map(|(new, (_, old))| std::mem::replace(old, new)).collect();
-                let own = bitsets.restrict(&columns, covers.current(), family.count as usize);
-                finished.extend(self.run(&own, &mut family)?);
-            } else {
-                added = added.saturating_add(self.settle(&mut family));
-                next.push(&family, &path);
-            }
         }
-        self.spend(added)?;
-        Ok((next, finished))
-    }
-
-    /// Puts the rarest extension first, which makes for the fewest candidates, and returns how
-    /// many itemsets the family adds to the result besides its own.
-    fn settle(&self, family: &mut Family) -> usize {
-        family.extensions.sort_unstable_by_key(|&(count, n)| u64::from(count) << 32 | u64::from(n));
-        if family.perfect.is_empty() {
-            return family.extensions.len();
+        if next.candidates == 0 || next.candidates > most {
+            return Ok(next);
         }
-        let room = self.limits.max_len - family.itemset.len();
-        let choices = binomials(family.perfect.len()).skip(1).take(room);
-        choices.fold(family.extensions.len(), usize::saturating_add)
-    }
-
-    /// Adds to the number of itemsets found, and ends the search if it has to end.
-    pub fn spend(&self, itemsets: usize) -> Result<()> {
-        let limit = self.limits.max_itemsets.min(i32::MAX as usize);
-        let itemsets = itemsets.min(limit + 1);
-        ensure!(
-            self.total.0.fetch_add(itemsets, Ordering::Relaxed) + itemsets <= limit,
-            "There are more than {} frequent itemsets, which is the size limit \
-             (max_itemsets). Raise min_support (now {} baskets) or set a lower max_len.",
-            with_commas(limit),
-            self.limits.min_count
-        );
-        self.stop.check()
+        std::mem::swap(&mut level, &mut next);
     }
 }
 
-/// Whether shorter bitsets would save the family's candidates more than packing them costs.
-fn gains_by_restricting(family: &Family, width: usize) -> bool {
-    let extensions = family.extensions.len();
-    let saved = width.saturating_sub(Bitsets::width_for(family.count as usize));
+/// Whether shorter bitsets would save a family's candidates more than packing them costs.
+fn gains_by_restricting(extensions: usize, count: u32, width: usize) -> bool {
+    let saved = width.saturating_sub(Bitsets::width_for(count as usize));
     extensions * extensions * saved > (extensions + 4) * 12 * width + 4000
 }

@@ -1,52 +1,69 @@
 //! Sparse data: each item is searched with the commoner items, on the baskets that hold it.
 
-use std::cell::Cell;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::baskets::{Baskets, Frequent};
+use super::baskets::{Baskets, Frequent, load_then_store_with, number_within_groups, set_bits};
 use super::bitsets::Bitsets;
-use super::found::Batch;
-use super::levels::{Family, Search};
+use super::found::{Batch, Group};
+use super::levels::Family;
+use super::search::{Search, Task};
 use crate::Result;
-use crate::memory::load_then_store;
+use crate::memory::{load_then_store, prefetch};
 
-/// Baskets that are sorted together, at least; their items then stay in the cache.
-const STRIPE: usize = 4096;
-/// Marks the first item of a basket.
-const FIRST: u32 = 1 << 31;
+/// Baskets that are sorted together; their items then stay in the cache.
+const STRIPE: usize = 3072;
 /// Items that are copied at once. Most baskets then take one copy, and no mispredicted branch.
 const COPY: usize = 16;
 
+/// An item's place among the frequent ones. The narrower, the more baskets fit in the cache.
+pub trait Rank: Copy + Default + Into<u32> + Send + Sync {
+    fn new(rank: u32) -> Self;
+
+    fn index(&self) -> usize {
+        (*self).into() as usize
+    }
+}
+
+impl Rank for u16 {
+    fn new(rank: u32) -> Self {
+        rank as Self
+    }
+}
+
+impl Rank for u32 {
+    fn new(rank: u32) -> Self {
+        rank
+    }
+}
+
 /// A run of baskets, each sorted from its commonest item, with a list of baskets for each item.
-struct Stripe {
-    ranks: Vec<u32>,
+struct Stripe<R> {
+    ranks: Vec<R>,
     /// For each occurrence of an item, where in `ranks` the commoner items of that basket are.
     spans: Vec<(u32, u32)>,
     /// Where each item's occurrences start in `spans`.
     starts: Vec<u32>,
 }
 
-impl Stripe {
-    /// Two counting sorts: by item, then by basket.
-    fn new(occurrences: &[(u32, u32)], n_items: usize, n_baskets: usize) -> Self {
-        let starts = group_starts(occurrences, |pair| pair.0, n_items);
-        let mut spans = vec![(0, 0); occurrences.len()];
-        let mut places = starts.clone();
-        let put = |(rank, basket): (u32, u32)| {
-            spans[places[rank as usize] as usize] = (rank, basket);
-            places[rank as usize] += 1;
-        };
-        load_then_store(occurrences, |&pair| pair, put);
-        let basket_starts = group_starts(occurrences, |pair| pair.1, n_baskets);
-        let mut filled: Vec<_> = basket_starts.iter().map(|&start| (start, start)).collect();
-        let mut ranks = vec![0; occurrences.len() + COPY];
+impl<R: Rank> Stripe<R> {
+    /// A counting sort by basket, of occurrences that are sorted by item.
+    fn new(baskets: &Baskets, frequent: &Frequent, range: Range<usize>) -> Self {
+        let (mut spans, starts) = baskets.occurrences(frequent, range.clone());
+        let unsorted: Vec<_> = spans.iter().map(|pair| R::new(pair.1)).collect();
+        let basket_starts = number_within_groups(&mut spans, range.len());
         for span in &mut spans {
-            let (rank, basket) = (span.0, &mut filled[span.1 as usize]);
-            ranks[basket.1 as usize] = rank | if basket.0 == basket.1 { FIRST } else { 0 };
-            *span = *basket;
-            basket.1 += 1;
+            let start = basket_starts[span.0 as usize];
+            *span = (start, start + span.1);
         }
+        let mut ranks = vec![R::default(); spans.len() + COPY];
+        load_then_store_with(
+            &spans,
+            &unsorted,
+            |span| span.1 as usize,
+            |at, rank| ranks[at] = rank,
+        );
         Self { ranks, spans, starts }
     }
 
@@ -55,131 +72,146 @@ impl Stripe {
     }
 }
 
-fn group_starts<T>(values: &[T], group: impl Fn(&T) -> u32, n_groups: usize) -> Vec<u32> {
-    let mut starts = vec![0; n_groups + 1];
-    load_then_store(values, group, |group| starts[group as usize + 1] += 1);
-    (0..n_groups).for_each(|group| starts[group + 1] += starts[group]);
-    starts
-}
-
-/// Space that one thread reuses from item to item.
-struct Scratch {
-    /// The commoner items of the baskets that hold the item.
-    companions: Vec<u32>,
-    /// By rank, a count and then a column. All zero between items.
-    slots: Vec<u32>,
-}
-
-pub fn run(search: &Search, baskets: &Baskets, frequent: &Frequent) -> Result<Vec<Batch>> {
+pub fn run<R: Rank>(search: &Search, baskets: &Baskets, frequent: &Frequent) -> Result<Vec<Batch>> {
     let (n_items, n_baskets) = (frequent.names.len(), baskets.len());
-    let step = STRIPE.max(4 * n_items).next_multiple_of(64);
-    let stripes: Vec<_> = ((0..n_baskets).into_par_iter().step_by(step))
-        .map(|start| {
-            let occurrences = baskets.occurrences(frequent, start..n_baskets.min(start + step));
-            Stripe::new(&occurrences, n_items, step.min(n_baskets))
-        })
+    let n_stripes = n_baskets.div_ceil(STRIPE.max(4 * n_items));
+    let step = n_baskets.div_ceil(n_stripes).next_multiple_of(64);
+    let stripes: Vec<Stripe<R>> = ((0..n_baskets).into_par_iter().step_by(step))
+        .map(|start| Stripe::new(baskets, frequent, start..n_baskets.min(start + step)))
         .collect();
-    let found: Vec<_> = ((0..n_items).into_par_iter().with_max_len(n_items / 256 + 1))
-        .map_init(
-            || Scratch { companions: Vec::new(), slots: vec![0; n_items] },
-            |scratch, rank| search_item(search, &stripes, &frequent.names, rank, scratch),
-        )
+    let ranks = (0..n_items).into_par_iter().with_max_len(n_items / 32 + 1);
+    let start = || (Task::new(search), Projection::new(n_items));
+    let found: Vec<_> = ranks
+        .try_fold(start, |(mut task, mut projection), rank| {
+            projection.search(&stripes, &frequent.names, rank, &mut task)?;
+            Ok((task, projection))
+        })
+        .map(|done: Result<_>| done?.0.finish())
         .collect::<Result<_>>()?;
     Ok(found.into_iter().flatten().collect())
 }
 
-/// The frequent itemsets whose rarest item is `rank`.
-fn search_item(
-    search: &Search,
-    stripes: &[Stripe],
-    names: &[i32],
-    rank: usize,
-    scratch: &mut Scratch,
-) -> Result<Vec<Batch>> {
-    let count: usize = stripes.iter().map(|stripe| stripe.spans(rank).len()).sum();
-    if count < search.limits.min_count as usize {
-        return Ok(Vec::new());
-    }
-    search.spend(1)?;
-    let mut root = Family { itemset: vec![names[rank]], count: count as u32, ..Family::default() };
-    let stripes = if search.limits.max_len > 1 { stripes } else { &[] };
-    let (companions, slots) = (gather(stripes, rank, &mut scratch.companions), &mut scratch.slots);
-
-    let partners = count_companions(companions, &mut slots[..rank], search.limits.min_count);
-    let (partner_names, counts): (Vec<_>, Vec<_>) =
-        partners.iter().map(|&partner| (names[partner], slots[partner])).unzip();
-    search.admit(&mut root, &partner_names, &Vec::from_iter(0..counts.len() as u32), &counts);
-    if companions.len() < rank / 8 {
-        companions.iter().for_each(|companion| slots[(companion & !FIRST) as usize] = 0);
-    } else {
-        slots[..rank].fill(0);
-    }
-
-    let (mut columns, mut n_baskets): (&[u32], _) = (&[], 0);
-    if root.extensions.len() > 1 && search.limits.max_len > 2 {
-        (1..).zip(&partners).for_each(|(slot, &partner)| slots[partner] = slot);
-        (columns, n_baskets) = keep_partners(companions, slots);
-        partners.iter().for_each(|&partner| slots[partner] = 0);
-    }
-    let mut bitsets = Bitsets::zeros(partner_names, n_baskets);
-    let mut baskets_begun = 0;
-    let insert = |column: u32| {
-        baskets_begun += usize::from(column >= FIRST);
-        bitsets.insert(column & !FIRST, baskets_begun - 1);
-    };
-    load_then_store(columns, |&column| column, insert);
-    search.run(&bitsets, &mut root)
+/// The baskets that hold one item. A task reuses the space from item to item.
+#[derive(Default)]
+struct Projection<R> {
+    /// The commoner items of each basket, end to end.
+    companions: Vec<R>,
+    /// For each companion, the low byte of its basket's number, which tells its bit in a word.
+    bits: Vec<u8>,
+    /// Where the companions of each 64 baskets end.
+    ends: Vec<usize>,
+    /// By rank. All zero between items.
+    counts: Vec<u32>,
+    /// By rank, the word that is being filled.
+    words: Vec<u64>,
+    /// The ranks of the companions that are frequent.
+    partners: Vec<usize>,
+    family: Family,
 }
 
-/// Adds each companion to its rank's count, and returns the *partners*: the ranks that are frequent.
-fn count_companions(companions: &[u32], counts: &mut [u32], min_count: u32) -> Vec<usize> {
-    let rank = |companion: &u32| (companion & !FIRST) as usize;
-    load_then_store(companions, rank, |rank| counts[rank] += 1);
-    if companions.len() < counts.len() / 8 {
-        let mut partners: Vec<_> = companions.iter().map(rank).collect();
-        partners.retain(|&rank| counts[rank] >= min_count);
-        partners.sort_unstable();
-        partners.dedup();
-        return partners;
+impl<R: Rank> Projection<R> {
+    fn new(n_items: usize) -> Self {
+        Self { counts: vec![0; n_items], words: vec![0; n_items], ..Self::default() }
     }
-    // Few ranks are frequent, so one vector comparison passes over most runs of them.
-    let has_partner = |run: &[u32]| run.iter().fold(0, |most, &n| n.max(most)) >= min_count;
-    let runs = (0..).step_by(32).zip(counts.chunks(32)).filter(|(_, run)| has_partner(run));
-    let ranks = runs.flat_map(|(first, run)| first..first + run.len());
-    ranks.filter(|&rank| counts[rank] >= min_count).collect()
-}
 
-/// Replaces partners by their columns, which are their slots less one, and drops other items
-/// without a branch. Also returns how many baskets are left.
-fn keep_partners<'a>(companions: &'a mut [u32], slots: &[u32]) -> (&'a [u32], usize) {
-    let (mut kept, mut mark) = (0, 0);
-    let cells = Cell::from_mut(companions).as_slice_of_cells();
-    let load = |cell: &Cell<u32>| (slots[(cell.get() & !FIRST) as usize], cell.get() & FIRST);
-    load_then_store(cells, load, |(slot, first)| {
-        mark |= first;
-        cells[kept].set(slot.wrapping_sub(1) | mark);
-        kept += usize::from(slot != 0);
-        mark = std::hint::select_unpredictable(slot != 0, 0, mark);
-    });
-    let columns = &companions[..kept];
-    (columns, columns.iter().filter(|&&column| column >= FIRST).count())
-}
+    /// Finds the frequent itemsets whose rarest item is `rank`.
+    fn search(
+        &mut self,
+        stripes: &[Stripe<R>],
+        names: &[u32],
+        rank: usize,
+        task: &mut Task,
+    ) -> Result<()> {
+        let limits = task.search.limits;
+        task.search.stop.check()?;
+        let count: u32 = stripes.iter().map(|stripe| stripe.spans(rank).len() as u32).sum();
+        if count < limits.min_count {
+            return Ok(());
+        }
+        task.add(Group { itemset: &[], perfect: &[], extensions: &[[names[rank], count]] })?;
+        if limits.max_len == 1 {
+            return Ok(());
+        }
+        let n_companions = self.gather(stripes, rank, count as usize);
+        self.count_partners(n_companions, rank, limits.min_count);
+        let partner_names: Vec<_> = self.partners.iter().map(|&partner| names[partner]).collect();
+        self.family.itemset.splice(.., [names[rank]]);
+        self.family.perfect.clear();
+        if self.family.settle(count, &partner_names, task)? {
+            let mut bitsets = Bitsets::zeros(partner_names, count as usize);
+            self.fill(&mut bitsets);
+            self.family.search(&bitsets, task)?;
+        }
+        Ok(())
+    }
 
-/// The commoner items of each basket that holds `rank`, end to end.
-fn gather<'a>(stripes: &[Stripe], rank: usize, buffer: &'a mut Vec<u32>) -> &'a mut [u32] {
-    let spans = stripes.iter().flat_map(|stripe| stripe.spans(rank));
-    let total: usize = spans.map(|(start, end)| (end - start) as usize).sum();
-    buffer.resize(buffer.len().max(total + COPY), 0);
-    let mut filled = 0;
-    for stripe in stripes {
-        for &(start, end) in stripe.spans(rank) {
-            let (start, len) = (start as usize, (end - start) as usize);
-            buffer[filled..][..COPY].copy_from_slice(&stripe.ranks[start..][..COPY]);
-            if len > COPY {
-                buffer[filled..][COPY..len].copy_from_slice(&stripe.ranks[start..][COPY..len]);
+    /// Copies the companions of `rank` from its `count` baskets, and returns how many there are.
+    fn gather(&mut self, stripes: &[Stripe<R>], rank: usize, count: usize) -> usize {
+        self.ends.resize(count.div_ceil(64), 0);
+        let (mut filled, mut basket) = (0, 0);
+        for stripe in stripes {
+            let (ranks, spans) = (&stripe.ranks[..], stripe.spans(rank));
+            let mut room = filled + COPY;
+            for &(start, end) in spans {
+                prefetch(ranks.as_ptr().wrapping_add(start as usize));
+                prefetch(ranks.as_ptr().wrapping_add(start as usize + COPY - 1));
+                room += (end - start) as usize;
             }
-            filled += len;
+            if room > self.bits.len() {
+                self.companions.resize(2 * room, R::default());
+                self.bits.resize(2 * room, 0);
+            }
+            let (companions, bits) = (&mut self.companions[..room], &mut self.bits[..room]);
+            let ends = &mut self.ends[..];
+            for &(start, end) in spans {
+                let (mut from, mut to) = (start as usize, filled);
+                loop {
+                    companions[to..to + COPY].copy_from_slice(&ranks[from..from + COPY]);
+                    bits[to..to + COPY].fill(basket as u8);
+                    (from, to) = (from + COPY, to + COPY);
+                    if from >= end as usize {
+                        break;
+                    }
+                }
+                filled += (end - start) as usize;
+                ends[basket / 64] = filled;
+                basket += 1;
+            }
+        }
+        filled
+    }
+
+    /// Finds the partners, and makes them the family's extensions.
+    fn count_partners(&mut self, n_companions: usize, rank: usize, min_count: u32) {
+        let (companions, counts) = (&self.companions[..n_companions], &mut self.counts[..rank]);
+        self.partners.clear();
+        load_then_store(companions, R::index, |companion| {
+            counts[companion] += 1;
+            if counts[companion] == min_count {
+                self.partners.push(companion);
+            }
+        });
+        let extensions = (0..).zip(&self.partners).map(|(n, &partner)| [n, counts[partner]]);
+        self.family.extensions.clear();
+        self.family.extensions.extend(extensions);
+        if n_companions < rank / 8 {
+            companions.iter().for_each(|companion| counts[companion.index()] = 0);
+        } else {
+            counts.fill(0);
         }
     }
-    &mut buffer[..total]
+
+    /// Setting the bit of every companion is quicker than asking which are partners.
+    fn fill(&mut self, bitsets: &mut Bitsets) {
+        let words = &mut self.words[..];
+        self.partners.iter().for_each(|&partner| words[partner] = 0);
+        let mut start = 0;
+        for (position, &end) in self.ends.iter().enumerate() {
+            set_bits(&self.companions[start..end], &self.bits[start..end], R::index, words);
+            for (column, &partner) in bitsets.columns_mut().zip(&self.partners) {
+                column[position] = std::mem::take(&mut words[partner]);
+            }
+            start = end;
+        }
+    }
 }
