@@ -40,8 +40,9 @@ def strongest_links(
     columns = np.sort(np.argsort(-gains, kind="stable")[:_MOST_COLUMNS])
     rules = column_rules(seen[columns], min_count, _MIN_CONFIDENCE, 1, n_jobs)
     rules = rules.assign(column=columns[rules["column"]], column_1=columns[rules["column_1"]])
+    ties = ["column_1", "code_1", "column", "code"]
     rules = rules[rules["lift"] >= _MIN_LIFT].sort_values(
-        ["leverage", "confidence"], ascending=False
+        ["leverage", "confidence", *ties], ascending=[False, False] + [True] * len(ties)
     )
     codes = coding.encode(X, threads)
     rows, pairs, uses = [], set(), np.zeros(len(codes), dtype=int)

@@ -96,7 +96,9 @@ class AssociationReducer(SelectorMixin, TableEstimator):
         chosen = _choose(self._candidates(rules, codes), worth)
 
         used = rules.merge(chosen[["column", *_SOURCES]])
-        used = used.sort_values(["column", "count"], ascending=[True, False])
+        used = used.sort_values(
+            ["column", "count", "code_1", "code_2"], ascending=[True, False, True, True]
+        )
         self._note_columns(coding.schema)
         self.schema_ = coding.schema
         self.support_ = ~np.isin(np.arange(len(names)), chosen["column"])
