@@ -113,13 +113,14 @@ def nearest_neighbours(
     points: NDArray[np.float32], queries: NDArray[np.float32], count: int, threads: int
 ) -> NDArray[np.int64]: ...
 def standardise(x: NDArray[np.float32], scales: Any) -> NDArray[np.float32]: ...
-def fit_logistic(
+def logistic_loss(
+    point: NDArray[np.float64],
     x: NDArray[np.float32],
     labels: NDArray[np.uint32],
     classes: int,
     weights: NDArray[np.float64],
     c: float,
-) -> NDArray[np.float64]: ...
+) -> tuple[float, NDArray[np.float64]]: ...
 def predict_dense(
     networks: list[list[NDArray[np.float32]]],
     x: NDArray[np.float32],

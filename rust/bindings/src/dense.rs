@@ -14,7 +14,7 @@ type Floats<'py> = PyReadonlyArray2<'py, f32>;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(predict_dense, module)?)?;
     module.add_function(wrap_pyfunction!(standardise, module)?)?;
-    module.add_function(wrap_pyfunction!(fit_logistic, module)?)?;
+    module.add_function(wrap_pyfunction!(logistic_loss, module)?)?;
     module.add_class::<Trainer>()
 }
 
@@ -82,17 +82,19 @@ fn predict_dense<'py>(
 }
 
 #[pyfunction]
-fn fit_logistic<'py>(
+fn logistic_loss<'py>(
+    point: PyReadonlyArray1<f64>,
     x: Floats<'py>,
     labels: PyReadonlyArray1<u32>,
     classes: usize,
     weights: PyReadonlyArray1<f64>,
     c: f64,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<(f64, Bound<'py, PyArray1<f64>>)> {
     let (py, inputs) = (x.py(), x.shape()[1]);
     let (x, labels, weights) = (slice(&x)?, slice(&labels)?, slice(&weights)?);
-    let layer = py.detach(|| Logistic { x, inputs, labels, classes, weights, c }.fit());
-    layer.map_err(to_python)?.into_pyarray(py).reshape([inputs + 1, classes])
+    let (logistic, point) = (Logistic { x, inputs, labels, classes, weights, c }, slice(&point)?);
+    let (loss, slopes) = py.detach(|| logistic.loss(point)).map_err(to_python)?;
+    Ok((loss, slopes.into_pyarray(py)))
 }
 
 #[derive(FromPyObject)]

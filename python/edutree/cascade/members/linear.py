@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from sklearn.linear_model import RidgeCV, SGDClassifier, SGDRegressor
 
 from edutree import _core
@@ -82,12 +83,15 @@ class Linear(Member):
         return layer
 
     def _logistic(self, x: NDArray[Any], rows: Rows, classes: NDArray[Any]) -> NDArray[np.float64]:
-        """As scikit-learn's, whose steps cost far more in Python than in arithmetic."""
+        """As scikit-learn's, whose loss costs far more in Python than in arithmetic."""
         labels = np.searchsorted(classes, rows.target.values).astype(np.uint32)
         weights = np.ones(len(x)) if rows.weights is None else rows.weights
         # Two classes share their log-odds' weights, which halves the sum of the squares.
         C = self.C / 2 if len(classes) == 2 else self.C
-        return _core.fit_logistic(x.astype(np.float32), labels, len(classes), weights, C)
+        given = (np.ascontiguousarray(x, np.float32), labels, len(classes), weights, C)
+        start, options = np.zeros((x.shape[1] + 1) * len(classes)), {"gtol": 5e-4, "maxiter": 100}
+        best = minimize(_core.logistic_loss, start, given, "L-BFGS-B", jac=True, options=options).x
+        return np.asarray(best.reshape(-1, len(classes)))
 
     def _model(self, task: FoldTask) -> Any:
         classification = task.train.target.is_classification

@@ -1,10 +1,10 @@
-//! Multinomial logistic regression, with scikit-learn's objective and its rule for stopping.
+//! The objective of multinomial logistic regression, as scikit-learn states it.
 
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::product::{Left, product};
-use super::{Input, Layer, lbfgs, softmax};
+use super::{Input, Layer, softmax};
 use crate::{Result, ensure};
 
 /// These rows stay in the cache, and their sums are short enough for single precision.
@@ -21,27 +21,27 @@ pub struct Logistic<'a> {
 }
 
 impl Logistic<'_> {
-    /// A row of `classes` weights for each input, then one of biases.
+    /// The mean log loss with the penalty, and its slopes. The `point` has a row of `classes`
+    /// weights for each input, then one of biases.
     ///
     /// # Errors
     /// If the arrays disagree.
-    pub fn fit(&self) -> Result<Vec<f64>> {
+    pub fn loss(&self, point: &[f64]) -> Result<(f64, Vec<f64>)> {
         let rows = self.labels.len();
         ensure!(
             rows > 0
                 && self.inputs > 0
                 && self.x.len() == rows * self.inputs
                 && self.weights.len() == rows
+                && point.len() == (self.inputs + 1).saturating_mul(self.classes)
                 && self.labels.iter().all(|&label| (label as usize) < self.classes),
             "the rows, labels and weights of a logistic regression disagree"
         );
-        let start = crate::zeros((self.inputs + 1).saturating_mul(self.classes))?;
-        Ok(lbfgs::minimise(start, |point| dispatch!(Level::new(), simd => self.loss(simd, point))))
+        Ok(dispatch!(Level::new(), simd => self.sum_rows(simd, point)))
     }
 
-    /// The mean log loss with the penalty, and its slopes.
     #[simd]
-    fn loss<S: Simd>(&self, simd: S, point: &[f64]) -> (f64, Vec<f64>) {
+    fn sum_rows<S: Simd>(&self, simd: S, point: &[f64]) -> (f64, Vec<f64>) {
         let Self { inputs, classes, .. } = *self;
         let width = classes.next_multiple_of(8);
         let mut weights = vec![0.0; (inputs + 1) * width];

@@ -1,7 +1,6 @@
 //! Dense networks with ReLU between the layers. A linear model is a network of one layer.
 
 mod basis;
-mod lbfgs;
 mod logistic;
 mod product;
 mod sparse;
