@@ -88,9 +88,13 @@ def cross_fitted(
     fit: Callable[[NDArray[np.intp]], _Model],
     predict: Callable[[_Model, NDArray[np.intp]], NDArray[np.float64]],
     folds: list[Fold],
+    threads: int = 1,
 ) -> NDArray[np.float64]:
     """Each row's prediction by a model that was fitted on the rows of the other folds."""
-    parts = [predict(fit(fold.train), fold.held_out) for fold in folds]
+    rows = sum(len(fold.held_out) for fold in folds)
+    parts = map_long(
+        lambda fold: predict(fit(fold.train), fold.held_out), rows, folds, n_jobs=threads
+    )
     return np.concatenate(parts)[np.argsort(np.concatenate([fold.held_out for fold in folds]))]
 
 

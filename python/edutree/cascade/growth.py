@@ -127,6 +127,7 @@ class Grower:
             lambda rows: combination.blend([each[rows] for each in outputs], self.judged[rows]),
             lambda fitted, rows: fitted([each[rows] for each in outputs]),
             self.folds,
+            self.scheduler.threads,
         )
         share = combination.later_share if stages else 1.0
         answer = mixed(stages[-1].answer if stages else None, own_answer, share)

@@ -24,6 +24,7 @@ from edutree.primitives.trees import EncodedTarget
 # What the libraries see for each bin.
 BIN_VALUES = np.array([*range(MISSING_BIN), np.nan], dtype=np.float32)
 _MOST_ROUNDS = 3000
+_FEW_ROWS = 500
 
 
 class _Boosted(NamedTuple):
@@ -124,7 +125,7 @@ class LightGBM(Booster):
             "verbosity": -1,
             "deterministic": True,
             # Left to itself it times both layouts, and the faster may differ from run to run.
-            "force_col_wise" if _is_dense(train.features.bins) else "force_row_wise": True,
+            "force_col_wise" if _suits_columns(train.features.bins) else "force_row_wise": True,
             "bin_construct_sample_cnt": 20_000,
             # Without this it ignores `subsample`. A sample of one row would be empty.
             "subsample_freq": int(self.settings.get("subsample", 1) < 1 < len(train)),
@@ -200,8 +201,10 @@ def _as_floats(rows: Rows, columns: NDArray[np.intp]) -> NDArray[np.float32]:
     return BIN_VALUES.take(rows.features.bins.take(columns, axis=1))
 
 
-def _is_dense(bins: NDArray[np.uint8]) -> bool:
-    return bool(np.count_nonzero(sample := bins[:: len(bins) // 500 + 1]) > sample.size / 3)
+def _suits_columns(bins: NDArray[np.uint8]) -> bool:
+    """Whether histograms are built sooner column by column: where each has many values to add."""
+    sample = bins[:: len(bins) // 500 + 1]
+    return len(bins) > _FEW_ROWS and bool(np.count_nonzero(sample) > sample.size / 3)
 
 
 def _n_scores(target: EncodedTarget) -> int:
