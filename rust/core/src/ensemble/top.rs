@@ -11,7 +11,7 @@
 //! A slice's exit is the number of sets that hold it, less one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i8x32, u8x32, u16x32, u32x8};
+use fearless_simd::{i8x32, mask8x32, u8x32, u16x32, u32x8};
 
 use super::block::{BLOCK, Column};
 use super::leaves::Leaves;
@@ -170,9 +170,9 @@ impl<S: Simd> Sets<S> {
             let shift = u8x32::splat(simd, test.shift() + 128);
             let cut = i8x32::splat(simd, (test.cut() ^ 128) as i8);
             let mut set = none;
-            for (bit, bins) in columns[test.feature()].0.as_chunks::<32>().0.iter().enumerate() {
+            for bins in columns[test.feature()].0.as_chunks::<32>().0 {
                 let bins: i8x32<S> = (u8x32::from_slice(simd, bins) + shift).bitcast();
-                set |= bins.simd_gt(cut).select(Set::splat(simd, 1 << bit), none);
+                set = shift_in(set, bins.simd_gt(cut));
             }
             *right = set;
         }
@@ -205,6 +205,17 @@ impl<S: Simd> Sets<S> {
         }
         bits
     }
+}
+
+/// Moves each byte's bits down, and sets the top one where `chosen`. The lowest must be clear.
+#[inline(always)]
+fn shift_in<S: Simd>(set: Set<S>, chosen: mask8x32<S>) -> Set<S> {
+    // That is the rounded mean with all ones or none, for which CPUs have one instruction.
+    let mut bytes = set.to_array();
+    for (byte, ones) in bytes.iter_mut().zip(chosen.to_vector().cast_unsigned().to_array()) {
+        *byte = ((u16::from(*byte) + u16::from(ones) + 1) >> 1) as u8;
+    }
+    Set::load_array(set.simd, bytes)
 }
 
 /// A byte for each slice, in their order, from the sets of up to eight of its bits.
