@@ -1,5 +1,8 @@
 //! Distances and sums over rows, each added in a fixed order.
 
+use fearless_simd::f64x4;
+use fearless_simd::prelude::*;
+
 pub trait Number: Copy + PartialEq + Into<f64> + Sync {}
 impl Number for f32 {}
 impl Number for f64 {}
@@ -14,15 +17,29 @@ pub fn exact_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
 /// The same but for rounding, added in vector lanes.
 #[inline(always)]
 pub fn rough_square<T: Number>(row: &[T], point: &[f64]) -> f64 {
-    let ((blocks, rest), (centres, centres_rest)) = (row.as_chunks::<4>(), point.as_chunks::<4>());
     let mut lanes = [0.0; 4];
-    for (block, centre) in blocks.iter().zip(centres) {
-        for lane in 0..4 {
+    // A long row has four sums to each lane, so that an addition need not wait for the one before.
+    let long = if row.len() < 64 { 0 } else { row.len() / 16 * 16 };
+    if long > 0 {
+        let sums = lane_squares::<T, 16>(&row[..long], point);
+        lanes = std::array::from_fn(|n| (sums[n] + sums[n + 4]) + (sums[n + 8] + sums[n + 12]));
+    }
+    let (short, whole) = (lane_squares::<T, 4>(&row[long..], &point[long..]), row.len() / 4 * 4);
+    let [a, b, c, d] = std::array::from_fn(|n| lanes[n] + short[n]);
+    (a + c) + (b + d) + exact_square(&row[whole..], &point[whole..])
+}
+
+/// The squared differences of whole blocks of `N` values, added up by their place in a block.
+#[inline(always)]
+fn lane_squares<T: Number, const N: usize>(row: &[T], point: &[f64]) -> [f64; N] {
+    let mut lanes = [0.0; N];
+    for (block, centre) in row.as_chunks::<N>().0.iter().zip(point.as_chunks::<N>().0) {
+        for lane in 0..N {
             let difference = block[lane].into() - centre[lane];
             lanes[lane] += difference * difference;
         }
     }
-    (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + exact_square(rest, centres_rest)
+    lanes
 }
 
 /// Centres by axis, four to a vector, so that a row is measured against four at once.
@@ -31,11 +48,15 @@ pub struct Centres {
     width: usize,
 }
 
-/// The first of the nearest centres, and the squared distances from it and from the next.
-pub struct Nearest {
+/// Rows that are measured together.
+pub const ROWS: usize = 4;
+
+/// A row's group, at most how far that centre is, and at least how far any other is.
+#[derive(Clone, Copy)]
+pub struct Bounds {
     pub label: u32,
-    pub square: f64,
-    pub next_square: f64,
+    pub own: f64,
+    pub other: f64,
 }
 
 impl Centres {
@@ -47,44 +68,42 @@ impl Centres {
         Self { groups: groups.collect(), width }
     }
 
+    /// The first of the nearest centres to each row. The rows hide each other's waits.
     #[inline(always)]
-    pub fn nearest(&self, row: &[f64]) -> Nearest {
-        let mut best = Nearest { label: 0, square: f64::INFINITY, next_square: f64::INFINITY };
+    pub fn nearest<S: Simd>(&self, simd: S, rows: [&[f64]; ROWS]) -> [Bounds; ROWS] {
+        let far = f64x4::splat(simd, f64::INFINITY);
+        let (mut labels, mut least, mut next) = (f64x4::splat(simd, 0.0), far, far);
         for (first, group) in (0..).step_by(4).zip(self.groups.chunks_exact(self.width)) {
-            for (label, square) in (first..).zip(squares(row, group)) {
-                let (low, high) = match square < best.square {
-                    true => (square, best.square),
-                    false => (best.square, square),
-                };
-                best.label =
-                    std::hint::select_unpredictable(square < best.square, label, best.label);
-                best.next_square = if high < best.next_square { high } else { best.next_square };
-                best.square = low;
+            for (label, squares) in (first..).zip(transposed(squares(simd, rows, group))) {
+                labels =
+                    squares.simd_lt(least).select(f64x4::splat(simd, f64::from(label)), labels);
+                (least, next) = (least.min(squares), next.min(least.max(squares)));
             }
         }
-        best
+        let (labels, own, other) =
+            (labels.to_array(), least.sqrt().to_array(), next.sqrt().to_array());
+        std::array::from_fn(|n| Bounds { label: labels[n] as u32, own: own[n], other: other[n] })
     }
 }
 
+/// For each row, its squared distances from a group of centres.
 #[inline(always)]
-fn squares(row: &[f64], group: &[[f64; 4]]) -> [f64; 4] {
-    let add = |sums: &mut [f64; 4], value: f64, centres: &[f64; 4]| {
-        for lane in 0..4 {
-            sums[lane] += (value - centres[lane]) * (value - centres[lane]);
-        }
-    };
-    // Three sums, so that an addition need not wait for the one before.
-    let (mut sums, (values, rest)) = ([[0.0; 4]; 3], row.as_chunks::<3>());
-    let (centres, centres_rest) = group.as_chunks::<3>();
-    for (values, centres) in values.iter().zip(centres) {
-        for turn in 0..3 {
-            add(&mut sums[turn], values[turn], &centres[turn]);
+fn squares<S: Simd>(simd: S, rows: [&[f64]; ROWS], group: &[[f64; 4]]) -> [f64x4<S>; ROWS] {
+    let (mut sums, rows) = ([f64x4::splat(simd, 0.0); ROWS], rows.map(|row| &row[..group.len()]));
+    for (axis, centres) in group.iter().enumerate() {
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            let difference = f64x4::load_array_ref(simd, centres) - row[axis];
+            *sum += difference * difference;
         }
     }
-    for (&value, centres) in rest.iter().zip(centres_rest) {
-        add(&mut sums[0], value, centres);
-    }
-    std::array::from_fn(|lane| sums[0][lane] + sums[1][lane] + sums[2][lane])
+    sums
+}
+
+#[inline(always)]
+fn transposed<S: Simd>([a, b, c, d]: [f64x4<S>; 4]) -> [f64x4<S>; 4] {
+    let ((a, c), (b, d)) = (a.interleave(c), b.interleave(d));
+    let ((first, second), (third, fourth)) = (a.interleave(b), c.interleave(d));
+    [first, second, third, fourth]
 }
 
 #[inline(always)]

@@ -7,7 +7,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::distance::{Centres, add_row, column_sums, divided, rough_square};
+use super::distance::{Bounds, Centres, ROWS, add_row, column_sums, divided, rough_square};
 use crate::draws::Draws;
 use crate::{Result, Stop, ensure};
 
@@ -93,11 +93,11 @@ fn random_centres(points: &Points, k: usize, draws: &mut Draws, stop: &Stop) -> 
             true => (points.weights, 1),
             false => (&costs[..], 2 + libm::log(k as f64) as usize),
         };
-        let tried = (0..trials).map(|_| {
-            let row = points.row(row_at(odds, draws.uniform() * total));
-            (row, dispatch!(Level::new(), simd => costs_with(simd, points, &costs, row)))
-        });
-        let Some((row, least)) = tried.min_by(|a, b| a.1.1.total_cmp(&b.1.1)) else { break };
+        let tried: Vec<_> =
+            (0..trials).map(|_| points.row(row_at(odds, draws.uniform() * total))).collect();
+        let found = dispatch!(Level::new(), simd => costs_with(simd, points, &costs, &tried));
+        let best = tried.into_iter().zip(found).min_by(|a, b| a.1.1.total_cmp(&b.1.1));
+        let Some((row, least)) = best else { break };
         centres.extend_from_slice(row);
         (costs, total) = least;
     }
@@ -113,29 +113,24 @@ fn row_at(odds: &[f64], mut point: f64) -> usize {
     odds.iter().position(passes).or_else(|| odds.iter().rposition(|&odd| odd > 0.0)).unwrap_or(0)
 }
 
-/// Each row's weighted squared distance once `centre` joins, and their sum.
+/// For each of the `tried` centres, each row's weighted squared distance once it joins, and their
+/// sum. A row is read once for them all.
 #[simd]
 fn costs_with<S: Simd>(
     _simd: S,
     points: &Points,
     costs: &[f64],
-    centre: &[f64],
-) -> (Vec<f64>, f64) {
-    let (mut costs, mut total) = (costs.to_vec(), 0.0);
+    tried: &[&[f64]],
+) -> Vec<(Vec<f64>, f64)> {
+    let mut found = vec![(costs.to_vec(), 0.0); tried.len()];
     let rows = points.rows.chunks_exact(points.width).zip(points.weights);
-    for (cost, (row, weight)) in costs.iter_mut().zip(rows) {
-        *cost = cost.min(weight * rough_square(row, centre));
-        total += *cost;
+    for (number, (row, weight)) in rows.enumerate() {
+        for ((costs, total), centre) in found.iter_mut().zip(tried) {
+            costs[number] = costs[number].min(weight * rough_square(row, centre));
+            *total += costs[number];
+        }
     }
-    (costs, total)
-}
-
-/// A row's group, at most how far that centre is, and at least how far any other is.
-#[derive(Clone, Copy)]
-struct Bounds {
-    label: u32,
-    own: f64,
-    other: f64,
+    found
 }
 
 const UNKNOWN: Bounds = Bounds { label: 0, own: f64::INFINITY, other: 0.0 };
@@ -200,7 +195,7 @@ fn assign(points: &Points, centres: &[f64], moves: &[f64], bounds: &mut [Bounds]
 
 #[simd]
 fn assign_chunk<S: Simd>(
-    _simd: S,
+    simd: S,
     points: &Points,
     centres: &Centres,
     moves: &[f64],
@@ -213,10 +208,11 @@ fn assign_chunk<S: Simd>(
         doubtful[count] = number;
         count += usize::from(row.own >= row.other);
     }
-    for &number in &doubtful[..count] {
-        let found = centres.nearest(points.row(number));
-        let (own, other) = (found.square.sqrt(), found.next_square.sqrt());
-        bounds[number] = Bounds { label: found.label, own, other };
+    for numbers in doubtful[..count].chunks(ROWS) {
+        let rows = std::array::from_fn(|n| points.row(numbers[n.min(numbers.len() - 1)]));
+        for (&number, found) in numbers.iter().zip(centres.nearest(simd, rows)) {
+            bounds[number] = found;
+        }
     }
     let mut sums = vec![0.0; moves.len() * (width + 1)];
     for ((row, &weight), bounds) in points.rows.chunks_exact(width).zip(points.weights).zip(bounds)
