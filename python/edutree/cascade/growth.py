@@ -85,8 +85,14 @@ class Grower:
         trial = self.folds[0]
         if len(trial.held_out) < _ROWS_FOR_A_TRIAL:
             return
-        # Under a time limit, a member of the first layer is finished before the next one starts.
-        trainer.fit(self.folds if self.scheduler.has_limit and trainer.is_first else [trial])
+        if not trainer.is_first:
+            trainer.fit([trial])
+        elif self.scheduler.has_limit:
+            # A member is finished before the next one starts.
+            trainer.fit(self.folds)
+        else:
+            # The other threads would only wait for a booster, which is seldom given up.
+            trainer.fit([trial], boosted_folds=self.folds[: self.scheduler.threads])
         target, places = self.judged[trial.held_out], list(trainer.active)
         outputs = [trainer.outputs(place)[trial.held_out] for place in places]
         blend = self.recipe.combination.blend(outputs, target)

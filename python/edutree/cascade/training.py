@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edutree.cascade.folds import Fold, Splitter
 from edutree.cascade.inputs import LayerInput
 from edutree.cascade.members.base import FoldTask, Member, Rows
+from edutree.cascade.members.boosters import Booster
 from edutree.cascade.members.forests import Forest
 from edutree.cascade.predictors import Predictor
 from edutree.cascade.scheduler import Batch, Scheduler, Timed
@@ -62,9 +63,11 @@ class LayerTrainer:
     def is_first(self) -> bool:
         return self.inputs.base is None
 
-    def fit(self, folds: Sequence[Fold]) -> None:
-        """Fit the active members on those of `folds` that they lack, as far as time allows."""
-        nested = self.inputs.nested(folds)
+    def fit(self, folds: Sequence[Fold], boosted_folds: Sequence[Fold] = ()) -> None:
+        """Fit the active members on those of `folds` that they lack, as far as time allows.
+
+        A booster takes `boosted_folds` instead, if there are any.
+        """
         wanted: dict[int, dict[int | None, Any]] = {}
         for place in self.active:
             if self._out_of_bag(place) and self.inputs.nest is None:
@@ -72,9 +75,11 @@ class LayerTrainer:
                     None: partial(replace, self._whole, seed=self._seed_of(place))
                 }
             else:
+                own = boosted_folds if isinstance(self.members[place], Booster) else ()
+                own = own or folds
                 tasks = {
                     fold.number: partial(_outer_task, self._start(place, fold), fold, columns)
-                    for fold, columns in zip(folds, nested, strict=True)
+                    for fold, columns in zip(own, self.inputs.nested(own), strict=True)
                 }
             if missing := {key: tasks[key] for key in tasks if key not in self._results[place]}:
                 wanted[place] = missing
