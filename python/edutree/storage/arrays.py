@@ -7,9 +7,6 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-# Read piece by piece, so that a large array is never held twice.
-_PIECE_BYTES = 2**18
-
 
 def write_array(member: IO[bytes], array: NDArray[Any]) -> None:
     """Write `array` in C order, so that a file does not depend on how its arrays were sliced."""
@@ -17,14 +14,11 @@ def write_array(member: IO[bytes], array: NDArray[Any]) -> None:
 
 
 def read_array(member: IO[bytes], size: int) -> NDArray[Any]:
-    """Read a member of `size` bytes. Its header must agree, and name no Python objects."""
+    """Read a member of `size` bytes. NumPy allocates what a header asks for, so check it first."""
     npy.read_magic(member)
-    shape, by_column, dtype = npy.read_array_header_1_0(member)
-    n_bytes = size - member.tell()
-    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != n_bytes:
+    shape, _, dtype = npy.read_array_header_1_0(member)
+    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != size - member.tell():
         raise ValueError(f"an array of shape {shape} does not match its {size:,} bytes")
-    content = np.empty(n_bytes, np.uint8)
-    for start in range(0, n_bytes, _PIECE_BYTES):
-        content.data[start : start + _PIECE_BYTES] = member.read(_PIECE_BYTES)
-    array = np.frombuffer(content, dtype).reshape(shape, order="F" if by_column else "C")
+    member.seek(0)
+    array: NDArray[Any] = npy.read_array(member, allow_pickle=False)
     return array.astype(dtype.newbyteorder("="), order="C", copy=False)
