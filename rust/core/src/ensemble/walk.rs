@@ -11,7 +11,7 @@ use super::tree::{Test, Tree};
 use crate::load_then_store;
 
 /// The slices that walk together. The last passes move only a few, and take as long for any number.
-pub const WALKERS: usize = 16 * BLOCK;
+pub const WALKERS: usize = 8 * BLOCK;
 /// A whole vector may be written past the last.
 const ROOM: usize = WALKERS + 8;
 
