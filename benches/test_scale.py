@@ -80,4 +80,4 @@ def prediction(rows):
 @pytest.mark.parametrize("rows", [200_000, 1_000_000])
 def test_prediction_memory(record, rows):
     added, _, taken = measured(prediction, rows)
-    record("cascade predict", f"{rows} rows", seconds=taken, **{"added MB": added})
+    record("prediction memory", f"{rows} rows", seconds=taken, **{"added MB": added})
