@@ -45,8 +45,10 @@ impl Logistic<'_> {
         let Self { inputs, classes, .. } = *self;
         let width = classes.next_multiple_of(8);
         let mut weights = vec![0.0; (inputs + 1) * width];
-        for (padded, row) in weights.chunks_mut(width).zip(point.chunks(classes)) {
-            padded.iter_mut().zip(row).for_each(|(weight, &value)| *weight = value as f32);
+        // Padded rows are cut to the classes before each zip. Otherwise Rust 1.94 takes the loop to
+        // be a multiple of eight long, and on aarch64 runs past the end.
+        for (padded, row) in weights.chunks_exact_mut(width).zip(point.chunks_exact(classes)) {
+            padded[..classes].iter_mut().zip(row).for_each(|(to, &value)| *to = value as f32);
         }
         let penalised = &point[..inputs * classes];
         let mut loss = penalised.iter().map(|weight| weight * weight).sum::<f64>() / (2.0 * self.c);
@@ -61,13 +63,14 @@ impl Logistic<'_> {
                 let (highest, total) = softmax(&mut errors[..classes]);
                 loss += weight * f64::from(highest - own + libm::logf(total));
                 errors[label] -= 1.0;
-                for (error, slope) in errors.iter_mut().zip(&mut of_biases) {
+                for (error, slope) in errors[..classes].iter_mut().zip(&mut of_biases) {
                     *error *= weight as f32;
                     *slope += f64::from(*error);
                 }
             }
             product(simd, Left::<true> { values: x, stride: inputs }, &errors, width, &mut sums);
             for (slopes, sums) in slopes.chunks_exact_mut(classes).zip(sums.chunks_exact(width)) {
+                let sums = &sums[..classes];
                 slopes.iter_mut().zip(sums).for_each(|(slope, &sum)| *slope += f64::from(sum));
             }
         }
