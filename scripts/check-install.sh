@@ -79,9 +79,10 @@ old-cpu)
     same_results qemu-x86_64 -cpu Nehalem env/bin/python
     ;;
 aarch64)
+    # The same Python gets the same libraries, whose versions would otherwise change the models.
+    version=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')
     micromamba create --quiet --yes --prefix "$work/arm" --platform linux-aarch64 \
-        --channel conda-forge python libgomp libstdcxx
-    version=$(basename arm/include/python3.* | tr -d python)
+        --channel conda-forge "python=$version" libgomp libstdcxx
     "$uv" pip install --quiet --no-build --python "$python" --python-version "$version" \
         --python-platform aarch64-manylinux_2_28 --target "arm/lib/python$version/site-packages" \
         "$(wheel aarch64)"
